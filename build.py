@@ -1,0 +1,48 @@
+"""Builds the extension for this machine: dist/autoskin-VERSION-PLATFORM.zip."""
+
+import argparse
+import json
+import zipfile
+from pathlib import Path
+
+from tools.environment import ROOT, install, pip, requirements
+from tools.native import VERSION, Platform, build_wheel, this_platform
+
+
+def gather_wheels(target: Platform) -> list[Path]:
+    folder, wanted = ROOT / "wheels" / target.name, requirements("runtime")
+    stamp, recipe = folder / "downloaded.txt", repr((wanted, target))
+    if not stamp.exists() or stamp.read_text() != recipe:
+        install("build")
+        for stale in folder.glob("onnxruntime*.whl"):
+            stale.unlink()
+        for python in target.pythons:
+            options = ["--no-deps", "--only-binary=:all:", "--python-version", python, "--platform", target.wheel_tag]
+            pip("download", *options, "--dest", folder, *wanted)
+        stamp.write_text(recipe)
+    return [build_wheel(target, folder), *sorted(folder.glob("onnxruntime*.whl"))]
+
+
+def build_extension(target: Platform) -> Path:
+    wheels, source = gather_wheels(target), ROOT / "autoskin_addon"
+    lists = {"platforms": [target.name.replace("_", "-")], "wheels": [f"./wheels/{wheel.name}" for wheel in wheels]}
+    settings, _, tables = (ROOT / "blender_manifest.toml").read_text().partition("# build.py adds")
+    manifest = (
+        settings + "".join(f"{key} = {json.dumps(value)}\n" for key, value in lists.items()) + tables.partition("\n")[2]
+    )
+    path = ROOT / "dist" / f"autoskin-{VERSION}-{target.name}.zip"
+    path.parent.mkdir(exist_ok=True)
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("blender_manifest.toml", manifest)
+        archive.write(ROOT / "LICENSE", "LICENSE")
+        for file in sorted(source.rglob("*")):
+            if file.suffix in {".py", ".onnx", ".md"}:
+                archive.write(file, file.relative_to(source))
+        for wheel in wheels:
+            archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+    return path
+
+
+if __name__ == "__main__":
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    print(build_extension(this_platform()))

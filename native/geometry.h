@@ -1,0 +1,89 @@
+// Vectors, boxes and the point, ray and triangle tests that the kernels share.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstdint>
+#include <limits>
+
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+struct Vec3 {
+  float x, y, z;
+  float& operator[](int axis) { return axis == 0 ? x : axis == 1 ? y : z; }
+  float operator[](int axis) const { return axis == 0 ? x : axis == 1 ? y : z; }
+};
+using Triangle = std::array<int32_t, 3>;
+using Edge = std::array<int32_t, 2>;
+
+inline Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
+inline Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
+inline Vec3 operator*(Vec3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
+inline float dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
+inline Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+inline float squared(Vec3 a) { return dot(a, a); }
+inline float length(Vec3 a) { return std::sqrt(dot(a, a)); }
+inline Vec3 lowest(Vec3 a, Vec3 b) { return {std::min(a.x, b.x), std::min(a.y, b.y), std::min(a.z, b.z)}; }
+inline Vec3 highest(Vec3 a, Vec3 b) { return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)}; }
+
+struct Box {
+  Vec3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
+  void add(Vec3 point) { low = lowest(low, point), high = highest(high, point); }
+  float squared_distance(Vec3 point) const { return squared(point - lowest(highest(point, low), high)); }
+  int longest_axis() const {
+    const Vec3 size = high - low;
+    return size.x >= size.y && size.x >= size.z ? 0 : size.y >= size.z ? 1 : 2;
+  }
+};
+
+struct Segment {
+  Vec3 start, end;
+  Vec3 at(float along) const { return start + (end - start) * along; }
+  float project(Vec3 point) const {
+    return std::clamp(dot(point - start, end - start) / (squared(end - start) + 1e-30f), 0.0f, 1.0f);
+  }
+  float squared_distance(Vec3 point) const { return squared(point - at(project(point))); }
+};
+
+struct Projection {
+  Vec3 barycentric{1, 0, 0};
+  float squared_distance = kInfinity;
+};
+
+// The closest point of a triangle, which may have collapsed to a segment or a point.
+inline Projection project_on_triangle(Vec3 point, Vec3 a, Vec3 b, Vec3 c) {
+  const Vec3 normal = cross(b - a, c - a), offset = point - a;
+  const float scale = squared(normal);
+  if (scale > 1e-30f) {
+    const float v = dot(cross(offset, c - a), normal) / scale, w = dot(cross(b - a, offset), normal) / scale;
+    if (v >= 0 && w >= 0 && v + w <= 1) return {{1 - v - w, v, w}, squared(offset - (b - a) * v - (c - a) * w)};
+  }
+  const Vec3 corners[3] = {a, b, c};
+  Projection best;
+  for (int side = 0; side < 3; ++side) {
+    const Segment edge{corners[side], corners[(side + 1) % 3]};
+    const float along = edge.project(point), distance = squared(point - edge.at(along));
+    if (distance >= best.squared_distance) continue;
+    best = {{0, 0, 0}, distance};
+    best.barycentric[side] = 1 - along;
+    best.barycentric[(side + 1) % 3] = along;
+  }
+  return best;
+}
+
+// Where a ray meets a triangle from either side, in multiples of `direction` (Moller and Trumbore 1997).
+inline float intersect_triangle(Vec3 origin, Vec3 direction, Vec3 a, Vec3 b, Vec3 c) {
+  constexpr float kSlack = 1e-5f;  // so that no ray slips between two triangles
+  const Vec3 p = cross(direction, c - a), offset = origin - a, q = cross(offset, b - a);
+  const float determinant = dot(b - a, p);
+  if (std::abs(determinant) < 1e-20f) return kInfinity;
+  const float u = dot(offset, p) / determinant, v = dot(direction, q) / determinant, t = dot(c - a, q) / determinant;
+  return u >= -kSlack && v >= -kSlack && u + v <= 1 + kSlack && t >= 0 ? t : kInfinity;
+}
+
+// The signed solid angle of a triangle seen from the origin (van Oosterom and Strackee 1983).
+inline float solid_angle(Vec3 a, Vec3 b, Vec3 c) {
+  const float la = length(a), lb = length(b), lc = length(c);
+  return 2 * std::atan2(dot(a, cross(b, c)), la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb);
+}

@@ -1,0 +1,80 @@
+// Batches of spatial queries.
+#include "containers.h"
+#include "runtime.h"
+#include "triangle_tree.h"
+
+KERNEL autoskin_winding_numbers(Allocate allocate, const Vec3* points, const Triangle* triangles,
+                                int32_t triangle_count, const Vec3* queries, int32_t count) {
+  return guarded([&] {
+    const TriangleTree tree(points, triangles, triangle_count);
+    float* numbers = result<float>(allocate, count);
+    parallel_for(count, 256, [&](int32_t i) { numbers[i] = tree.winding_number(queries[i]); });
+  });
+}
+
+// With groups, each query skips the triangles of its own.
+KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+                               const Vec3* queries, int32_t count, float reach, const int32_t* point_groups,
+                               const int32_t* query_groups) {
+  return guarded([&] {
+    TriangleTree tree(points, triangles, triangle_count);
+    if (point_groups) tree.set_groups(point_groups);
+    auto* corners = result<Triangle>(allocate, count);
+    auto* shares = result<Vec3>(allocate, count);
+    auto* distances = result<float>(allocate, count);
+    parallel_for(count, 256, [&](int32_t i) {
+      const SurfacePoint hit = tree.closest(queries[i], reach, point_groups ? query_groups[i] : TriangleTree::kNoGroup);
+      corners[i] = hit.triangle < 0 ? Triangle{0, 0, 0} : triangles[hit.triangle];
+      shares[i] = hit.projection.barycentric;
+      distances[i] = std::sqrt(hit.projection.squared_distance);
+    });
+  });
+}
+
+// (points, owners) distances to the nearest of each owner's segments.
+KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t count, const Segment* segments,
+                                  const int32_t* owners, int32_t segment_count, int32_t owner_count) {
+  return guarded([&] {
+    float* distances = result<float>(allocate, static_cast<size_t>(count) * owner_count);
+    parallel_for(count, 1024, [&](int32_t i) {
+      float* row = distances + static_cast<size_t>(i) * owner_count;
+      std::fill_n(row, owner_count, kInfinity);
+      for (int32_t s = 0; s < segment_count; ++s)
+        row[owners[s]] = std::min(row[owners[s]], segments[s].squared_distance(points[i]));
+      for (int32_t owner = 0; owner < owner_count; ++owner) row[owner] = std::sqrt(row[owner]);
+    });
+  });
+}
+
+// Up to `width` other points within `radius`, spread evenly from near to far; -1 pads a row.
+KERNEL autoskin_radius_neighbours(Allocate allocate, const Vec3* points, int32_t count, float radius, int32_t width) {
+  return guarded([&] {
+    int32_t* neighbours = result<int32_t>(allocate, static_cast<size_t>(count) * width);
+    Box box;
+    for (int32_t i = 0; i < count; ++i) box.add(points[i]);
+    const int axis = box.longest_axis();
+    std::vector<int32_t> order(count);
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(), [&](int32_t a, int32_t b) { return points[a][axis] < points[b][axis]; });
+    parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
+      std::vector<uint64_t> found;
+      for (int64_t rank = begin; rank < end; ++rank) {
+        const Vec3 point = points[order[rank]];
+        found.clear();
+        for (int step : {-1, 1})
+          for (int64_t other = rank + step; other >= 0 && other < count; other += step) {
+            const Vec3 offset = points[order[other]] - point;
+            if (std::abs(offset[axis]) > radius) break;
+            // Coarse distances, so that rounding noise does not reorder the ties of a regular mesh.
+            const float share = squared(offset) / (radius * radius);
+            if (share < 1) found.push_back(static_cast<uint64_t>(share * 61.7f) << 32 | order[other]);
+          }
+        std::sort(found.begin(), found.end());
+        const size_t kept = std::min<size_t>(width, found.size());
+        int32_t* row = neighbours + static_cast<size_t>(order[rank]) * width;
+        std::fill_n(row, width, -1);
+        for (size_t k = 0; k < kept; ++k) row[k] = static_cast<int32_t>(found[(2 * k + 1) * found.size() / (2 * kept)]);
+      }
+    });
+  });
+}

@@ -1,0 +1,66 @@
+// The C ABI's conventions, and threads. No OpenMP or TBB: each clashes with Blender's own copy.
+#pragma once
+
+#include <algorithm>
+#include <atomic>
+#include <cstdint>
+#include <cstring>
+#include <future>
+#include <new>
+#include <tuple>
+#include <vector>
+
+#ifdef _WIN32
+#define KERNEL extern "C" __declspec(dllexport) int32_t
+#else
+#define KERNEL extern "C" __attribute__((visibility("default"))) int32_t
+#endif
+
+// Results go into arrays that the caller allocates on request, in order, so nothing needs freeing.
+using Allocate = void* (*)(int64_t bytes);
+
+template <class T>
+T* result(Allocate allocate, size_t count) {
+  void* memory = allocate(static_cast<int64_t>(count * sizeof(T)));
+  if (!memory) throw std::bad_alloc();
+  return static_cast<T*>(memory);
+}
+
+template <class T>
+void give(Allocate allocate, const std::vector<T>& values) {
+  std::copy(values.begin(), values.end(), result<T>(allocate, values.size()));
+}
+
+// Exceptions must not cross the ABI. The only ones possible mean no memory, or no room for a thread.
+template <class Body>
+int32_t guarded(Body body) {
+  try {
+    body();
+    return 0;
+  } catch (const std::exception&) {
+    return 1;
+  }
+}
+
+extern std::atomic<int> thread_count;
+
+// Calls body(begin, end) on chunks of `grain`. Chunks are the same for any thread count, and so are results.
+template <class Body>
+void parallel_chunks(int64_t count, int64_t grain, Body body) {
+  std::atomic<int64_t> next{0};
+  const auto work = [&] {
+    for (int64_t begin; (begin = next.fetch_add(grain)) < count;) body(begin, std::min(begin + grain, count));
+  };
+  std::vector<std::future<void>> helpers;
+  for (int64_t i = 1; i < std::min<int64_t>(thread_count, (count + grain - 1) / grain); ++i)
+    helpers.push_back(std::async(std::launch::async, work));
+  work();
+  for (auto& helper : helpers) helper.get();
+}
+
+template <class Body>
+void parallel_for(int64_t count, int64_t grain, Body body) {
+  parallel_chunks(count, grain, [&](int64_t begin, int64_t end) {
+    for (int64_t i = begin; i < end; ++i) body(static_cast<int32_t>(i));
+  });
+}

@@ -1,0 +1,137 @@
+#include "triangle_tree.h"
+
+namespace {
+constexpr int kLeafSize = 4;
+constexpr int kMaxDepth = 64;
+constexpr float kDipoleRadii = 2.0f;  // how far away a node must be to count as a dipole
+constexpr float kFullSolidAngle = 12.566370614f;
+
+bool ray_meets(const Box& box, Vec3 origin, Vec3 inverse_direction, float reach) {
+  float enter = 0, leave = reach;
+  for (int axis = 0; axis < 3; ++axis) {
+    const float a = (box.low[axis] - origin[axis]) * inverse_direction[axis];
+    const float b = (box.high[axis] - origin[axis]) * inverse_direction[axis];
+    enter = std::max(enter, std::min(a, b));
+    leave = std::min(leave, std::max(a, b));
+  }
+  return enter <= leave * 1.00001f;
+}
+}  // namespace
+
+TriangleTree::TriangleTree(const Vec3* points, const Triangle* triangles, int32_t count) : triangles_(triangles) {
+  faces_.reserve(count);
+  for (int32_t i = 0; i < count; ++i)
+    faces_.push_back({points[triangles[i][0]], points[triangles[i][1]], points[triangles[i][2]], i, kMixedGroups});
+  nodes_.reserve(count);
+  if (count) build(0, count);
+}
+
+int32_t TriangleTree::build(int32_t begin, int32_t end) {
+  const auto index = static_cast<int32_t>(nodes_.size());
+  nodes_.emplace_back();
+  Node node{{}, begin, end, 0, kMixedGroups, {}, {}, 0};
+  Box centres;
+  float area = 0;
+  for (int32_t i = begin; i < end; ++i) {
+    const Face& face = faces_[i];
+    const Vec3 normal = cross(face.b - face.a, face.c - face.a) * 0.5f, centre = (face.a + face.b + face.c) * (1 / 3.f);
+    const float weight = length(normal) + 1e-20f;
+    for (Vec3 corner : {face.a, face.b, face.c}) node.box.add(corner);
+    centres.add(centre);
+    node.area_normal = node.area_normal + normal;
+    node.centre = node.centre + centre * weight;
+    area += weight;
+  }
+  node.centre = node.centre * (1 / area);
+  node.squared_radius = squared(highest(node.box.high - node.centre, node.centre - node.box.low));
+  if (end - begin > kLeafSize) {
+    const int axis = centres.longest_axis();
+    const int32_t middle = begin + (end - begin) / 2;
+    std::nth_element(faces_.begin() + begin, faces_.begin() + middle, faces_.begin() + end,
+                     [axis](const Face& p, const Face& q) {
+                       return p.a[axis] + p.b[axis] + p.c[axis] < q.a[axis] + q.b[axis] + q.c[axis];
+                     });
+    build(begin, middle);
+    node.second_child = build(middle, end);
+  }
+  nodes_[index] = node;
+  return index;
+}
+
+void TriangleTree::set_groups(const int32_t* point_groups) {
+  for (Face& face : faces_) face.group = point_groups[triangles_[face.index][0]];
+  for (Node& node : nodes_) {
+    const int32_t group = faces_[node.begin].group;
+    const bool uniform = std::all_of(faces_.begin() + node.begin, faces_.begin() + node.end,
+                                     [group](const Face& face) { return face.group == group; });
+    node.group = uniform ? group : kMixedGroups;
+  }
+}
+
+SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_group) const {
+  SurfacePoint best;
+  float bound = reach * reach;
+  int32_t stack[kMaxDepth] = {0};
+  for (int size = !nodes_.empty(); size;) {
+    const int32_t index = stack[--size];
+    const Node& node = nodes_[index];
+    if (node.group == skipped_group || node.box.squared_distance(point) >= bound) continue;
+    if (node.second_child) {
+      int32_t nearer = index + 1, farther = node.second_child;
+      if (nodes_[farther].box.squared_distance(point) < nodes_[nearer].box.squared_distance(point))
+        std::swap(nearer, farther);
+      stack[size++] = farther, stack[size++] = nearer;
+      continue;
+    }
+    for (int32_t i = node.begin; i < node.end; ++i) {
+      const Face& face = faces_[i];
+      if (face.group == skipped_group) continue;
+      const Projection projection = project_on_triangle(point, face.a, face.b, face.c);
+      if (projection.squared_distance < bound) best = {face.index, projection}, bound = projection.squared_distance;
+    }
+  }
+  return best;
+}
+
+RayHit TriangleTree::first_hit(Vec3 origin, Vec3 direction, float reach) const {
+  RayHit best{-1, reach};
+  Vec3 inverse;
+  for (int axis = 0; axis < 3; ++axis) inverse[axis] = std::abs(direction[axis]) > 1e-20f ? 1 / direction[axis] : 1e20f;
+  int32_t stack[kMaxDepth] = {0};
+  for (int size = !nodes_.empty(); size;) {
+    const int32_t index = stack[--size];
+    const Node& node = nodes_[index];
+    if (!ray_meets(node.box, origin, inverse, best.distance)) continue;
+    if (node.second_child) {
+      int32_t nearer = index + 1, farther = node.second_child;
+      if (dot(nodes_[farther].centre - nodes_[nearer].centre, direction) < 0) std::swap(nearer, farther);
+      stack[size++] = farther, stack[size++] = nearer;
+      continue;
+    }
+    for (int32_t i = node.begin; i < node.end; ++i) {
+      const float distance = intersect_triangle(origin, direction, faces_[i].a, faces_[i].b, faces_[i].c);
+      if (distance < best.distance) best = {faces_[i].index, distance};
+    }
+  }
+  return best;
+}
+
+float TriangleTree::winding_number(Vec3 point) const {
+  float total = 0;
+  int32_t stack[kMaxDepth] = {0};
+  for (int size = !nodes_.empty(); size;) {
+    const int32_t index = stack[--size];
+    const Node& node = nodes_[index];
+    const Vec3 offset = node.centre - point;
+    const float distance = squared(offset);
+    if (distance > kDipoleRadii * kDipoleRadii * node.squared_radius + 1e-20f) {
+      total += dot(offset, node.area_normal) / (distance * std::sqrt(distance));
+    } else if (node.second_child) {
+      stack[size++] = node.second_child, stack[size++] = index + 1;
+    } else {
+      for (int32_t i = node.begin; i < node.end; ++i)
+        total += solid_angle(faces_[i].a - point, faces_[i].b - point, faces_[i].c - point);
+    }
+  }
+  return total / kFullSolidAngle;
+}

@@ -1,0 +1,1 @@
+"""Development tools: the environment, the native build, and a Blender to run."""
