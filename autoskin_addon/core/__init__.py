@@ -1,0 +1,1 @@
+"""Arrays in, arrays out. Nothing here imports bpy; `skinning.skin` is the place to start reading."""

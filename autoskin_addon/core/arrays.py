@@ -1,0 +1,45 @@
+"""Array types and small numeric helpers."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def norm(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / (norm(vectors)[..., None] + 1e-12)
+
+
+def normalise_rows(values: Array) -> Array:
+    return values / np.maximum(values.sum(-1, keepdims=True), 1e-20)
+
+
+def smoothstep(low: float | Array, high: float | Array, values: Array) -> Array:
+    ramp = np.clip((values - low) / (high - low), 0, 1)
+    return ramp * ramp * (3 - 2 * ramp)
+
+
+def sum_by(groups: Array, values: Array, count: int) -> Array:
+    """Sums the rows of `values` that share a group."""
+    columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
+    sums = np.stack([np.bincount(groups, column, count) for column in columns], axis=1)
+    return sums.reshape(count, *values.shape[1:]).astype(np.float32)
+
+
+def mean_by(groups: Array, values: Array, weights: Array, count: int) -> Array:
+    weights = weights.reshape(-1, *[1] * (values.ndim - 1))
+    return sum_by(groups, values * weights, count) / np.maximum(sum_by(groups, weights, count), 1e-20)
+
+
+def transform(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]

@@ -1,0 +1,85 @@
+"""What to skin and how, and what comes back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from .arrays import Array
+from .character import Character
+from .influences import Influences
+from .network import SHIPPED_MODEL
+
+Progress = Callable[[float, str], None]
+
+
+def no_progress(_fraction: float, _stage: str) -> None:
+    pass
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "NEURAL"  # or GEODESIC
+    max_influences: int = 4
+    symmetry: bool = True
+    device: str = "AUTO"  # or GPU, CPU
+    model: Path = SHIPPED_MODEL
+
+
+@dataclass(frozen=True)
+class PaintedMesh:
+    """A mesh that already has its weights."""
+
+    name: str
+    vertices: Array
+    triangles: Array
+    weights: Influences
+
+
+@dataclass(frozen=True)
+class Rule:
+    """Overrides the guess for some vertices."""
+
+    vertices: Array  # indices
+    kind: str  # RIGID, FOLLOW or BONES
+    bones: Array  # a mask of the bones that RIGID and BONES may use
+
+
+@dataclass(frozen=True)
+class Lock:
+    """Bones whose weights stay as they are on some vertices."""
+
+    vertices: Array  # indices
+    bones: Array  # mask
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Hand work to keep. The arrays are masks."""
+
+    current: Influences
+    selected_vertices: Array
+    selected_bones: Array
+    pinned: Array
+    locks: list[Lock] = field(default_factory=list)
+    strength: float = 1.0
+    border: int = 2  # edge rings over which the new weights fade in
+
+
+@dataclass(frozen=True)
+class Job:
+    character: Character
+    settings: Settings = Settings()
+    context: list[PaintedMesh] = field(default_factory=list)
+    context_is_body: bool = False  # the user picked it, so there is no need to ask what lies beneath
+    rules: list[Rule] = field(default_factory=list)
+    edit: Edit | None = None
+
+
+@dataclass(frozen=True)
+class Result:
+    weights: Influences  # without those of locked bones
+    changed: Array  # a mask of the vertices to write
+    device: str
+    body: list[str]  # the context meshes that were followed
+    notes: list[str]
+    seconds: dict[str, float]  # by stage

@@ -1,0 +1,176 @@
+"""The native kernels as numpy functions. The sources are in native/."""
+
+import ctypes
+import functools
+import os
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .arrays import Array
+
+_Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
+_FLOAT, _INT = np.float32, np.int32
+
+
+class Embedding(NamedTuple):
+    """Each point as a blend of a triangle's corners."""
+
+    corners: Array
+    shares: Array
+
+    def interpolate(self, values: Array) -> Array:
+        return np.einsum("nk,nk...->n...", self.shares, values[self.corners])
+
+
+class CutCellGraph(NamedTuple):
+    nodes: Array  # the mesh's vertices come first
+    edges: Array
+    costs: Array
+    seeds: Array  # rows of (bone, node)
+    seed_costs: Array
+    inside_shares: Array  # how much of each span lies inside the mesh
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(files("autoskin_native") / "kernels.bin"))
+    library.autoskin_set_threads(None, usable_cores())
+    return library
+
+
+def _call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | float | None) -> list[Array]:
+    """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
+    results: list[Array] = []
+
+    def allocate(size: int) -> int | None:
+        try:
+            results.append(np.empty(size + 1, np.uint8)[:size])
+        except MemoryError:
+            return None
+        return results[-1].ctypes.data
+
+    def convert(argument: Array | int | float | None) -> Any:
+        if isinstance(argument, np.ndarray):
+            # The ctypes view keeps a converted copy alive for the call.
+            return np.ascontiguousarray(argument, _FLOAT if argument.dtype.kind == "f" else _INT).ctypes
+        return ctypes.c_float(argument) if isinstance(argument, float) else argument
+
+    if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(convert, arguments)):
+        raise MemoryError(f"no memory left for {name}")
+    return [result.view(kind) for result, kind in zip(results, result_types, strict=True)]
+
+
+def set_threads(count: int) -> None:
+    _call("set_threads", (), count)
+
+
+def weld(points: Array, tolerance: float) -> tuple[Array, Array]:
+    """Each point's distinct position, and one point at each. The numbering ignores the input's order."""
+    labels, firsts = _call("weld", (_INT, _INT), points, len(points), float(tolerance))
+    return labels, firsts
+
+
+def components(count: int, cells: Array) -> Array:
+    """The connected part of each point, given edges or triangles."""
+    return _call("components", (_INT,), count, cells, *cells.shape)[0]
+
+
+def orient(point_count: int, triangles: Array) -> tuple[Array, Array]:
+    """Triangles turned to agree with their neighbours, and the agreeing patch that each belongs to."""
+    turned, patches = _call("orient", (_INT, _INT), point_count, triangles, len(triangles))
+    return turned.reshape(-1, 3), patches
+
+
+def cluster(points: Array, radii: Array, triangles: Array) -> tuple[Array, Array, Array]:
+    """Each point's cluster, each cluster's seed, and the sorted triples of clusters that triangles span."""
+    clusters, seeds, spans = _call("cluster", (_INT,) * 3, points, radii, len(points), triangles, len(triangles))
+    return clusters, seeds, spans.reshape(-1, 3)
+
+
+def embed(points: Array, own_nodes: Array, nodes: Array, triangles: Array) -> Embedding:
+    """Projects each point on the triangles around its own node."""
+    corners, shares = _call(
+        "embed", (_INT, _FLOAT), points, own_nodes, len(points), nodes, len(nodes), triangles, len(triangles)
+    )
+    return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3))
+
+
+def closest_points(
+    points: Array, triangles: Array, queries: Array, reach: float = np.inf, groups: tuple[Array, Array] | None = None
+) -> tuple[Embedding, Array]:
+    """The closest surface points and their distances, which are infinite beyond `reach`.
+
+    `groups` labels the points and the queries; a query then skips the surface of its own group.
+    """
+    corners, shares, distances = _call(
+        "closest_points",
+        (_INT, _FLOAT, _FLOAT),
+        *(points, triangles, len(triangles), queries, len(queries), float(reach), *(groups or (None, None))),
+    )
+    return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3)), distances
+
+
+def winding_numbers(points: Array, triangles: Array, queries: Array) -> Array:
+    return _call("winding_numbers", (_FLOAT,), points, triangles, len(triangles), queries, len(queries))[0]
+
+
+def segment_distances(points: Array, segments: Array, owners: Array) -> Array:
+    """(points, owners) distances to the nearest of each owner's (2, 3) segments."""
+    count = int(owners.max()) + 1
+    (distances,) = _call("segment_distances", (_FLOAT,), points, len(points), segments, owners, len(segments), count)
+    return distances.reshape(-1, count)
+
+
+def radius_neighbours(points: Array, radius: float, width: int) -> Array:
+    """Up to `width` other points within `radius`, spread from near to far; -1 pads a row."""
+    return _call("radius_neighbours", (_INT,), points, len(points), float(radius), width)[0].reshape(-1, width)
+
+
+def cut_cell_graph(
+    points: Array, triangles: Array, edges: Array, spans: Array, span_bones: Array, resolution: int
+) -> CutCellGraph:
+    nodes, links, costs, seeds, seed_costs, inside = _call(
+        "cut_cell_graph",
+        (_FLOAT, _INT, _FLOAT, _INT, _FLOAT, _FLOAT),
+        *(points, len(points), triangles, len(triangles), edges, len(edges), spans, span_bones, len(spans), resolution),
+    )
+    return CutCellGraph(nodes.reshape(-1, 3), links.reshape(-1, 2), costs, seeds.reshape(-1, 2), seed_costs, inside)
+
+
+def shortest_paths(
+    count: int, edges: Array, costs: Array, seeds: Array, seed_costs: Array, shape: tuple[int, int]
+) -> Array:
+    """Distances from each source's seeds, which are rows of (source, node); infinite where there is no path.
+
+    The result has `shape`: the graph's first so many nodes, by the sources.
+    """
+    (distances,) = _call(
+        "shortest_paths", (_FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape[::-1]
+    )
+    return np.ascontiguousarray(distances.reshape(shape[::-1]).T)
+
+
+def diffuse(
+    edges: Array, conductances: Array, stiffness: Array, targets: Array, tolerance: float = 3e-3, iterations: int = 60
+) -> Array:
+    """The smooth field nearest to `targets`: solves (Laplacian + stiffness) x = stiffness * targets."""
+    (solution,) = _call(
+        "diffuse",
+        (_FLOAT,),
+        *(len(targets), edges, conductances, len(edges), stiffness, targets, targets.shape[1], tolerance, iterations),
+    )
+    return solution.reshape(targets.shape)
+
+
+def mix_influences(bones: Array, weights: Array, sources: Array, shares: Array, kept: int) -> tuple[Array, Array]:
+    """Blends rows of sparse weights, and keeps the heaviest of each result, heaviest first."""
+    mixed_bones, mixed_weights = _call(
+        "mix_influences", (_INT, _FLOAT), bones, weights, bones.shape[1], sources, shares, *sources.shape, kept
+    )
+    return mixed_bones.reshape(-1, kept), mixed_weights.reshape(-1, kept)

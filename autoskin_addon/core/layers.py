@@ -1,0 +1,84 @@
+"""Makes clothes follow the body: its weights where they lie close, a smooth fill where they hang free."""
+
+import numpy as np
+
+from . import kernels
+from .arrays import Array, dot, mean_by, smoothstep, sum_by, unit
+from .influences import Influences
+from .kernels import Embedding
+from .prior import Prior
+from .proxy import Proxy, face_outwards
+from .surface import Surface
+
+# Lengths are in the proxy's space, where the character is 2 across.
+CLOSE, FREE = 0.015, 0.08
+GRIP = 0.008  # the length over which cloth that lies close smooths the body's weights
+DRIFT = 1.0  # the length over which free cloth returns to its own guess
+
+
+def follow_body(
+    proxy: Proxy, prior: Prior, weights: Influences, worn: Array, body: Array, body_weights: Influences, insist: bool
+) -> Influences:
+    """New weights for the points in the mask `worn`, from `body_weights` at the points in the mask `body`.
+
+    With `insist`, they follow however far off they are, and keep no bones of their own.
+    """
+    whole = proxy.full_surface
+    skin_faces = face_outwards(whole.points, whole.triangles[body[whole.triangles].all(1)], proxy.rig.spans)
+    if not len(skin_faces):
+        return weights
+    rows = np.flatnonzero(worn)
+    faces = (np.cumsum(worn) - 1)[whole.triangles[worn[whole.triangles].all(1)]]
+    cloth = Surface.of(whole.points[rows], faces)
+    hits, gaps = kernels.closest_points(whole.points, skin_faces, cloth.points)
+    copied, guess = body_weights.mixed(*hits), weights[rows]
+    if insist:
+        trust = np.maximum(1 - smoothstep(CLOSE, FREE, gaps), 0.01)
+    else:
+        trust = _trust(proxy, prior, rows, cloth, Surface.of(whole.points, skin_faces), hits, gaps)
+    trust = trust * (copied.totals > 0.5)
+
+    hold, drift = cloth.areas * trust / GRIP**2, cloth.areas / DRIFT**2
+    hold[(gaps < 1e-4) & cloth.on_border & (copied.totals > 0.5)] = 1e4  # a seam with the body stays shut
+    targets = guess.towards(copied, hold / (hold + drift))
+    bones, columns = np.unique(targets.bones, return_inverse=True)
+    table = Influences(columns.reshape(targets.bones.shape), targets.weights).dense(len(bones))
+    table = kernels.diffuse(cloth.edges, cloth.conductances, hold + drift, table, 1e-4, 600)
+    followed = Influences.from_dense(np.maximum(table, 0)).renumbered(bones).normalised()
+    if not insist:
+        followed = _keep_own_bones(len(proxy.rig), followed, guess, body_weights[body], weights[body], gaps)
+        # A part that nowhere lies on the body is no garment of it.
+        contact = mean_by(cloth.parts, trust, cloth.areas, cloth.part_count)[cloth.parts]
+        followed = guess.towards(followed, np.maximum(smoothstep(0.005, 0.03, contact), trust))
+    return weights.replaced(rows, followed)
+
+
+def _trust(
+    proxy: Proxy, prior: Prior, rows: Array, cloth: Surface, skin: Surface, hits: Embedding, gaps: Array
+) -> Array:
+    """How surely each point lies on the skin closest to it, from 0 to 1."""
+    skin_normals = unit(hits.interpolate(skin.normals))
+    # A panel that spans two limbs meets each at an angle. Tight cloth follows whatever its folds do.
+    parallel = np.maximum(smoothstep(0.5, 0.9, np.abs(dot(cloth.normals, skin_normals))), gaps < CLOSE)
+
+    # Hair hanging beside the back is close to it through the air, but far from its bones through the character.
+    corners, shares = proxy.embedding
+    beneath = hits.corners[np.arange(len(rows)), hits.shares.argmax(1)]
+    bones = prior.geodesic.argmin(1)[corners[beneath, shares[beneath].argmax(1)]][:, None]
+    detours = prior.geodesic - prior.straight
+    own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (rows, beneath))
+    connected = 1 - smoothstep(0.03, 0.1, own - theirs - gaps)
+    return (1 - smoothstep(CLOSE, FREE, gaps)) ** 2 * parallel * connected
+
+
+def _keep_own_bones(
+    count: int, followed: Influences, guess: Influences, painted: Influences, body_guess: Influences, gaps: Array
+) -> Influences:
+    """Bones that the body has no use for (a skirt's, a ponytail's, an eye's) keep their share."""
+
+    def carried(weights: Influences) -> Array:
+        return sum_by(weights.bones.ravel(), weights.weights.ravel() > 0.3, count) > 0
+
+    own = ~carried(body_guess) & (sum_by(painted.bones.ravel(), painted.weights.ravel(), count) == 0)
+    kept = guess.only(own).scaled(smoothstep(0, 1e-3, gaps)[:, None])
+    return (followed.only(~own).normalised().scaled(1 - kept.totals[:, None]) + kept).normalised()

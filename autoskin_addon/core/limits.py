@@ -1,0 +1,48 @@
+"""What input is accepted. Names are only for the messages."""
+
+import numpy as np
+
+from .arrays import Array
+from .character import Character, Skeleton
+from .errors import AutoSkinError
+
+MAX_VERTICES = 5_000_000
+MAX_BONES = 4096
+MAX_INFLUENCES = 8
+
+
+def check_size(vertex_count: int) -> None:
+    if vertex_count > MAX_VERTICES:
+        raise AutoSkinError(
+            f"The meshes have {vertex_count:,} vertices and the limit is {MAX_VERTICES:,}. "
+            "Skin fewer at a time, or decimate them."
+        )
+
+
+def check_mesh(name: str, vertices: Array, triangles: Array) -> None:
+    if not len(triangles):
+        raise AutoSkinError(f'Mesh "{name}" has no faces. Give it faces, or deselect it.')
+    if not np.isfinite(vertices).all():
+        raise AutoSkinError(
+            f'Mesh "{name}" has NaN or infinite coordinates, first at vertex {np.isfinite(vertices).all(1).argmin()}. '
+            "Delete those vertices, or mend the object's transform."
+        )
+    if triangles.min() < 0 or triangles.max() >= len(vertices):
+        raise AutoSkinError(f'Mesh "{name}" has faces that refer to missing vertices. Rebuild or re-import it.')
+    if (vertices[triangles[0]] == vertices[triangles[0, 0]]).all() and not np.ptp(vertices[triangles], (0, 1)).any():
+        raise AutoSkinError(f'Mesh "{name}" has no size. Give it a scale other than zero, or deselect it.')
+
+
+def check_skeleton(name: str, skeleton: Skeleton) -> None:
+    if not skeleton.deform.any():
+        raise AutoSkinError(f'Armature "{name}" has no deform bones. Turn on Deform for the bones that move the skin.')
+    if len(skeleton.deform) > MAX_BONES:
+        raise AutoSkinError(f'Armature "{name}" has more than {MAX_BONES} bones. Split it into several armatures.')
+    if not (np.isfinite(skeleton.heads).all() and np.isfinite(skeleton.tails).all()):
+        raise AutoSkinError(f'Armature "{name}" has NaN or infinite coordinates. Mend its bones or its transform.')
+
+
+def check_character(character: Character) -> None:
+    check_size(len(character.vertices))
+    check_mesh("character", character.vertices, character.triangles)
+    check_skeleton("character", character.skeleton)

@@ -1,0 +1,26 @@
+"""The user's overrides: rigid parts, and parts kept to some bones."""
+
+import numpy as np
+
+from .arrays import Array, mean_by, normalise_rows
+from .influences import Influences
+from .prior import Prior
+from .proxy import Proxy
+
+
+def keep_to_bones(proxy: Proxy, prior: Prior, weights: Influences, points: Array, bones: Array) -> Influences:
+    """The weights of `points`, shared among the bones of a mask. Where they have none, the nearest take over."""
+    allowed = prior.geodesic[:, bones]
+    nearness = normalise_rows((allowed.min(1, keepdims=True) / allowed) ** 6)
+    nearest = Influences.from_dense(nearness).renumbered(np.flatnonzero(bones))
+    fallback = nearest.mixed(*(array[points] for array in proxy.embedding))
+    kept = weights.only(bones)
+    return (kept + fallback.scaled(np.maximum(0.05 - kept.totals, 0)[:, None])).normalised()
+
+
+def make_rigid(proxy: Proxy, weights: Influences, points: Array) -> Influences:
+    """Each loose part among `points` goes wholly to the bone that has most of it."""
+    surface = proxy.full_surface
+    labels, parts = np.unique(surface.parts[points], return_inverse=True)
+    bones = mean_by(parts, weights.dense(len(proxy.rig)), surface.areas[points], len(labels)).argmax(1)
+    return Influences(bones[parts, None].astype(np.int32), np.ones((len(points), 1), np.float32))

@@ -1,0 +1,110 @@
+"""The whole pipeline: character, proxy, prior, network, layers and rules, final weights."""
+
+import time
+from dataclasses import replace
+
+import numpy as np
+
+from . import editing, rules, symmetry
+from .arrays import Array
+from .body import meshes_beneath
+from .character import Character
+from .features import compute_features
+from .finishing import settle
+from .influences import Influences
+from .job import Job, PaintedMesh, Progress, Result, no_progress
+from .layers import follow_body
+from .limits import check_character
+from .network import Network, load_network
+from .prior import Prior, compute_prior
+from .proxy import Proxy, build_proxy
+
+
+def skin(job: Job, progress: Progress = no_progress) -> Result:
+    check_character(job.character)
+    settings, count, stages = job.settings, len(job.character.vertices), _Stages(progress)
+    stages.begin(0.0, "Loading the network")
+    network = load_network(settings.model, settings.device) if settings.method == "NEURAL" else None
+
+    stages.begin(0.1, "Cleaning the mesh")
+    body = job.context if job.context_is_body else meshes_beneath(job.character, job.context)
+    proxy = build_proxy(_together(job.character, body))
+
+    stages.begin(0.3, "Measuring distances")
+    prior = compute_prior(proxy.surface, proxy.rig)
+
+    stages.begin(0.5, "Predicting weights")
+    guess = predict(network, proxy, prior) if network else Influences.from_dense(prior.weights)
+
+    stages.begin(0.8, "Finishing")
+    weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
+    weights = _apply_layers_and_rules(job, body, proxy, prior, weights)
+    points = proxy.vertex_points[:count]
+    if job.edit:
+        current = _on_rig(job.edit.current, proxy)
+        weights = editing.honour_pins(proxy, prior, weights, job.edit, current)
+        final, changed = editing.merge_edit(proxy, prior, weights[points], job.edit, current, settings.max_influences)
+    else:
+        final, changed = weights.limited(settings.max_influences)[points], np.ones(count, bool)
+
+    device, notes = (network.device_name, network.notes) if network else ("CPU", [])
+    return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes, stages.end())
+
+
+def predict(network: Network, proxy: Proxy, prior: Prior) -> Influences:
+    features = compute_features(proxy.surface, proxy.rig, prior, network.candidate_count)
+    return Influences(features.candidates, network.run(features.inputs))
+
+
+def _apply_layers_and_rules(
+    job: Job, body: list[PaintedMesh], proxy: Proxy, prior: Prior, weights: Influences
+) -> Influences:
+    if not body and not job.rules:
+        return weights
+    count = len(job.character.vertices)
+    own, of_body = proxy.points_of(np.arange(count)), proxy.points_of(np.arange(count, len(proxy.vertex_points)))
+    painted = weights
+    if body:
+        theirs = _on_rig(Influences.stack([mesh.weights for mesh in body]), proxy).normalised()
+        painted = weights.replaced(proxy.vertex_points[count:], theirs)
+        weights = follow_body(proxy, prior, weights, own, of_body, painted, insist=False)
+    for rule in job.rules:
+        chosen = proxy.points_of(rule.vertices)
+        points = np.flatnonzero(chosen)
+        if rule.kind == "FOLLOW":
+            beneath = (of_body, painted) if body else (~chosen, weights)
+            weights = follow_body(proxy, prior, weights, chosen, *beneath, insist=True)
+            continue
+        kept = rules.keep_to_bones(proxy, prior, weights[points], points, rule.bones[proxy.rig.bones])
+        weights = weights.replaced(points, rules.make_rigid(proxy, kept, points) if rule.kind == "RIGID" else kept)
+    return weights
+
+
+def _together(character: Character, body: list[PaintedMesh]) -> Character:
+    if not body:
+        return character
+    meshes: list[Character | PaintedMesh] = [character, *body]
+    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
+    triangles = np.vstack([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)])
+    return replace(character, vertices=np.vstack([mesh.vertices for mesh in meshes]), triangles=triangles)
+
+
+def _on_rig(weights: Influences, proxy: Proxy) -> Influences:
+    """From the skeleton's numbering to that of its deform bones."""
+    deform: Array = proxy.rig.skeleton.deform
+    return weights.only(deform).renumbered(np.maximum(np.cumsum(deform) - 1, 0))
+
+
+class _Stages:
+    """Reports each stage as it begins, and times it."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress = progress
+        self._starts: dict[str, float] = {}
+
+    def begin(self, fraction: float, name: str) -> None:
+        self._starts[name] = time.perf_counter()
+        self._progress(fraction, name)
+
+    def end(self) -> dict[str, float]:
+        return dict(zip(self._starts, np.diff([*self._starts.values(), time.perf_counter()]).tolist(), strict=True))
