@@ -1,0 +1,105 @@
+"""The sidebar: one big button, and the rest in closed sub-panels."""
+
+import textwrap
+from typing import Any
+
+from bpy.types import Context, Panel, UILayout
+
+from .operators import status
+
+CHARACTER_WIDTH = 6.6  # of a label's text, in interface pixels
+
+
+class SidebarPanel(Panel):
+    bl_space_type = "VIEW_3D"
+    bl_region_type = "UI"
+    bl_category = "Auto Skin"
+
+
+class SubPanel(SidebarPanel):
+    bl_parent_id = "VIEW3D_PT_auto_skin"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+def _skin_button(layout: UILayout, settings: Any, text: str, extra: tuple[str, ...] = ()) -> None:
+    layout.enabled = status.progress is None
+    button = layout.operator("object.auto_skin", text=text, icon="MOD_ARMATURE")
+    for name in ("method", "max_influences", "symmetry", "follow_body", *extra):
+        setattr(button, name, getattr(settings, name))
+    button.body = settings.body.name if settings.body else ""
+
+
+def _paragraph(layout: UILayout, context: Context, text: str) -> UILayout:
+    column = layout.column(align=True)
+    width = (context.region.width / context.preferences.system.ui_scale - 45) / CHARACTER_WIDTH
+    for line in textwrap.wrap(text, max(int(width), 12)):
+        column.label(text=line, translate=False)
+    return column
+
+
+class VIEW3D_PT_auto_skin(SidebarPanel):
+    bl_label = "Auto Skin"
+
+    def draw(self, context: Context) -> None:
+        row = self.layout.row()
+        row.scale_y = 2
+        _skin_button(row, context.scene.auto_skin, "Auto Skin")
+        if status.progress:
+            self.layout.progress(factor=status.progress[0], text=status.progress[1])
+            self.layout.label(text="Esc cancels")
+        else:
+            message = status.message or "Select the meshes and their armature."
+            _paragraph(self.layout, context, message).alert = status.failed
+
+
+class VIEW3D_PT_auto_skin_options(SubPanel):
+    bl_label = "Options"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.auto_skin
+        layout.row().prop(settings, "method", expand=True)
+        for name in ("max_influences", "symmetry", "follow_body"):
+            layout.prop(settings, name)
+        row = layout.row()
+        row.active = settings.follow_body
+        row.prop(settings, "body")
+
+
+class VIEW3D_PT_auto_skin_tweak(SubPanel):
+    bl_label = "Tweak"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.auto_skin
+        names = ("only_selected_vertices", "only_selected_bones", "strength", "border")
+        for name in names:
+            layout.prop(settings, name)
+        _skin_button(layout.row(), settings, "Re-skin", names)
+        row = layout.row(align=True)
+        for action in ("PIN", "UNPIN", "CLEAR"):
+            row.operator("object.auto_skin_pin", text=action.title()).action = action
+
+
+class VIEW3D_PT_auto_skin_rules(SubPanel):
+    bl_label = "Rules"
+
+    def draw(self, context: Context) -> None:
+        obj = context.object
+        for index, rule in enumerate(obj.auto_skin.rules if obj and obj.type == "MESH" else ()):
+            box = self.layout.box()
+            row = box.row(align=True)
+            row.prop(rule, "kind", text="")
+            row.operator("object.auto_skin_rule_remove", text="", icon="X").index = index
+            box.prop_search(rule, "group", obj, "vertex_groups")
+            if rule.kind != "FOLLOW":
+                box.operator("object.auto_skin_rule_bones", icon="BONE_DATA").index = index
+                _paragraph(box, context, ", ".join(bone.name for bone in rule.bones))
+        self.layout.operator_menu_enum("object.auto_skin_rule_add", "kind", icon="ADD")
+
+
+class VIEW3D_PT_auto_skin_inspect(SubPanel):
+    bl_label = "Inspect"
+
+    def draw(self, context: Context) -> None:
+        check = self.layout.operator("object.auto_skin_check", icon="VIEWZOOM")
+        check.max_influences = context.scene.auto_skin.max_influences
+        self.layout.operator("object.auto_skin_motion", icon="PLAY")

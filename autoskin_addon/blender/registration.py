@@ -1,0 +1,48 @@
+"""Everything that the add-on puts into Blender, and takes out again."""
+
+import atexit
+from typing import Any
+
+import bpy
+from bpy.props import PointerProperty
+
+from . import command_line, marking, motion, operators, panels, properties
+from .tasks import worker
+
+CLASSES = (
+    properties.Preferences,
+    properties.SceneSettings,
+    properties.RuleBone,
+    properties.PartRule,
+    properties.ObjectSettings,
+    operators.OBJECT_OT_auto_skin,
+    operators.OBJECT_OT_auto_skin_check,
+    marking.OBJECT_OT_auto_skin_pin,
+    marking.OBJECT_OT_auto_skin_rule_add,
+    marking.OBJECT_OT_auto_skin_rule_remove,
+    marking.OBJECT_OT_auto_skin_rule_bones,
+    motion.OBJECT_OT_auto_skin_motion,
+    panels.VIEW3D_PT_auto_skin,
+    panels.VIEW3D_PT_auto_skin_options,
+    panels.VIEW3D_PT_auto_skin_tweak,
+    panels.VIEW3D_PT_auto_skin_rules,
+    panels.VIEW3D_PT_auto_skin_inspect,
+)
+_register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
+_commands: list[Any] = []
+
+
+def register() -> None:
+    _register_classes()
+    bpy.types.Scene.auto_skin = PointerProperty(type=properties.SceneSettings)
+    bpy.types.Object.auto_skin = PointerProperty(type=properties.ObjectSettings)
+    _commands.append(bpy.utils.register_cli_command("autoskin", command_line.main))
+    atexit.register(worker.stop)
+
+
+def unregister() -> None:
+    worker.stop()
+    atexit.unregister(worker.stop)
+    bpy.utils.unregister_cli_command(_commands.pop())
+    del bpy.types.Scene.auto_skin, bpy.types.Object.auto_skin
+    _unregister_classes()

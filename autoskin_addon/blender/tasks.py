@@ -1,0 +1,132 @@
+"""The add-on's jobs, each in three steps: read the scene, compute in the worker, change the scene."""
+
+import pickle
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+from bpy.types import Context
+
+from ..core.arrays import Array
+from ..core.checking import find_faults
+from ..core.errors import AutoSkinError
+from ..core.job import Result
+from ..core.skinning import skin
+from ..worker import Worker
+from .gathering import Gathered, Options, gather_character, gather_job
+from .mirrors import check_sides_are_named
+from .selecting import select_vertices
+from .targets import Targets, check_editable, outside_edit_mode, quoted, rest_matrices
+from .writing import bind, write_weights
+
+worker = Worker()
+
+FAULTS = {
+    "UNWEIGHTED": "unweighted",
+    "STRAY": "with weight on a far bone",
+    "TOO_MANY": "with too many influences",
+    "SEAMS": "on open seams",
+}
+
+
+class Task(ABC):
+    """Holds names, not objects: an undo while the worker runs frees every object."""
+
+    function: Callable[..., Any]
+    result: Any
+
+    def __init__(self, targets: Targets) -> None:
+        self._names = [obj.name for obj in (targets.armature, *targets.meshes)]
+
+    @abstractmethod
+    def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]: ...
+
+    @abstractmethod
+    def apply(self, context: Context, gathered: Gathered, result: Any) -> str:
+        """Changes the scene, and says what was done."""
+
+    def run(self, context: Context) -> str:
+        with outside_edit_mode(context):
+            gathered = self._gather(context)
+            self.result = worker.call(self.function, *self.arguments(context, gathered))
+            return self.apply(context, gathered, self.result)
+
+    def start(self, context: Context) -> None:
+        with outside_edit_mode(context):
+            arguments = self.arguments(context, self._gather(context))
+            self._asked = pickle.dumps(arguments)
+            worker.submit(self.function, *arguments)
+
+    def finish(self, context: Context) -> str:
+        self.result = worker.result()
+        with outside_edit_mode(context):
+            gathered = self._gather(context)
+            if pickle.dumps(self.arguments(context, gathered)) != self._asked:
+                raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
+            return self.apply(context, gathered, self.result)
+
+    def _gather(self, context: Context) -> Gathered:
+        for name in self._names:
+            if name not in context.scene.objects:
+                raise AutoSkinError(f'"{name}" was renamed or removed meanwhile, so nothing was changed.')
+        armature, *meshes = (context.scene.objects[name] for name in self._names)
+        return gather_character(context, Targets(armature, meshes))
+
+
+class SkinTask(Task):
+    function = staticmethod(skin)
+    result: Result
+
+    def __init__(self, targets: Targets, options: Options) -> None:
+        super().__init__(targets)
+        self._options = options
+
+    def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
+        check_editable(gathered.targets.meshes)
+        return (gather_job(context, gathered, self._options),)
+
+    def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
+        armature, objects = gathered.targets.armature, gathered.targets.meshes
+        for obj, mesh, rows in gathered.each():
+            check_sides_are_named(obj.name, mesh, result.weights[rows], armature)
+        users, copied, written = Counter(obj.data for obj in bpy.data.objects), [], 0
+        for (obj, mesh, rows), rest in zip(gathered.each(), rest_matrices(context, armature, objects), strict=True):
+            if users[obj.data] > 1:  # weights live in the mesh, and each user stands in its own place
+                users[obj.data] -= 1
+                obj.data = obj.data.copy()
+                copied.append(obj)
+            own = rows[: mesh.own_count]
+            write_weights(obj, armature, result.weights[own], result.changed[own])
+            bind(obj, armature, rest)
+            written += int(result.changed[own].sum())
+
+        meshes = quoted(objects) if len(objects) == 1 else f"{len(objects)} meshes"
+        sentences = [f'Skinned {written:,} vertices of {meshes} to "{armature.name}" on the {result.device}.']
+        if result.body:
+            sentences.append(f"Followed {quoted([bpy.data.objects[name] for name in result.body])}.")
+        if copied:
+            sentences.append(f"Made {quoted(copied)} single-user.")
+        return " ".join(sentences + result.notes)
+
+
+class CheckTask(Task):
+    function = staticmethod(find_faults)
+
+    def __init__(self, targets: Targets, max_influences: int, selected_faults: set[str]) -> None:
+        super().__init__(targets)
+        self._max_influences, self._selected_faults = max_influences, selected_faults
+
+    def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
+        return gathered.character, gathered.read_weights(), self._max_influences
+
+    def apply(self, context: Context, gathered: Gathered, result: dict[str, Array]) -> str:
+        counts: Counter[str] = Counter()
+        for obj, mesh, rows in gathered.each():
+            own = {fault: mask[rows[: mesh.own_count]] for fault, mask in result.items()}
+            counts.update({fault: int(mask.sum()) for fault, mask in own.items()})
+            if not obj.data.library:
+                select_vertices(obj, sum(mask * (fault in self._selected_faults) for fault, mask in own.items()) > 0)
+        found = [f"{counts[fault]:,} {words}" for fault, words in FAULTS.items() if counts[fault]]
+        return f"Vertices found: {', '.join(found)}." if found else "No faults found."

@@ -1,0 +1,1 @@
+"""A character that the project generates, for the demo and the tests."""
