@@ -1,0 +1,113 @@
+"""Variations of a character's skeleton that keep its weights right."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from autoskin_addon.core.arrays import Array, dot, norm, smoothstep, unit
+from autoskin_addon.core.rig import lineage_of
+
+from .records import Record
+
+
+def merge_bones(record: Record, rng: Generator) -> Record:
+    """A simpler rig: small branches (fingers, a face) fold into their parents, and straight chains shorten."""
+    parents, lengths = record.parents, norm(record.tails - record.heads)
+    lineage = lineage_of(parents)
+    has_used_parent = (parents >= 0) & record.used[parents]
+    branch_reach = (lineage * norm(record.tails[:, None] - record.heads)).max(0)
+    folded = has_used_parent & (branch_reach < rng.uniform(0, 0.25)) & (rng.random(len(parents)) < 0.8)[parents]
+    axes = unit(record.tails - record.heads)
+    continues = (norm(record.heads - record.tails[parents]) < 0.1 * lengths) & (dot(axes, axes[parents]) > 0.9)
+    shortened = has_used_parent & continues & (lengths < 0.25) & (rng.random(len(parents)) < 0.25)
+    removed = (lineage & folded).any(1) | shortened
+    weights, tails, parents = record.weights.copy(), record.tails.copy(), parents.copy()
+    for bone in np.flatnonzero(removed)[::-1]:
+        weights[:, parents[bone]] += weights[:, bone]
+        if shortened[bone]:
+            tails[parents[bone]] = tails[bone]
+        parents[parents == bone] = parents[bone]
+    merged = replace(record, weights=weights, tails=tails, parents=parents, deform=weights.any(0))
+    return _reordered(merged, np.flatnonzero(~removed))
+
+
+def split_bones(record: Record, rng: Generator) -> Record:
+    """Long bones become two: a chain, or a twist bone that hangs beside the next joint."""
+    lengths = norm(record.tails - record.heads)
+    as_chain, softness = rng.random() < 0.6, rng.uniform(0.15, 0.45)
+    for bone in np.flatnonzero(record.used & (lengths > 0.2) & (rng.random(len(lengths)) < 0.4)):
+        head, tail, new = record.heads[bone], record.tails[bone], len(record.heads)
+        along = (record.vertices - head) @ (tail - head) / lengths[bone] ** 2
+        beyond = record.weights[:, bone] * smoothstep(0.5 - softness, 0.5 + softness, along)
+        if beyond.sum() < 0.2 * record.weights[:, bone].sum():
+            continue
+        record = _with_bones(record, (head + tail)[None] / 2, tail[None], np.array([bone]))
+        record.weights[:, new], record.deform[new] = beyond, True
+        record.weights[:, bone] = np.maximum(record.weights[:, bone] - beyond, 0)
+        if as_chain:
+            record.parents[:new][(record.parents[:new] == bone) & (norm(record.heads[:new] - tail) < 0.05)] = new
+            record.tails[bone] = record.heads[new]
+    return _parents_first(record)
+
+
+def add_end_bones(record: Record, rng: Generator) -> Record:
+    """The unweighted leaf that exporters put at the end of each chain."""
+    leaves = np.flatnonzero(record.used & ~np.isin(np.arange(len(record.heads)), record.parents))
+    tails = record.tails[leaves]
+    return _with_bones(record, tails, tails + rng.choice([0.7, 1]) * (tails - record.heads[leaves]), leaves)
+
+
+def add_controls(record: Record, rng: Generator) -> Record:
+    """A root on the floor, IK targets at joints, and pole targets out in space."""
+    used = np.flatnonzero(record.used)
+    descendants = lineage_of(record.parents).sum(0)
+    hips, root = record.heads[descendants.argmax()], len(record.heads)
+    floor = np.where(np.arange(3) == rng.choice([1, 2]), record.vertices.min(0), hips)
+    tops = np.flatnonzero(record.parents < 0)
+    aim = hips if rng.random() < 0.6 else floor + 0.4 * np.eye(3)[rng.integers(3)]
+    record = _with_bones(record, floor[None], aim[None], np.array([-1]))
+    record.parents[tops] = root
+    if rng.random() < 0.5:
+        joints = rng.choice(used, rng.integers(2, 7))
+        offsets = unit(rng.normal(size=(len(joints), 3)))
+        heads = record.heads[joints] + offsets * rng.choice([0, 0.4], len(joints))[:, None]
+        record = _with_bones(record, heads, heads + 0.15 * offsets, np.full(len(joints), rng.choice([-1, root])))
+    return _parents_first(record)
+
+
+def scramble_tails(record: Record, rng: Generator) -> Record:
+    directions = unit(rng.normal(size=record.heads.shape)).astype(np.float32)
+    return replace(record, tails=record.heads + directions * norm(record.tails - record.heads)[:, None])
+
+
+def mark_all_deform(record: Record, rng: Generator) -> Record:
+    return replace(record, deform=np.ones_like(record.deform))
+
+
+def _with_bones(record: Record, heads: Array, tails: Array, parents: Array) -> Record:
+    return replace(
+        record,
+        heads=np.vstack([record.heads, heads], dtype=np.float32),
+        tails=np.vstack([record.tails, tails], dtype=np.float32),
+        parents=np.append(record.parents, parents),
+        deform=np.pad(record.deform, (0, len(heads))),
+        weights=np.pad(record.weights, ((0, 0), (0, len(heads)))),
+    )
+
+
+def _parents_first(record: Record) -> Record:
+    return _reordered(record, np.argsort(lineage_of(record.parents).sum(1), kind="stable"))
+
+
+def _reordered(record: Record, order: Array) -> Record:
+    place = np.full(len(record.parents) + 1, -1)
+    place[order] = np.arange(len(order))
+    return replace(
+        record,
+        heads=record.heads[order],
+        tails=record.tails[order],
+        parents=place[record.parents[order]],
+        deform=record.deform[order],
+        weights=record.weights[:, order],
+    )

@@ -1,0 +1,119 @@
+"""The training loop: resumable, on a GPU when there is one, and data-parallel under torchrun."""
+
+import os
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import distributed
+from torch.nn.parallel import DistributedDataParallel
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader
+from tqdm import tqdm
+
+from autoskin_addon.core.errors import AutoSkinError
+
+from .losses import skinning_losses, total_loss
+from .muon import Muon
+from .samples import SamplePool
+from .skinning_net import SkinningNet
+
+CHECKPOINT_EVERY = 200
+WARM_UP = 100
+DECAY_SHARE = 0.6  # of the steps, at the end, over which the learning rate falls to nothing
+
+
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    batch: int  # characters in a step, on each rank
+    samples: int  # distinct varied characters, generated on first use
+    learning_rate: float
+    validate_every: int
+    workers: int
+
+
+def join_ranks() -> tuple[int, int, torch.device]:
+    """This process's rank, the number of ranks, and its device."""
+    on_gpu = torch.cuda.is_available()
+    device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
+    if "RANK" not in os.environ:
+        return 0, 1, device
+    distributed.init_process_group("nccl" if on_gpu else "gloo")
+    return distributed.get_rank(), distributed.get_world_size(), device
+
+
+def train(
+    network: SkinningNet,
+    pool: SamplePool,
+    schedule: Schedule,
+    checkpoint: Path,
+    place: tuple[int, int, torch.device],
+    report: Callable[[int, SkinningNet], None],
+) -> SkinningNet:
+    """Trains from the checkpoint if there is one, and returns the running average of the weights."""
+    rank, ranks, device = place
+    network.to(device)
+    average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(0.1, 15 / schedule.steps)))
+    optimisers = _optimisers(network)
+    parts = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
+    start = _resume(checkpoint, network, parts) if checkpoint.exists() else 0
+    model = DistributedDataParallel(network) if ranks > 1 else network
+
+    numbers = _sample_numbers(schedule, ranks)[start:, rank].ravel().tolist()
+    samples = iter(DataLoader(pool, batch_size=None, sampler=numbers, num_workers=schedule.workers))
+    progress = tqdm(
+        range(start + 1, schedule.steps + 1), initial=start, total=schedule.steps, disable=rank > 0, mininterval=5
+    )
+    recent = 0.0
+    for step in progress:
+        for _ in range(schedule.batch):
+            sample = {name: tensor.to(device) for name, tensor in next(samples).items()}
+            loss = total_loss(skinning_losses(*model(sample), sample))
+            (loss / schedule.batch).backward()
+            recent += (loss.item() - recent) / min(400, step - start)
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
+        rate = schedule.learning_rate * min(step / WARM_UP, 1, (1.01 - step / schedule.steps) / DECAY_SHARE)
+        for optimiser in optimisers:
+            optimiser.param_groups[0]["lr"] = rate
+            optimiser.step()
+            optimiser.zero_grad()
+        average.update_parameters(network)
+        progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
+        if rank == 0 and (step % CHECKPOINT_EVERY == 0 or step == schedule.steps):
+            state = {name: part.state_dict() for name, part in parts.items()}
+            torch.save(state | {"step": step, "shape": asdict(network.shape)}, checkpoint.with_suffix(".partial"))
+            checkpoint.with_suffix(".partial").replace(checkpoint)
+        if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
+            report(step, average.module)
+    return average.module
+
+
+def _optimisers(network: SkinningNet) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:
+    """Muon for the matrices, where it needs far fewer steps than Adam; Adam for the rest."""
+    matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 1]
+    others = [p for p in network.parameters() if p.ndim != 2 or min(p.shape) == 1]
+    return (
+        Muon(matrices, weight_decay=0.05),
+        torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, foreach=True),
+    )
+
+
+def _sample_numbers(schedule: Schedule, ranks: int) -> np.ndarray:
+    """(steps, ranks, batch): the pool again and again, each time in a new order."""
+    rng, needed = np.random.default_rng(0), schedule.steps * ranks * schedule.batch
+    epochs = [np.arange(schedule.samples)] + [
+        rng.permutation(schedule.samples) for _ in range(needed // schedule.samples)
+    ]
+    return np.concatenate(epochs)[:needed].reshape(schedule.steps, ranks, schedule.batch)
+
+
+def _resume(checkpoint: Path, network: SkinningNet, parts: dict) -> int:
+    state = torch.load(checkpoint, map_location="cpu")
+    if state["shape"] != asdict(network.shape):
+        raise AutoSkinError(f"{checkpoint} is from a network of another shape. Delete it, or choose another output.")
+    for name, part in parts.items():
+        part.load_state_dict(state[name])
+    return int(state["step"])

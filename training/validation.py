@@ -1,0 +1,37 @@
+"""Measures a network on whole characters from sources that it does not train on."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import torch
+
+from autoskin_addon.core.features import compute_features
+from autoskin_addon.core.finishing import settle
+from autoskin_addon.core.influences import Influences
+from autoskin_addon.core.proxy import build_proxy
+from autoskin_addon.core.symmetry import find_mirror
+
+from .metrics import Figures, mean_over_sources, measure
+from .records import load_record, source_of
+from .samples import ablated_prior
+from .skinning_net import SkinningNet
+
+
+class Validation:
+    def __init__(self, paths: list[Path], candidates: int, prior_kind: str, all_deform: bool = False) -> None:
+        self.cases = []
+        for path in paths:
+            record = load_record(path)
+            proxy = build_proxy(replace(record, deform=record.deform | all_deform).character)
+            features = compute_features(proxy.surface, proxy.rig, ablated_prior(proxy, prior_kind), candidates)
+            self.cases.append((source_of(path), record, proxy, features))
+
+    @torch.no_grad()
+    def measure(self, network: SkinningNet) -> Figures:
+        device, rows = next(network.parameters()).device, []
+        for source, record, proxy, features in self.cases:
+            logits, _ = network({name: torch.from_numpy(array).to(device) for name, array in features.inputs.items()})
+            predicted = Influences(features.candidates, torch.softmax(logits, 1).cpu().numpy())
+            weights = settle(proxy, predicted, find_mirror(proxy.rig)).limited(4).renumbered(proxy.rig.bones)
+            rows.append((source, measure(record, weights[proxy.vertex_points].dense(len(record.heads)))))
+        return mean_over_sources(rows)
