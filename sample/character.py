@@ -2,8 +2,8 @@
 
 import bmesh
 import bpy
+import numpy as np
 from bpy.types import Object
-from mathutils import Matrix
 
 Point = tuple[float, float, float]
 
@@ -39,15 +39,21 @@ def link(name: str, data: object) -> Object:
 
 def build_character(spacing: float = 0.018) -> tuple[Object, Object, Object]:
     """The armature, the body and the eyes, all selected. `spacing` is the body's edge length."""
-    body = link("Body", _balls([ball for bone in BONES.values() for ball in _balls_along(*bone[1:])]))
+    body = build_body([bone[1:] for bone in BONES.values()], spacing)
+    eyes = link("Eyes", _balls([((side * 0.042, -0.105, 1.71), 0.022) for side in (-1, 1)]))
+    eyes.data.shade_smooth()
+    return _build_armature(), body, eyes
+
+
+def build_body(limbs: list[tuple[Point, Point, float, float]], spacing: float) -> Object:
+    """One smooth surface around limbs, each with its two ends and the radius at each."""
+    body = link("Body", _balls([ball for limb in limbs for ball in _balls_along(*limb)]))
     body.modifiers.new("Merge", "REMESH").voxel_size = spacing
     body.modifiers.new("Smooth", "SMOOTH").iterations = round(6 * (0.018 / spacing) ** 2)
     body.data = bpy.data.meshes.new_from_object(body.evaluated_get(bpy.context.evaluated_depsgraph_get()))
     body.modifiers.clear()
-    eyes = link("Eyes", _balls([((side * 0.042, -0.105, 1.71), 0.022) for side in (-1, 1)]))
-    for obj in (body, eyes):
-        obj.data.shade_smooth()
-    return _build_armature(), body, eyes
+    body.data.shade_smooth()
+    return body
 
 
 def _balls_along(head: Point, tail: Point, first: float, last: float) -> list[tuple[tuple[float, ...], float]]:
@@ -59,10 +65,11 @@ def _balls_along(head: Point, tail: Point, first: float, last: float) -> list[tu
 
 def _balls(balls: list[tuple[tuple[float, ...], float]]) -> object:
     shape, mesh = bmesh.new(), bpy.data.meshes.new("Balls")
-    for centre, radius in balls:
-        bmesh.ops.create_icosphere(shape, subdivisions=3, radius=radius, matrix=Matrix.Translation(centre))
-    shape.to_mesh(mesh)
-    shape.free()
+    bmesh.ops.create_icosphere(shape, subdivisions=3, radius=1)
+    points = np.array([vertex.co for vertex in shape.verts])
+    faces = np.array([[vertex.index for vertex in face.verts] for face in shape.faces])
+    all_points = np.vstack([points * radius + centre for centre, radius in balls])
+    mesh.from_pydata(all_points.tolist(), [], np.vstack([faces + i * len(points) for i in range(len(balls))]).tolist())
     return mesh
 
 

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from autoskin_addon.core import kernels
 from autoskin_addon.core.arrays import Array, norm, unit
 from autoskin_addon.core.proxy import face_outwards
+from autoskin_addon.core.rig import lineage_of
 from autoskin_addon.core.surface import Surface
 
 from . import posing
@@ -104,6 +105,38 @@ def add_prop(record: Record, rng: Generator) -> Record:
     frame = Rotation.align_vectors(unit(away) + 0.4 * rng.normal(size=3), [1, 0, 0])[0]
     points = record.vertices[anchor] + frame.apply((ball + [0.8, 0, 0]) * reach)
     return _with_part(record, points.astype(np.float32), ConvexHull(ball).simplices, _rigid(record, bone, len(ball)))
+
+
+def add_hair(record: Record, rng: Generator) -> Record:
+    """Locks that grow from one bone's skin and hang beside the skin of the bones above it, which they ignore."""
+    outward = face_outwards(record.vertices, record.triangles, np.stack([record.heads, record.tails], 1))
+    body = Surface.of(record.vertices, outward)
+    carried = body.areas @ record.weights
+    head_like = carried**2 * (carried > 0.6 * carried @ lineage_of(record.parents))
+    firm = body.areas * (record.weights > 0.9).dot(head_like)
+    if not firm.any():
+        return record
+    bone = record.weights[rng.choice(len(firm), p=firm.astype(float) / firm.sum(dtype=float))].argmax()
+    down, steps = unit(np.average(body.points, 0, body.areas) - record.heads[bone]), rng.integers(8, 22)
+    roots = np.flatnonzero((record.weights[:, bone] > 0.9) & (np.abs(body.normals @ down) < 0.7))
+    for root in rng.permutation(roots)[: rng.integers(1, 6)]:
+        width, gap = rng.uniform(0.008, 0.04), rng.uniform(0.008, 0.04)
+        out = unit(body.normals[root] - down * (body.normals[root] @ down))
+        frame = np.stack([out, np.cross(down, out), down])
+        # The lock clears the highest skin that it passes over.
+        local, drops = (body.points - body.points[root]) @ frame.T, np.arange(steps) * 0.04
+        under = (np.abs(local[:, 1]) < width + 0.05) & (np.abs(local[:, 2] - drops[:, None]) < 0.05)
+        heights = np.maximum.accumulate(np.where(under, local[:, 0], 0).max(1)) + gap + 0.01
+        heights[0] = -0.005
+        section = np.array([(0, -width, 0), (0.01, 0, 0), (0, width, 0), (-0.01, 0, 0)])[: rng.choice([3, 4])]
+        points = (np.column_stack([heights, 0 * drops, drops])[:, None] + section).reshape(-1, 3) @ frame
+        ring, side = np.mgrid[: steps - 1, : 4 if len(section) == 4 else 2].reshape(2, -1)
+        a, b, next_ring = ring * len(section) + side, ring * len(section) + (side + 1) % len(section), len(section)
+        faces = np.vstack([np.column_stack(t) for t in ((a, b, b + next_ring), (a, b + next_ring, a + next_ring))])
+        record = _with_part(
+            record, (points + body.points[root]).astype(np.float32), faces, _rigid(record, bone, len(points))
+        )
+    return record
 
 
 def add_armour(record: Record, rng: Generator) -> Record:

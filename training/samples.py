@@ -34,7 +34,7 @@ VARIATIONS: list[tuple[Callable[[Record, np.random.Generator], Record], float]] 
     (augment_mesh.repose, 0.5),
     (augment_mesh.add_layer, 0.15),
     (augment_mesh.add_prop, 0.2),
-    (augment_mesh.add_prop, 0.1),
+    (augment_mesh.add_hair, 0.12),
     (augment_mesh.punch_holes, 0.1),
     (augment_rig.add_end_bones, 0.15),
     (augment_rig.add_controls, 0.2),

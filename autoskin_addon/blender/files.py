@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 
 from ..core.errors import AutoSkinError
+from .mirrors import live_mirrors
 
 
 def open_file(path: Path) -> None:
@@ -43,15 +44,19 @@ def save_file(path: Path) -> None:
 
 
 def _export(path: Path) -> None:
+    for obj in bpy.context.scene.objects:
+        # These formats have no modifiers, and applying them drops shape keys. The keys matter more.
+        if obj.type == "MESH" and obj.data.shape_keys and len(obj.data.shape_keys.key_blocks) > 1:
+            if live_mirrors(obj):
+                raise AutoSkinError(
+                    f'Mesh "{obj.name}" has shape keys under a Mirror modifier, which {path.suffix} cannot hold. '
+                    "Write a .blend, or make the mesh whole first."
+                )
+            for modifier in [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]:
+                obj.modifiers.remove(modifier)
     if path.suffix.lower() == ".fbx":
         bpy.ops.export_scene.fbx(filepath=str(path), add_leaf_bones=False, path_mode="COPY", embed_textures=True)
         return
-    meshes = [obj for obj in bpy.context.scene.objects if obj.type == "MESH"]
-    for obj in meshes:
-        # glTF has no modifiers, and applying them drops shape keys. Half a body is the only greater loss.
-        if obj.data.shape_keys and not any(modifier.type == "MIRROR" for modifier in obj.modifiers):
-            for modifier in [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]:
-                obj.modifiers.remove(modifier)
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",

@@ -11,7 +11,7 @@ REACH = 0.04  # of the size of everything together
 PROBES = 2000
 
 
-def meshes_beneath(character: Character, context: list[PaintedMesh]) -> list[PaintedMesh]:
+def meshes_beneath(character: Character, context: list[PaintedMesh], reach: float = REACH) -> list[PaintedMesh]:
     """Where two meshes are close, the one nearer the bones is beneath. Meshes that merely meet count too."""
     if not context:
         return []
@@ -30,7 +30,7 @@ def meshes_beneath(character: Character, context: list[PaintedMesh]) -> list[Pai
     chosen = []
     for mesh in context:
         points = placed(mesh.vertices)
-        hits, gaps = kernels.closest_points(points, mesh.triangles, probes, REACH)
+        hits, gaps = kernels.closest_points(points, mesh.triangles, probes, reach)
         close = np.isfinite(gaps)
         if close.any():
             rise = (depths(probes[close]) - depths(hits.interpolate(points)[close])) / (gaps[close] + 1e-4)

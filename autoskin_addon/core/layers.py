@@ -3,7 +3,8 @@
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, smoothstep, sum_by, unit
+from .arrays import Array, dot, mean_by, norm, smoothstep, sum_by, unit
+from .errors import AutoSkinError
 from .influences import Influences
 from .kernels import Embedding
 from .prior import Prior
@@ -11,8 +12,10 @@ from .proxy import Proxy, face_outwards
 from .surface import Surface
 
 # Lengths are in the proxy's space, where the character is 2 across.
-CLOSE, FREE = 0.015, 0.08
+CLOSE, FREE = 0.015, 0.18
 GRIP = 0.008  # the length over which cloth that lies close smooths the body's weights
+SLACK = 0.5  # how that length grows with the gap
+SPAN = 0.08  # how far to either side cloth comes loose where it bridges two limbs
 DRIFT = 1.0  # the length over which free cloth returns to its own guess
 
 
@@ -26,19 +29,25 @@ def follow_body(
     whole = proxy.full_surface
     skin_faces = face_outwards(whole.points, whole.triangles[body[whole.triangles].all(1)], proxy.rig.spans)
     if not len(skin_faces):
+        if insist:
+            raise AutoSkinError("A Follow the Body rule has no body to follow. Select or show one, or remove the rule.")
         return weights
     rows = np.flatnonzero(worn)
     faces = (np.cumsum(worn) - 1)[whole.triangles[worn[whole.triangles].all(1)]]
     cloth = Surface.of(whole.points[rows], faces)
     hits, gaps = kernels.closest_points(whole.points, skin_faces, cloth.points)
     copied, guess = body_weights.mixed(*hits), weights[rows]
+    skin = Surface.of(whole.points, skin_faces)
     if insist:
-        trust = np.maximum(1 - smoothstep(CLOSE, FREE, gaps), 0.01)
+        trust, drift = np.ones_like(gaps), cloth.areas / DRIFT**2
     else:
-        trust = _trust(proxy, prior, rows, cloth, Surface.of(whole.points, skin_faces), hits, gaps)
-    trust = trust * (copied.totals > 0.5)
+        # Past the body's open end there is nothing to follow, as for a new body under a painted head.
+        past_end = (hits.interpolate(skin.on_border) > 0.99) * smoothstep(CLOSE, 4 * CLOSE, gaps)
+        trust = _trust(proxy, prior, rows, cloth, skin, hits, gaps)
+        drift = cloth.areas * (1 / DRIFT**2 + past_end / (3 * CLOSE) ** 2)
+    trust = trust * (copied.totals > 0.5) * _away_from_tears(cloth, copied, hits.interpolate(skin.points), gaps)
 
-    hold, drift = cloth.areas * trust / GRIP**2, cloth.areas / DRIFT**2
+    hold = cloth.areas * trust / (GRIP + SLACK * np.minimum(gaps, FREE / 2)) ** 2
     hold[(gaps < 1e-4) & cloth.on_border & (copied.totals > 0.5)] = 1e4  # a seam with the body stays shut
     targets = guess.towards(copied, hold / (hold + drift))
     bones, columns = np.unique(targets.bones, return_inverse=True)
@@ -69,6 +78,16 @@ def _trust(
     own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (rows, beneath))
     connected = 1 - smoothstep(0.03, 0.1, own - theirs - gaps)
     return (1 - smoothstep(CLOSE, FREE, gaps)) ** 2 * parallel * connected
+
+
+def _away_from_tears(cloth: Surface, copied: Influences, closest: Array, gaps: Array) -> Array:
+    """0 where the closest skin jumps from one limb to another, as between a skirt's legs; 1 well away from there."""
+    first, second = cloth.edges.T
+    jumps = np.flatnonzero(norm(closest[first] - closest[second]) > 1.5 * cloth.edge_lengths + 0.01)
+    count = int(copied.bones.max()) + 1
+    torn = jumps[np.abs(copied[first[jumps]].dense(count) - copied[second[jumps]].dense(count)).sum(1) > 1]
+    tears = np.isin(np.arange(len(gaps)), cloth.edges[torn])
+    return smoothstep(0, SPAN * np.clip(gaps / CLOSE, 0.2, 1), cloth.distances_from(tears, cloth.edge_lengths)) ** 2
 
 
 def _keep_own_bones(

@@ -27,7 +27,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
     network = load_network(settings.model, settings.device) if settings.method == "NEURAL" else None
 
     stages.begin(0.1, "Cleaning the mesh")
-    body = job.context if job.context_is_body else meshes_beneath(job.character, job.context)
+    body = _choose_body(job)
     proxy = build_proxy(_together(job.character, body))
 
     stages.begin(0.3, "Measuring distances")
@@ -54,6 +54,15 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
 def predict(network: Network, proxy: Proxy, prior: Prior) -> Influences:
     features = compute_features(proxy.surface, proxy.rig, prior, network.candidate_count)
     return Influences(features.candidates, network.run(features.inputs))
+
+
+def _choose_body(job: Job) -> list[PaintedMesh]:
+    if job.context_is_body:
+        return job.context
+    body = meshes_beneath(job.character, job.context)
+    if not body and any(rule.kind == "FOLLOW" for rule in job.rules):
+        return meshes_beneath(job.character, job.context, np.inf)
+    return body
 
 
 def _apply_layers_and_rules(

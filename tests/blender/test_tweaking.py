@@ -1,0 +1,133 @@
+"""Hand work is kept: locks, selections, pins. And Check Weights."""
+
+import bpy
+import numpy as np
+import pytest
+from scenes import (
+    add_armature,
+    add_mesh,
+    installed,
+    paint,
+    select,
+    select_bones,
+    select_vertices,
+    selected_vertices,
+    weights,
+)
+from shapes import largest_difference, largest_step, tube
+
+POINTS, FACES = tube()
+HEIGHTS = POINTS[:, 2]
+ALL_UPPER = np.tile((1.0, 0.0), (len(POINTS), 1))
+CHAIN = [(name, (0, 0, 0.3 * i), (0, 0, 0.3 * (i + 1)), i - 1) for i, name in enumerate("abcd")]
+
+
+def test_old_bone_weights_go_and_other_groups_stay(rig, limb, plain):
+    paint(limb, rig, np.full((len(POINTS), 2), 0.75), ["lower", "Cloth Pin"])
+    bpy.ops.object.auto_skin()
+    assert (weights(limb) == plain).all()
+    assert (weights(limb, ["Cloth Pin"]) == 0.75).all()
+
+
+def test_a_locked_group_stays_and_the_others_share_the_rest():
+    rig, limb = add_armature(CHAIN), add_mesh()
+    paint(limb, rig, np.full((len(POINTS), 1), 0.3), ["d"])
+    limb.vertex_groups["d"].lock_weight = True
+    bpy.ops.object.auto_skin(max_influences=2)
+    table = weights(limb, "abcd")
+    assert (table[:, 3] == np.float32(0.3)).all()
+    assert table.sum(1) == pytest.approx(1, abs=1e-6)
+    assert (table > 0).sum(1).max() == 2
+    assert table[HEIGHTS > 1.1, 2] == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize("mode", ["OBJECT", "EDIT", "WEIGHT_PAINT"])
+def test_only_selected_vertices_change_with_a_blended_border(rig, limb, plain, mode):
+    paint(limb, rig, ALL_UPPER)
+    chosen = HEIGHTS > 0.79
+    select_vertices(limb, chosen)
+    select(limb, mode=mode)
+    bpy.ops.object.auto_skin(only_selected_vertices=True, border=3)
+    table = weights(limb)
+    assert limb.mode == mode
+    assert (table[~chosen] == (1, 0)).all()
+    assert largest_difference(table[HEIGHTS > 0.99], plain[HEIGHTS > 0.99]) < 0.01
+    assert largest_step(table, FACES) < 0.4
+
+
+@pytest.mark.parametrize("mode", ["POSE", "EDIT"])
+def test_it_works_from_the_armatures_modes(rig, limb, plain, mode):
+    paint(limb, rig, ALL_UPPER)
+    select(rig, mode=mode)
+    bpy.ops.object.auto_skin()
+    assert rig.mode == mode
+    assert (weights(limb) == plain).all()
+
+
+def test_a_joint_moved_in_edit_mode_counts_at_once(rig, limb):
+    paint(limb, rig, ALL_UPPER)
+    select(rig, mode="EDIT")
+    rig.data.edit_bones["upper"].tail.z = rig.data.edit_bones["lower"].head.z = 0.3
+    bpy.ops.object.auto_skin()
+    assert weights(limb)[np.isclose(HEIGHTS, 0.6), 1].min() > 0.9
+
+
+def test_strength(rig, limb, plain):
+    paint(limb, rig, ALL_UPPER)
+    bpy.ops.object.auto_skin(strength=0.25)
+    assert largest_difference(weights(limb), 0.75 * ALL_UPPER + 0.25 * plain) < 0.01
+
+
+def test_only_selected_bones_change_and_the_others_keep_their_proportions():
+    rig, limb = add_armature(CHAIN), add_mesh()
+    bpy.ops.object.auto_skin()
+    full = weights(limb, "abcd")
+    paint(limb, rig, np.tile((0.6, 0.2, 0, 0.2), (len(POINTS), 1)), "abcd")
+    select_bones(rig, "c", "d")
+    select(rig, limb, mode="WEIGHT_PAINT")
+    bpy.ops.object.auto_skin(only_selected_bones=True)
+    table = weights(limb, "abcd")
+    assert largest_difference(table[:, 2:], full[:, 2:]) < 0.02
+    assert largest_difference(table[:, 0], 3 * table[:, 1]) < 0.02
+
+
+def test_pins_hold_and_their_surroundings_follow(rig, limb, plain):
+    ring = np.isclose(HEIGHTS, 0.75)
+    plain[ring] = (0.7, 0.3)
+    paint(limb, rig, plain)
+    select_vertices(limb, ring)
+    select(limb, mode="WEIGHT_PAINT")
+    bpy.ops.object.auto_skin_pin(action="PIN")
+    assert limb.vertex_groups.active.name != "Auto Skin Pins"
+    bpy.ops.object.auto_skin()
+    table = weights(limb)
+    assert (table[ring] == np.float32((0.7, 0.3))).all()
+    assert table[np.isclose(HEIGHTS, 0.8), 0].min() > 0.45
+    assert largest_step(table, FACES) < 0.3
+    assert largest_difference(table[np.abs(HEIGHTS - 0.75) > 0.35], plain[np.abs(HEIGHTS - 0.75) > 0.35]) < 0.01
+    bpy.ops.object.auto_skin_pin(action="CLEAR")
+    bpy.ops.object.auto_skin()
+    assert weights(limb)[ring, 0].max() < 0.3
+
+
+def test_check_weights_passes_our_own(limb):
+    bpy.ops.object.auto_skin()
+    bpy.ops.object.auto_skin_check()
+    assert not selected_vertices(limb).any()
+    assert installed("blender.operators").status.message == "No faults found."
+
+
+def test_check_weights_selects_each_kind_of_fault():
+    rig = add_armature(CHAIN)
+    limb = add_mesh((np.vstack([POINTS, POINTS[200]]), FACES))
+    table = np.eye(4)[np.minimum(np.append(HEIGHTS, HEIGHTS[200]) // 0.3, 3).astype(int)]
+    table[5], table[9], table[168], table[-1] = 0, (0.9, 0, 0, 0.1), 0.25, (0, 0.5, 0.5, 0)
+    paint(limb, rig, table, "abcd")
+    expected = {"UNWEIGHTED": [5], "STRAY": [9], "TOO_MANY": [168], "SEAMS": [200, len(POINTS)]}
+    for fault, vertices in expected.items():
+        bpy.ops.object.auto_skin_check(select={fault}, max_influences=3)
+        assert np.flatnonzero(selected_vertices(limb)).tolist() == vertices, fault
+    select(limb, mode="EDIT")
+    bpy.ops.object.auto_skin_check(max_influences=3)
+    assert limb.data.total_vert_sel == 5
+    assert (weights(limb, "abcd") == table.astype(np.float32)).all()
