@@ -8,15 +8,19 @@ from tools.blender import blenders_to_test
 from tools.environment import BUILD, PYTHON, ROOT, install, pip, requirements, run
 from tools.native import install_core, this_platform
 
-SUITES = ("core", "training", "blender", "outside")
+SUITES = ("core", "training", "blender", "window")
 BLENDER_PYTEST = BUILD / "pytest"
 
 
 def prepare_blenders() -> None:
     if not BLENDER_PYTEST.exists():
         pip("install", "--target", BLENDER_PYTEST, *requirements("blender-test"))
-    if not shutil.which("Xvfb") and shutil.which("apt-get"):
-        run("sh", "-c", "apt-get update -qq && apt-get install -qqy xvfb || echo 'No Xvfb: window tests are skipped'")
+    if not shutil.which("xvfb-run") and shutil.which("apt-get"):
+        run(
+            "sh",
+            "-c",
+            "apt-get update -qq && apt-get install -qqy xvfb xauth || echo 'No Xvfb: window tests are skipped'",
+        )
     extension = build_extension(this_platform())
     for blender in blenders_to_test():
         blender.install(extension)
@@ -28,7 +32,7 @@ def main() -> None:
     arguments, options = parser.parse_known_args()
     install("train", "blender-test", "test")
     install_core()
-    if {"blender", "outside"} & set(arguments.only):
+    if {"blender", "window"} & set(arguments.only):
         prepare_blenders()
     for blender in blenders_to_test() if "blender" in arguments.only else ():
         blender.run_script(ROOT / "tests/run_in_blender.py", BLENDER_PYTEST, ROOT / "tests/blender", *options)

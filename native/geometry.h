@@ -9,6 +9,15 @@
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
+// Each of these is one instruction: Arm has fmin, and x86 has the comparison.
+#ifdef __aarch64__
+inline float least(float a, float b) { return std::fmin(a, b); }
+inline float most(float a, float b) { return std::fmax(a, b); }
+#else
+inline float least(float a, float b) { return a < b ? a : b; }
+inline float most(float a, float b) { return a > b ? a : b; }
+#endif
+
 struct Vec3 {
   float x, y, z;
   float& operator[](int axis) { return axis == 0 ? x : axis == 1 ? y : z; }
@@ -20,12 +29,14 @@ using Edge = std::array<int32_t, 2>;
 inline Vec3 operator+(Vec3 a, Vec3 b) { return {a.x + b.x, a.y + b.y, a.z + b.z}; }
 inline Vec3 operator-(Vec3 a, Vec3 b) { return {a.x - b.x, a.y - b.y, a.z - b.z}; }
 inline Vec3 operator*(Vec3 a, float s) { return {a.x * s, a.y * s, a.z * s}; }
+inline void operator+=(Vec3& a, Vec3 b) { a = a + b; }
+inline void operator-=(Vec3& a, Vec3 b) { a = a - b; }
 inline float dot(Vec3 a, Vec3 b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
 inline Vec3 cross(Vec3 a, Vec3 b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
 inline float squared(Vec3 a) { return dot(a, a); }
 inline float length(Vec3 a) { return std::sqrt(dot(a, a)); }
-inline Vec3 lowest(Vec3 a, Vec3 b) { return {std::min(a.x, b.x), std::min(a.y, b.y), std::min(a.z, b.z)}; }
-inline Vec3 highest(Vec3 a, Vec3 b) { return {std::max(a.x, b.x), std::max(a.y, b.y), std::max(a.z, b.z)}; }
+inline Vec3 lowest(Vec3 a, Vec3 b) { return {least(a.x, b.x), least(a.y, b.y), least(a.z, b.z)}; }
+inline Vec3 highest(Vec3 a, Vec3 b) { return {most(a.x, b.x), most(a.y, b.y), most(a.z, b.z)}; }
 
 struct Box {
   Vec3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};

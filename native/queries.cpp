@@ -31,6 +31,20 @@ KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Tria
   });
 }
 
+// The first triangle that each ray meets within its length, or -1, and how far along the ray that is.
+KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+                          const Vec3* origins, const Vec3* rays, int32_t count) {
+  return guarded([&] {
+    const TriangleTree tree(points, triangles, triangle_count);
+    auto* met = result<int32_t>(allocate, count);
+    auto* fractions = result<float>(allocate, count);
+    parallel_for(count, 256, [&](int32_t i) {
+      const RayHit hit = tree.first_hit(origins[i], rays[i], 1);
+      met[i] = hit.triangle, fractions[i] = hit.distance;
+    });
+  });
+}
+
 // (points, owners) distances to the nearest of each owner's segments.
 KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t count, const Segment* segments,
                                   const int32_t* owners, int32_t segment_count, int32_t owner_count) {

@@ -58,6 +58,23 @@ int32_t TriangleTree::build(int32_t begin, int32_t end) {
   return index;
 }
 
+void TriangleTree::refit(const Vec3* points) {
+  for (Face& face : faces_) {
+    const Triangle& corners = triangles_[face.index];
+    face.a = points[corners[0]], face.b = points[corners[1]], face.c = points[corners[2]];
+  }
+  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+    node->box = {};
+    if (node->second_child) {
+      for (const Box& child : {(&*node + 1)->box, nodes_[node->second_child].box})
+        node->box.add(child.low), node->box.add(child.high);
+    } else {
+      for (int32_t i = node->begin; i < node->end; ++i)
+        for (Vec3 corner : {faces_[i].a, faces_[i].b, faces_[i].c}) node->box.add(corner);
+    }
+  }
+}
+
 void TriangleTree::set_groups(const int32_t* point_groups) {
   for (Face& face : faces_) face.group = point_groups[triangles_[face.index][0]];
   for (Node& node : nodes_) {
@@ -85,7 +102,8 @@ SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_grou
     }
     for (int32_t i = node.begin; i < node.end; ++i) {
       const Face& face = faces_[i];
-      if (face.group == skipped_group) continue;
+      const Box box{lowest(face.a, lowest(face.b, face.c)), highest(face.a, highest(face.b, face.c))};
+      if (face.group == skipped_group || box.squared_distance(point) >= bound) continue;
       const Projection projection = project_on_triangle(point, face.a, face.b, face.c);
       if (projection.squared_distance < bound) best = {face.index, projection}, bound = projection.squared_distance;
     }

@@ -19,6 +19,8 @@ class TriangleTree {
  public:
   TriangleTree(const Vec3* points, const Triangle* triangles, int32_t count);
 
+  // Follows the points to new places. Winding numbers are then out of date.
+  void refit(const Vec3* points);
   // Gives each triangle the group of its first corner, for `closest` to skip.
   void set_groups(const int32_t* point_groups);
   SurfacePoint closest(Vec3 point, float reach, int32_t skipped_group = kNoGroup) const;

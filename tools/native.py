@@ -49,7 +49,16 @@ def build_wheel(target: Platform, folder: Path) -> Path:
     package, info = stage / "wheel/autoskin_native", stage / f"wheel/autoskin_native-{VERSION}.dist-info"
     for directory in (package, info, folder):
         directory.mkdir(parents=True, exist_ok=True)
-    flags = ["-std=c++17", "-O3", "-shared", "-s", "-fvisibility=hidden", "-Wall", "-Wno-nullability-completeness"]
+    flags = [
+        "-std=c++17",
+        "-O3",
+        "-fno-math-errno",
+        "-shared",
+        "-s",
+        "-fvisibility=hidden",
+        "-Wall",
+        "-Wno-nullability-completeness",
+    ]
     if "linux" in target.name:  # keeps our copy of the C++ library from meeting anyone else's
         flags.append(f"-Wl,--version-script={ROOT / 'native/exports.map'}")
     code = [path for path in sources if path.suffix == ".cpp"]

@@ -7,20 +7,19 @@ from numpy.random import Generator
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from autoskin_addon.core import kernels
+from autoskin_addon.core import kernels, posing
 from autoskin_addon.core.arrays import Array, norm, unit
 from autoskin_addon.core.proxy import face_outwards
 from autoskin_addon.core.rig import lineage_of
 from autoskin_addon.core.surface import Surface
 
-from . import posing
 from .records import Record
 
 
 def repose(record: Record, rng: Generator) -> Record:
     """A new rest pose. Limbs swing further than the trunk, as between a T-pose and an A-pose."""
     degrees = np.where(rng.random(len(record.heads)) < 0.15, 30, 8) * record.used * rng.uniform(0.3, 1)
-    matrices = posing.chain(record.heads, record.parents, posing.random_turns(degrees, rng))
+    matrices = record.random_pose(degrees, rng)
     return _deformed(record, matrices)
 
 

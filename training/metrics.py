@@ -4,10 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
+from autoskin_addon.core import posing
 from autoskin_addon.core.arrays import Array, norm
 from autoskin_addon.core.rig import prepare_rig
 
-from . import posing
 from .records import Record
 
 Figures = dict[str, float]
@@ -17,7 +17,7 @@ def measure(record: Record, weights: Array) -> Figures:
     rng, points, truth = np.random.default_rng(0), record.vertices, record.weights
 
     def pose(degrees: float) -> Array:
-        return posing.chain(record.heads, record.parents, posing.random_turns(degrees * record.deform, rng))
+        return record.random_pose(degrees * record.deform, rng)
 
     # Skinning is linear in the weights, so their difference gives the error directly.
     errors = [norm(posing.deform(points, weights - truth, pose(10))).mean() for _ in range(10)]

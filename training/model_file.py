@@ -71,4 +71,4 @@ def read_model(path: Path) -> SkinningNet:
     }
     network = SkinningNet(Architecture(**fields))  # type: ignore[arg-type]
     network.load_state_dict(torch.load(io.BytesIO(base64.b64decode(metadata[STATE_KEY])), weights_only=True))
-    return network
+    return network.eval()

@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.arrays import Array, normalise_rows
 from autoskin_addon.core.character import Character, Skeleton
+from autoskin_addon.core.posing import chain
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,11 @@ class Record:
     @property
     def character(self) -> Character:
         return Character(self.vertices, self.triangles, Skeleton(self.heads, self.tails, self.parents, self.deform))
+
+    def random_pose(self, degrees: Array, rng: np.random.Generator) -> Array:
+        """Skinning matrices, with each bone turned by up to its `degrees` about each axis."""
+        angles = rng.uniform(-1, 1, (len(degrees), 3)) * degrees[:, None]
+        return chain(self.heads, self.parents, Rotation.from_euler("zyx", angles, degrees=True).as_matrix())
 
     @property
     def used(self) -> Array:

@@ -8,12 +8,15 @@ from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from autoskin_addon.core.features import BONE_FEATURES, CANDIDATES, NODE_FEATURES, PAIR_FEATURES
 
 from .layers import Aggregation, Magc, ResidualMagc, gather, gather_mean, gather_sum, mlp, with_none
 
 Inputs = dict[str, Tensor]
+# There are few rigs to learn from, and the network would otherwise learn to recognise them.
+DROPOUT, BONE_DROPOUT, BONE_NOISE = 0.1, 0.25, 0.2
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,11 @@ ARCHITECTURES = {
     "one-aggregator": Architecture(multiple_aggregators=False),
     "no-skeleton-stream": Architecture(skeleton=()),
 }
+
+
+def _drop_channels(rows: Tensor, share: float, training: bool) -> Tensor:
+    """Dropout with one mask for the whole character, so that it does not roughen the weights."""
+    return rows * functional.dropout(rows.new_ones(rows.shape[-1]), share) if training else rows
 
 
 def _pool(messages: Tensor, weights: Tensor, inputs: Inputs) -> Tensor:
@@ -82,6 +90,7 @@ class PairBlock(nn.Module):
         chosen = (normed * shares).reshape(-1, width, normed.shape[1]).sum(1)
         hidden = self.own(torch.cat(heard, dim=1))
         hidden = hidden.reshape(-1, width, hidden.shape[1]) + self.context(torch.cat([chosen, nodes], dim=1))[:, None]
+        hidden = _drop_channels(hidden, DROPOUT, self.training)
         return pairs + self.update(torch.relu(hidden).reshape(-1, hidden.shape[2]))
 
 
@@ -118,7 +127,8 @@ class SkinningNet(nn.Module):
         """(nodes, k) logits of the weights, and for each bone the logit that an artist would use it."""
         candidates, prior = inputs["candidates"], inputs["prior_logits"]
         ring, near = (inputs["ring"], inputs["node_degrees"][0]), (inputs["near"], inputs["node_degrees"][1])
-        nodes, bones = self.node_input(inputs["node_features"]), self.bone_input(inputs["bone_features"])
+        nodes, bones = self.node_input(inputs["node_features"]), inputs["bone_features"]
+        bones = self.bone_input(bones + BONE_NOISE * torch.randn_like(bones) if self.training else bones)
         for layer in self.mesh_stream:
             nodes = layer(nodes, ring)
         for layer in self.skeleton_stream:
@@ -129,6 +139,8 @@ class SkinningNet(nn.Module):
         pairs = self.pair_input(inputs["pair_features"]) + self.bind_node(nodes)[:, None]
         skin = with_none(pairs.reshape(-1, self.shape.pair))
         bones = bones + self.mesh_to_bones(bones, skin, inputs["bone_pairs"], inputs["bone_degrees"][1])
+        bones = _drop_channels(bones, BONE_DROPOUT, self.training)
+        descriptor = _drop_channels(descriptor, 2 * BONE_DROPOUT, self.training)
         pairs = pairs + self.bind_bone(bones).index_select(0, candidates.reshape(-1)).reshape(-1, *pairs.shape[1:])
         usable = (prior > -100).float()
         messages = (torch.relu(self.pair_to_node(pairs)) * usable[..., None]).transpose(0, 1)

@@ -55,7 +55,7 @@ def train(
 ) -> SkinningNet:
     """Trains from the checkpoint if there is one, and returns the running average of the weights."""
     rank, ranks, device = place
-    network.to(device)
+    network.to(device).train()
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(0.1, 15 / schedule.steps)))
     optimisers = _optimisers(network)
     parts = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
@@ -96,7 +96,7 @@ def _optimisers(network: SkinningNet) -> tuple[torch.optim.Optimizer, torch.opti
     matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 1]
     others = [p for p in network.parameters() if p.ndim != 2 or min(p.shape) == 1]
     return (
-        Muon(matrices, weight_decay=0.05),
+        Muon(matrices, weight_decay=0.15),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, foreach=True),
     )
 

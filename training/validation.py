@@ -28,6 +28,7 @@ class Validation:
 
     @torch.no_grad()
     def measure(self, network: SkinningNet) -> Figures:
+        network.eval()
         device, rows = next(network.parameters()).device, []
         for source, record, proxy, features in self.cases:
             logits, _ = network({name: torch.from_numpy(array).to(device) for name, array in features.inputs.items()})

@@ -12,10 +12,12 @@ import bpy
 
 from ..core.errors import AutoSkinError
 from ..core.formats import READABLE, WRITABLE
+from ..core.garments.job import FABRICS, MAX_KEYS, ClothSettings
 from ..core.job import Settings
 from ..core.limits import MAX_INFLUENCES
 from ..worker import Worker
 from .conversion import Conversion, convert
+from .garments.properties import cloth_options_from
 from .gathering import Options
 from .properties import DEVICES, METHODS, PACKAGE, preferred_settings
 
@@ -69,6 +71,13 @@ def _parser() -> argparse.ArgumentParser:
     add("--only-selected-vertices", action="store_true", help="as they were saved in a .blend")
     add("--only-selected-bones", action="store_true", help="as they were saved in a .blend")
     add("--border", type=int, default=Options.border, help="edge rings over which a selection fades in")
+    add("--correctives", action="store_true", help="also give the garments corrective shape keys")
+    add("--fabric", type=str.upper, choices=list(FABRICS), default=ClothSettings.fabric)
+    add("--tightness", type=float, default=ClothSettings.tightness, help="from 0, free to slide, to 1, clinging")
+    add("--max-keys", type=int, default=ClothSettings.max_keys, help=f"for each garment, up to {MAX_KEYS}")
+    add("--pin-group", default="", metavar="NAME", help="a vertex group that the keys do not move")
+    add("--no-actions", dest="use_actions", action="store_false", help="do not fit the keys to the rig's actions")
+    add("--apply-mirror", action="store_true", help="apply a garment's Mirror modifier, which keys cannot work under")
     add("--device", type=str.upper, choices=[item[0] for item in DEVICES], help="default: as in the preferences")
     add("--model", type=Path, help="a fine-tuned .onnx model (default: as in the preferences)")
     add("--report", type=Path, metavar="FILE", help="write what happened to each file as JSON")
@@ -122,8 +131,9 @@ def _files_in(given: Path, output: Path) -> list[tuple[Path, Path]]:
 
 
 def _options(arguments: argparse.Namespace) -> Options:
-    if not 0 <= arguments.strength <= 1 or arguments.border < 0:
-        raise AutoSkinError("--strength must be from 0 to 1, and --border at least 0")
+    for name, low, high in (("strength", 0, 1), ("border", 0, 100), ("tightness", 0, 1), ("max-keys", 1, MAX_KEYS)):
+        if not low <= getattr(arguments, name.replace("-", "_")) <= high:
+            raise AutoSkinError(f"--{name} must be from {low} to {high}")
     preferred = preferred_settings(bpy.context)
     settings = replace(
         preferred,
@@ -141,6 +151,7 @@ def _attempt(
     converter: Worker, conversion: Conversion, options: Options, arguments: argparse.Namespace
 ) -> dict[str, Any]:
     source, start = conversion.source, time.perf_counter()
+    cloth = cloth_options_from(arguments, arguments.body) if arguments.correctives else None
     if not source.is_file():
         status, message = "failed", "There is no such file."
     elif source.suffix.lower() not in READABLE:
@@ -149,7 +160,7 @@ def _attempt(
         status, message = "skipped", "The output is newer; --force redoes it."
     else:
         try:
-            status, message = "skinned", " ".join(converter.call(convert, conversion, options, arguments.mesh))
+            status, message = "skinned", " ".join(converter.call(convert, conversion, options, cloth, arguments.mesh))
         except AutoSkinError as error:
             status, message = "failed", str(error)
     seconds = round(time.perf_counter() - start, 3)

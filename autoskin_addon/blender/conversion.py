@@ -9,10 +9,11 @@ from bpy.types import Context, Object
 from ..core.errors import AutoSkinError
 from ..core.job import Progress
 from .files import open_file, save_file
+from .garments.task import ClothOptions
 from .gathering import Options
+from .planning import plan_tasks
 from .preview import render_preview
 from .targets import Targets, armatures_of, quoted, widgets_of
-from .tasks import SkinTask
 
 
 @dataclass(frozen=True)
@@ -22,12 +23,14 @@ class Conversion:
     preview: Path | None
 
 
-def convert(conversion: Conversion, options: Options, mesh_names: list[str], progress: Progress) -> list[str]:
-    """A sentence for each armature."""
+def convert(
+    conversion: Conversion, options: Options, cloth: ClothOptions | None, mesh_names: list[str], progress: Progress
+) -> list[str]:
+    """What was done, in sentences."""
     open_file(conversion.source)
     context = bpy.context
     characters = characters_in(context, mesh_names, options.body)
-    messages = [SkinTask(targets, options).run(context) for targets in characters]
+    messages = [task.run(context) for targets in characters for task in plan_tasks(context, targets, options, cloth)]
     save_file(conversion.output)
     if conversion.preview:
         render_preview(context, characters, conversion.preview)

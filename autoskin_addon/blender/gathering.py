@@ -8,10 +8,10 @@ from bpy.types import Context, Object
 
 from ..core import limits
 from ..core.arrays import Array
-from ..core.character import Character
+from ..core.character import Character, PaintedMesh, join_meshes
 from ..core.errors import AutoSkinError
 from ..core.influences import Influences
-from ..core.job import Edit, Job, Lock, PaintedMesh, Rule, Settings
+from ..core.job import Edit, Job, Lock, Rule, Settings
 from . import reading
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
 from .targets import Targets, bound_meshes, rest_matrices
@@ -59,9 +59,7 @@ def gather_character(context: Context, targets: Targets) -> Gathered:
     skeleton = reading.read_skeleton(targets.armature)
     limits.check_skeleton(targets.armature.name, skeleton)
     meshes = _read_meshes(context, targets.armature, targets.meshes)
-    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes]).tolist()
-    triangles = np.vstack([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)])
-    return Gathered(targets, meshes, Character(np.vstack([mesh.vertices for mesh in meshes]), triangles, skeleton))
+    return Gathered(targets, meshes, Character(*join_meshes([(m.vertices, m.triangles) for m in meshes]), skeleton))
 
 
 def gather_job(context: Context, gathered: Gathered, options: Options) -> Job:

@@ -2,14 +2,17 @@
 
 from dataclasses import dataclass
 
+import bpy
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Event, Operator
 
 from ..core.errors import AutoSkinError
 from ..core.job import Settings
+from .garments.properties import ClothProperties, cloth_options_from
+from .planning import plan_tasks
 from .properties import FRESH, SkinOptions, options_from
 from .targets import find_targets
-from .tasks import FAULTS, CheckTask, SkinTask, Task, worker
+from .tasks import FAULTS, CheckTask, Task, worker
 
 
 @dataclass
@@ -36,62 +39,67 @@ def show(context: Context, progress: tuple[float, str] | None, message: str = ""
 class TaskOperator(Operator):
     bl_options = {"REGISTER", "UNDO"}
 
-    def task(self, context: Context) -> Task:
+    def tasks(self, context: Context) -> list[Task]:
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
+        self._done: list[str] = []
         try:
-            return self._succeed(context, self.task(context).run(context))
+            for task in self.tasks(context):
+                self._done.append(task.run(context))
         except AutoSkinError as error:
-            return self._fail(context, error)
+            return self._end(context, str(error), failed=True)
+        return self._end(context)
 
     def invoke(self, context: Context, _event: Event) -> set[str]:
-        if not context.window:
+        if bpy.app.background:
             return self.execute(context)
+        self._done = []
         try:
-            self._task = self.task(context)
-            self._task.start(context)
+            self._pending = self.tasks(context)
+            self._pending[0].start(context)
         except AutoSkinError as error:
-            return self._fail(context, error)
+            return self._end(context, str(error), failed=True)
         self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
         context.window_manager.modal_handler_add(self)
         show(context, worker.progress())
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        if event.type == "ESC" or not worker.busy:
+        if (event.type == "ESC" and event.value == "PRESS") or not worker.busy:
             self.cancel(context)
-            return {"CANCELLED"}
+            return self._end(context, "Cancelled the rest." if self._done else "Cancelled. Nothing was changed.")
+        if event.type != "TIMER":
+            return {"PASS_THROUGH"}
         if not worker.done():
             if (progress := worker.progress()) != status.progress:
                 show(context, progress)
             return {"PASS_THROUGH"}
-        if event.type != "TIMER":
-            return {"PASS_THROUGH"}
-        context.window_manager.event_timer_remove(self._timer)
+        failure = ""
         try:
-            return self._succeed(context, self._task.finish(context))
+            self._done.append(self._pending.pop(0).finish(context))
+            if self._pending:
+                self._pending[0].start(context)
+                return {"PASS_THROUGH"}
         except AutoSkinError as error:
-            return self._fail(context, error)
+            failure = str(error)
+        context.window_manager.event_timer_remove(self._timer)
+        return self._end(context, failure, failed=bool(failure))
 
     def cancel(self, context: Context) -> None:
         """Blender also calls this when it loads another file or quits."""
         context.window_manager.event_timer_remove(self._timer)
         worker.stop()
-        show(context, None, "Cancelled. Nothing was changed.")
+        show(context, None)
 
-    def _succeed(self, context: Context, message: str) -> set[str]:
-        show(context, None, message)
-        self.report({"INFO"}, message)
-        return {"FINISHED"}
-
-    def _fail(self, context: Context, error: AutoSkinError) -> set[str]:
-        show(context, None, str(error), failed=True)
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
+    def _end(self, context: Context, last_words: str = "", failed: bool = False) -> set[str]:
+        message = " ".join([*self._done, last_words]).strip()
+        show(context, None, message, failed)
+        self.report({"ERROR" if failed else "INFO"}, message)
+        return {"FINISHED" if self._done else "CANCELLED"}  # whatever was done gets its undo step
 
 
-class OBJECT_OT_auto_skin(SkinOptions, TaskOperator):
+class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
     """Weight the selected meshes to the selected armature, or to the one they are bound to"""
 
     bl_idname = "object.auto_skin"
@@ -99,8 +107,16 @@ class OBJECT_OT_auto_skin(SkinOptions, TaskOperator):
 
     body: StringProperty(name="Body", description="The name of the skinned mesh that clothes follow", options=FRESH)
 
-    def task(self, context: Context) -> Task:
-        return SkinTask(find_targets(context), options_from(self, self.body, context))
+    def draw(self, _context: Context) -> None:
+        """The redo panel. Each change in it solves again at once, which is too slow for correctives."""
+        self.layout.enabled = not self.correctives
+        self.layout.use_property_split = True
+        for name in ("method", "max_influences", "symmetry", "follow_body", "strength", "border"):
+            self.layout.prop(self, name)
+
+    def tasks(self, context: Context) -> list[Task]:
+        cloth = cloth_options_from(self, self.body) if self.correctives else None
+        return plan_tasks(context, find_targets(context), options_from(self, self.body, context), cloth)
 
 
 class OBJECT_OT_auto_skin_check(TaskOperator):
@@ -117,9 +133,9 @@ class OBJECT_OT_auto_skin_check(TaskOperator):
     )
     max_influences: IntProperty(name="Max Influences", default=Settings.max_influences, min=1, options=FRESH)
 
-    def task(self, context: Context) -> Task:
+    def tasks(self, context: Context) -> list[Task]:
         if context.mode == "EDIT_MESH":
             context.tool_settings.mesh_select_mode = (True, False, False)
         elif context.mode == "PAINT_WEIGHT":
             context.object.data.use_paint_mask_vertex = True  # or the selection would be invisible
-        return CheckTask(find_targets(context), self.max_influences, set(self.select))
+        return [CheckTask(find_targets(context), self.max_influences, set(self.select))]

@@ -5,8 +5,10 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
+from .garments.properties import CLOTH_PROPERTIES
 from .operators import status
 
+SKIN_PROPERTIES = ("method", "max_influences", "symmetry", "follow_body")
 CHARACTER_WIDTH = 6.6  # of a label's text, in interface pixels
 
 
@@ -21,10 +23,11 @@ class SubPanel(SidebarPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
 
-def _skin_button(layout: UILayout, settings: Any, text: str, extra: tuple[str, ...] = ()) -> None:
+def _button(layout: UILayout, operator: str, settings: Any, names: tuple[str, ...], **looks: str) -> None:
+    """The scene's settings become the operator's."""
     layout.enabled = status.progress is None
-    button = layout.operator("object.auto_skin", text=text, icon="MOD_ARMATURE")
-    for name in ("method", "max_influences", "symmetry", "follow_body", *extra):
+    button = layout.operator(operator, **looks)
+    for name in names:
         setattr(button, name, getattr(settings, name))
     button.body = settings.body.name if settings.body else ""
 
@@ -43,7 +46,8 @@ class VIEW3D_PT_auto_skin(SidebarPanel):
     def draw(self, context: Context) -> None:
         row = self.layout.row()
         row.scale_y = 2
-        _skin_button(row, context.scene.auto_skin, "Auto Skin")
+        names = (*SKIN_PROPERTIES, "correctives", *CLOTH_PROPERTIES)
+        _button(row, "object.auto_skin", context.scene.auto_skin, names, icon="MOD_ARMATURE")
         if status.progress:
             self.layout.progress(factor=status.progress[0], text=status.progress[1])
             self.layout.label(text="Esc cancels")
@@ -58,11 +62,9 @@ class VIEW3D_PT_auto_skin_options(SubPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.auto_skin
         layout.row().prop(settings, "method", expand=True)
-        for name in ("max_influences", "symmetry", "follow_body"):
+        for name in ("max_influences", "symmetry", "correctives", "follow_body"):
             layout.prop(settings, name)
-        row = layout.row()
-        row.active = settings.follow_body
-        row.prop(settings, "body")
+        layout.prop(settings, "body")
 
 
 class VIEW3D_PT_auto_skin_tweak(SubPanel):
@@ -73,7 +75,9 @@ class VIEW3D_PT_auto_skin_tweak(SubPanel):
         names = ("only_selected_vertices", "only_selected_bones", "strength", "border")
         for name in names:
             layout.prop(settings, name)
-        _skin_button(layout.row(), settings, "Re-skin", names)
+        _button(
+            layout.row(), "object.auto_skin", settings, SKIN_PROPERTIES + names, text="Re-skin", icon="MOD_ARMATURE"
+        )
         row = layout.row(align=True)
         for action in ("PIN", "UNPIN", "CLEAR"):
             row.operator("object.auto_skin_pin", text=action.title()).action = action
@@ -94,6 +98,21 @@ class VIEW3D_PT_auto_skin_rules(SubPanel):
                 box.operator("object.auto_skin_rule_bones", icon="BONE_DATA").index = index
                 _paragraph(box, context, ", ".join(bone.name for bone in rule.bones))
         self.layout.operator_menu_enum("object.auto_skin_rule_add", "kind", icon="ADD")
+
+
+class VIEW3D_PT_auto_skin_garments(SubPanel):
+    bl_label = "Garments"
+
+    def draw(self, context: Context) -> None:
+        layout, settings = self.layout, context.scene.auto_skin
+        for name in CLOTH_PROPERTIES:
+            if name == "pin_group" and context.object:
+                layout.prop_search(settings, name, context.object, "vertex_groups")
+            else:
+                layout.prop(settings, name)
+        row = layout.row(align=True)
+        _button(row, "object.auto_skin_correctives", settings, CLOTH_PROPERTIES, icon="MOD_CLOTH")
+        row.operator("object.auto_skin_correctives_remove", text="", icon="TRASH")
 
 
 class VIEW3D_PT_auto_skin_inspect(SubPanel):

@@ -18,11 +18,10 @@ from bpy.types import AddonPreferences, Context, Object, PropertyGroup
 from ..core.job import Settings
 from ..core.limits import MAX_INFLUENCES
 from ..core.network import SHIPPED_MODEL
+from .garments.properties import FRESH, ClothProperties
 from .gathering import Options
 
 PACKAGE = str(__package__).rpartition(".")[0]
-# A script gets the defaults for what it leaves out, never the values of the last click.
-FRESH = {"SKIP_SAVE"}
 
 # Files store an enum's number, so the numbers are spelled out and must never change.
 METHODS = (
@@ -65,6 +64,11 @@ class SkinOptions:
         default=Options.follow_body,
         options=FRESH,
     )
+    correctives: BoolProperty(
+        name="Correctives",
+        description="Also give the garments corrective shape keys, with the settings under Garments",
+        options=FRESH,
+    )
     only_selected_vertices: BoolProperty(
         name="Selected Vertices", description="Change only the selected vertices", options=FRESH
     )
@@ -93,7 +97,7 @@ class SkinOptions:
     )
 
 
-class SceneSettings(SkinOptions, PropertyGroup):
+class SceneSettings(SkinOptions, ClothProperties, PropertyGroup):
     body: PointerProperty(
         name="Body",
         description="The skinned mesh that clothes follow. If empty, the visible skinned meshes beneath them",

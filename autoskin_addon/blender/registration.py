@@ -7,6 +7,7 @@ import bpy
 from bpy.props import PointerProperty
 
 from . import command_line, marking, motion, operators, panels, properties
+from .garments import operators as garment_operators
 from .tasks import worker
 
 CLASSES = (
@@ -17,6 +18,8 @@ CLASSES = (
     properties.ObjectSettings,
     operators.OBJECT_OT_auto_skin,
     operators.OBJECT_OT_auto_skin_check,
+    garment_operators.OBJECT_OT_auto_skin_correctives,
+    garment_operators.OBJECT_OT_auto_skin_correctives_remove,
     marking.OBJECT_OT_auto_skin_pin,
     marking.OBJECT_OT_auto_skin_rule_add,
     marking.OBJECT_OT_auto_skin_rule_remove,
@@ -26,6 +29,7 @@ CLASSES = (
     panels.VIEW3D_PT_auto_skin_options,
     panels.VIEW3D_PT_auto_skin_tweak,
     panels.VIEW3D_PT_auto_skin_rules,
+    panels.VIEW3D_PT_auto_skin_garments,
     panels.VIEW3D_PT_auto_skin_inspect,
 )
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)

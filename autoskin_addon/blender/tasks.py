@@ -1,5 +1,7 @@
 """The add-on's jobs, each in three steps: read the scene, compute in the worker, change the scene."""
 
+import hashlib
+import io
 import pickle
 from abc import ABC, abstractmethod
 from collections import Counter
@@ -19,7 +21,7 @@ from .gathering import Gathered, Options, gather_character, gather_job
 from .mirrors import check_sides_are_named
 from .selecting import select_vertices
 from .targets import Targets, check_editable, outside_edit_mode, quoted, rest_matrices
-from .writing import bind, write_weights
+from .writing import bind, make_single_user, write_weights
 
 worker = Worker()
 
@@ -29,6 +31,14 @@ FAULTS = {
     "TOO_MANY": "with too many influences",
     "SEAMS": "on open seams",
 }
+
+
+def _fingerprint(value: Any) -> bytes:
+    stream = io.BytesIO()
+    pickler = pickle.Pickler(stream)
+    pickler.fast = True  # or equal values would differ by which of their parts are one object
+    pickler.dump(value)
+    return hashlib.sha1(stream.getbuffer(), usedforsecurity=False).digest()
 
 
 class Task(ABC):
@@ -56,14 +66,14 @@ class Task(ABC):
     def start(self, context: Context) -> None:
         with outside_edit_mode(context):
             arguments = self.arguments(context, self._gather(context))
-            self._asked = pickle.dumps(arguments)
+            self._asked = _fingerprint(arguments)
             worker.submit(self.function, *arguments)
 
     def finish(self, context: Context) -> str:
         self.result = worker.result()
         with outside_edit_mode(context):
             gathered = self._gather(context)
-            if pickle.dumps(self.arguments(context, gathered)) != self._asked:
+            if _fingerprint(self.arguments(context, gathered)) != self._asked:
                 raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
             return self.apply(context, gathered, self.result)
 
@@ -91,12 +101,8 @@ class SkinTask(Task):
         armature, objects = gathered.targets.armature, gathered.targets.meshes
         for obj, mesh, rows in gathered.each():
             check_sides_are_named(obj.name, mesh, result.weights[rows], armature)
-        users, copied, written = Counter(obj.data for obj in bpy.data.objects), [], 0
+        copied, written = make_single_user(objects), 0
         for (obj, mesh, rows), rest in zip(gathered.each(), rest_matrices(context, armature, objects), strict=True):
-            if users[obj.data] > 1:  # weights live in the mesh, and each user stands in its own place
-                users[obj.data] -= 1
-                obj.data = obj.data.copy()
-                copied.append(obj)
             own = rows[: mesh.own_count]
             write_weights(obj, armature, result.weights[own], result.changed[own])
             bind(obj, armature, rest)

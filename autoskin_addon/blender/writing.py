@@ -1,5 +1,8 @@
 """Writes weights into vertex groups, and binds a mesh to its armature."""
 
+from collections import Counter
+
+import bpy
 import numpy as np
 from bpy.types import Object
 from mathutils import Matrix
@@ -15,6 +18,17 @@ SHAPING_MODIFIERS = {
     *("MIRROR", "ARRAY", "SCREW", "BOOLEAN", "CURVE", "LATTICE", "SHRINKWRAP", "SIMPLE_DEFORM"),
     *("DATA_TRANSFER", "VERTEX_WEIGHT_EDIT", "VERTEX_WEIGHT_MIX", "VERTEX_WEIGHT_PROXIMITY"),
 }
+
+
+def make_single_user(objects: list[Object]) -> list[Object]:
+    """Weights and keys live in the mesh, and each of its users stands in its own place. Returns those copied."""
+    users, copied = Counter(obj.data for obj in bpy.data.objects), []
+    for obj in objects:
+        if users[obj.data] > 1:
+            users[obj.data] -= 1
+            obj.data = obj.data.copy()
+            copied.append(obj)
+    return copied
 
 
 def write_weights(obj: Object, armature: Object, weights: Influences, changed: Array) -> None:

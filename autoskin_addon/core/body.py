@@ -4,8 +4,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array
-from .character import Character
-from .job import PaintedMesh
+from .character import Character, PaintedMesh
 
 REACH = 0.04  # of the size of everything together
 PROBES = 2000

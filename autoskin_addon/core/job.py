@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .arrays import Array
-from .character import Character
+from .character import Character, PaintedMesh
 from .influences import Influences
 from .network import SHIPPED_MODEL
 
@@ -23,16 +23,6 @@ class Settings:
     symmetry: bool = True
     device: str = "AUTO"  # or GPU, CPU
     model: Path = SHIPPED_MODEL
-
-
-@dataclass(frozen=True)
-class PaintedMesh:
-    """A mesh that already has its weights."""
-
-    name: str
-    vertices: Array
-    triangles: Array
-    weights: Influences
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ import numpy as np
 from .arrays import Array
 
 _Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
-_FLOAT, _INT = np.float32, np.int32
+FLOAT, INT = np.float32, np.int32
 
 
 class Embedding(NamedTuple):
@@ -44,7 +44,7 @@ def _library() -> ctypes.CDLL:
     return library
 
 
-def _call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | float | None) -> list[Array]:
+def call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | float | None) -> list[Array]:
     """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
     results: list[Array] = []
 
@@ -58,7 +58,7 @@ def _call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | fl
     def convert(argument: Array | int | float | None) -> Any:
         if isinstance(argument, np.ndarray):
             # The ctypes view keeps a converted copy alive for the call.
-            return np.ascontiguousarray(argument, _FLOAT if argument.dtype.kind == "f" else _INT).ctypes
+            return np.ascontiguousarray(argument, FLOAT if argument.dtype.kind == "f" else INT).ctypes
         return ctypes.c_float(argument) if isinstance(argument, float) else argument
 
     if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(convert, arguments)):
@@ -67,36 +67,36 @@ def _call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | fl
 
 
 def set_threads(count: int) -> None:
-    _call("set_threads", (), count)
+    call("set_threads", (), count)
 
 
 def weld(points: Array, tolerance: float) -> tuple[Array, Array]:
     """Each point's distinct position, and one point at each. The numbering ignores the input's order."""
-    labels, firsts = _call("weld", (_INT, _INT), points, len(points), float(tolerance))
+    labels, firsts = call("weld", (INT, INT), points, len(points), float(tolerance))
     return labels, firsts
 
 
 def components(count: int, cells: Array) -> Array:
     """The connected part of each point, given edges or triangles."""
-    return _call("components", (_INT,), count, cells, *cells.shape)[0]
+    return call("components", (INT,), count, cells, *cells.shape)[0]
 
 
 def orient(point_count: int, triangles: Array) -> tuple[Array, Array]:
     """Triangles turned to agree with their neighbours, and the agreeing patch that each belongs to."""
-    turned, patches = _call("orient", (_INT, _INT), point_count, triangles, len(triangles))
+    turned, patches = call("orient", (INT, INT), point_count, triangles, len(triangles))
     return turned.reshape(-1, 3), patches
 
 
 def cluster(points: Array, radii: Array, triangles: Array) -> tuple[Array, Array, Array]:
     """Each point's cluster, each cluster's seed, and the sorted triples of clusters that triangles span."""
-    clusters, seeds, spans = _call("cluster", (_INT,) * 3, points, radii, len(points), triangles, len(triangles))
+    clusters, seeds, spans = call("cluster", (INT,) * 3, points, radii, len(points), triangles, len(triangles))
     return clusters, seeds, spans.reshape(-1, 3)
 
 
 def embed(points: Array, own_nodes: Array, nodes: Array, triangles: Array) -> Embedding:
     """Projects each point on the triangles around its own node."""
-    corners, shares = _call(
-        "embed", (_INT, _FLOAT), points, own_nodes, len(points), nodes, len(nodes), triangles, len(triangles)
+    corners, shares = call(
+        "embed", (INT, FLOAT), points, own_nodes, len(points), nodes, len(nodes), triangles, len(triangles)
     )
     return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3))
 
@@ -108,36 +108,42 @@ def closest_points(
 
     `groups` labels the points and the queries; a query then skips the surface of its own group.
     """
-    corners, shares, distances = _call(
+    corners, shares, distances = call(
         "closest_points",
-        (_INT, _FLOAT, _FLOAT),
+        (INT, FLOAT, FLOAT),
         *(points, triangles, len(triangles), queries, len(queries), float(reach), *(groups or (None, None))),
     )
     return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3)), distances
 
 
+def cast_rays(points: Array, triangles: Array, origins: Array, rays: Array) -> tuple[Array, Array]:
+    """The first triangle that each ray meets within its length, or -1, and how far along the ray that is."""
+    met, fractions = call("cast_rays", (INT, FLOAT), points, triangles, len(triangles), origins, rays, len(rays))
+    return met, fractions
+
+
 def winding_numbers(points: Array, triangles: Array, queries: Array) -> Array:
-    return _call("winding_numbers", (_FLOAT,), points, triangles, len(triangles), queries, len(queries))[0]
+    return call("winding_numbers", (FLOAT,), points, triangles, len(triangles), queries, len(queries))[0]
 
 
 def segment_distances(points: Array, segments: Array, owners: Array) -> Array:
     """(points, owners) distances to the nearest of each owner's (2, 3) segments."""
     count = int(owners.max()) + 1
-    (distances,) = _call("segment_distances", (_FLOAT,), points, len(points), segments, owners, len(segments), count)
+    (distances,) = call("segment_distances", (FLOAT,), points, len(points), segments, owners, len(segments), count)
     return distances.reshape(-1, count)
 
 
 def radius_neighbours(points: Array, radius: float, width: int) -> Array:
     """Up to `width` other points within `radius`, spread from near to far; -1 pads a row."""
-    return _call("radius_neighbours", (_INT,), points, len(points), float(radius), width)[0].reshape(-1, width)
+    return call("radius_neighbours", (INT,), points, len(points), float(radius), width)[0].reshape(-1, width)
 
 
 def cut_cell_graph(
     points: Array, triangles: Array, edges: Array, spans: Array, span_bones: Array, resolution: int
 ) -> CutCellGraph:
-    nodes, links, costs, seeds, seed_costs, inside = _call(
+    nodes, links, costs, seeds, seed_costs, inside = call(
         "cut_cell_graph",
-        (_FLOAT, _INT, _FLOAT, _INT, _FLOAT, _FLOAT),
+        (FLOAT, INT, FLOAT, INT, FLOAT, FLOAT),
         *(points, len(points), triangles, len(triangles), edges, len(edges), spans, span_bones, len(spans), resolution),
     )
     return CutCellGraph(nodes.reshape(-1, 3), links.reshape(-1, 2), costs, seeds.reshape(-1, 2), seed_costs, inside)
@@ -150,8 +156,8 @@ def shortest_paths(
 
     The result has `shape`: the graph's first so many nodes, by the sources.
     """
-    (distances,) = _call(
-        "shortest_paths", (_FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape[::-1]
+    (distances,) = call(
+        "shortest_paths", (FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape[::-1]
     )
     return np.ascontiguousarray(distances.reshape(shape[::-1]).T)
 
@@ -160,9 +166,9 @@ def diffuse(
     edges: Array, conductances: Array, stiffness: Array, targets: Array, tolerance: float = 3e-3, iterations: int = 60
 ) -> Array:
     """The smooth field nearest to `targets`: solves (Laplacian + stiffness) x = stiffness * targets."""
-    (solution,) = _call(
+    (solution,) = call(
         "diffuse",
-        (_FLOAT,),
+        (FLOAT,),
         *(len(targets), edges, conductances, len(edges), stiffness, targets, targets.shape[1], tolerance, iterations),
     )
     return solution.reshape(targets.shape)
@@ -170,7 +176,7 @@ def diffuse(
 
 def mix_influences(bones: Array, weights: Array, sources: Array, shares: Array, kept: int) -> tuple[Array, Array]:
     """Blends rows of sparse weights, and keeps the heaviest of each result, heaviest first."""
-    mixed_bones, mixed_weights = _call(
-        "mix_influences", (_INT, _FLOAT), bones, weights, bones.shape[1], sources, shares, *sources.shape, kept
+    mixed_bones, mixed_weights = call(
+        "mix_influences", (INT, FLOAT), bones, weights, bones.shape[1], sources, shares, *sources.shape, kept
     )
     return mixed_bones.reshape(-1, kept), mixed_weights.reshape(-1, kept)

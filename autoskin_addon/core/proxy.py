@@ -36,7 +36,7 @@ class Proxy:
 
     @cached_property
     def full_surface(self) -> Surface:
-        return Surface.of(self.points, _drop_slivers(self.points, self.triangles))
+        return Surface.of(self.points, drop_slivers(self.points, self.triangles))
 
     @cached_property
     def point_vertices(self) -> Array:
@@ -53,7 +53,7 @@ class Proxy:
 
 
 def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
-    centre, scale = _frame(character)
+    centre, scale = frame_of(character)
     rig = prepare_rig(character.skeleton, centre, scale)
     vertices = ((character.vertices - centre) * scale).astype(np.float32)
     vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
@@ -72,7 +72,7 @@ def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     if len(specks):
         beside, _ = kernels.closest_points(nodes, spanning, points[seeds[clusters[specks]]])
         embedding.corners[specks], embedding.shares[specks] = beside
-    surface = Surface(nodes, face_outwards(nodes, _drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
+    surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
     return Proxy(surface, rig, points, triangles, vertex_points, seeds[shaped], embedding)
 
 
@@ -91,7 +91,7 @@ def face_outwards(points: Array, triangles: Array, spans: Array) -> Array:
     return np.where(inwards[patches, None], triangles[:, ::-1], triangles)
 
 
-def _frame(character: Character) -> tuple[Array, float]:
+def frame_of(character: Character) -> tuple[Array, float]:
     """A centre and a scale that ignore the character's orientation and any vertices without faces."""
     used = np.zeros(len(character.vertices), bool)
     used[character.triangles] = True
@@ -113,6 +113,6 @@ def _cluster(points: Array, triangles: Array, rig: Rig, node_budget: int) -> tup
     return clusters, seeds, spanning
 
 
-def _drop_slivers(points: Array, triangles: Array) -> Array:
+def drop_slivers(points: Array, triangles: Array) -> Array:
     sides = points[triangles] - points[np.roll(triangles, 1, axis=1)]
     return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(1)]

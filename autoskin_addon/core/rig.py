@@ -6,6 +6,7 @@ import numpy as np
 
 from .arrays import Array, dot, mean_by, norm, unit
 from .character import Skeleton
+from .influences import Influences
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
 SAME_PLACE = 2e-3
@@ -25,6 +26,10 @@ class Rig:
 
     def __len__(self) -> int:
         return len(self.bones)
+
+    def own_weights(self, weights: Influences) -> Influences:
+        """From the skeleton's numbering to that of its deform bones."""
+        return weights.only(self.skeleton.deform).renumbered(np.maximum(np.cumsum(self.skeleton.deform) - 1, 0))
 
 
 def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:

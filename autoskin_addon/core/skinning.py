@@ -1,18 +1,16 @@
 """The whole pipeline: character, proxy, prior, network, layers and rules, final weights."""
 
 import time
-from dataclasses import replace
 
 import numpy as np
 
 from . import editing, rules, symmetry
-from .arrays import Array
 from .body import meshes_beneath
-from .character import Character
+from .character import PaintedMesh, together
 from .features import compute_features
 from .finishing import settle
 from .influences import Influences
-from .job import Job, PaintedMesh, Progress, Result, no_progress
+from .job import Job, Progress, Result, no_progress
 from .layers import follow_body
 from .limits import check_character
 from .network import Network, load_network
@@ -28,7 +26,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
 
     stages.begin(0.1, "Cleaning the mesh")
     body = _choose_body(job)
-    proxy = build_proxy(_together(job.character, body))
+    proxy = build_proxy(together(job.character, body))
 
     stages.begin(0.3, "Measuring distances")
     prior = compute_prior(proxy.surface, proxy.rig)
@@ -41,7 +39,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
     weights = _apply_layers_and_rules(job, body, proxy, prior, weights)
     points = proxy.vertex_points[:count]
     if job.edit:
-        current = _on_rig(job.edit.current, proxy)
+        current = proxy.rig.own_weights(job.edit.current)
         weights = editing.honour_pins(proxy, prior, weights, job.edit, current)
         final, changed = editing.merge_edit(proxy, prior, weights[points], job.edit, current, settings.max_influences)
     else:
@@ -74,7 +72,7 @@ def _apply_layers_and_rules(
     own, of_body = proxy.points_of(np.arange(count)), proxy.points_of(np.arange(count, len(proxy.vertex_points)))
     painted = weights
     if body:
-        theirs = _on_rig(Influences.stack([mesh.weights for mesh in body]), proxy).normalised()
+        theirs = proxy.rig.own_weights(Influences.stack([mesh.weights for mesh in body])).normalised()
         painted = weights.replaced(proxy.vertex_points[count:], theirs)
         weights = follow_body(proxy, prior, weights, own, of_body, painted, insist=False)
     for rule in job.rules:
@@ -87,21 +85,6 @@ def _apply_layers_and_rules(
         kept = rules.keep_to_bones(proxy, prior, weights[points], points, rule.bones[proxy.rig.bones])
         weights = weights.replaced(points, rules.make_rigid(proxy, kept, points) if rule.kind == "RIGID" else kept)
     return weights
-
-
-def _together(character: Character, body: list[PaintedMesh]) -> Character:
-    if not body:
-        return character
-    meshes: list[Character | PaintedMesh] = [character, *body]
-    starts = np.cumsum([0] + [len(mesh.vertices) for mesh in meshes])
-    triangles = np.vstack([mesh.triangles + start for mesh, start in zip(meshes, starts, strict=False)])
-    return replace(character, vertices=np.vstack([mesh.vertices for mesh in meshes]), triangles=triangles)
-
-
-def _on_rig(weights: Influences, proxy: Proxy) -> Influences:
-    """From the skeleton's numbering to that of its deform bones."""
-    deform: Array = proxy.rig.skeleton.deform
-    return weights.only(deform).renumbered(np.maximum(np.cumsum(deform) - 1, 0))
 
 
 class _Stages:

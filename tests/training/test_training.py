@@ -10,9 +10,9 @@ import torch
 from characters import save_record, weights_of
 from shapes import LIMB, join, tube
 
+from autoskin_addon.core import posing
 from autoskin_addon.core.network import SHIPPED_MODEL, load_network
 from tools.environment import ROOT
-from training import posing
 from training.losses import skinning_losses, total_loss
 from training.model_file import read_model
 from training.records import load_record
@@ -52,7 +52,7 @@ def test_onnx_and_pytorch_agree(tmp_path, bone_count):
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_every_architecture_learns(studio, tmp_path, name):
     torch.manual_seed(0)
-    network = SkinningNet(ARCHITECTURES[name])
+    network = SkinningNet(ARCHITECTURES[name]).eval()
     sample = SamplePool(sorted(studio.glob("*.npz")), set(), tmp_path, network.shape.candidates, "cut-cell")[1]
     optimiser, losses = torch.optim.Adam(network.parameters(), 3e-4), []
     for _ in range(6):
@@ -78,7 +78,7 @@ def test_variations_keep_a_record_valid(studio, variation, seed):
 def test_the_deformation_loss_is_the_error_over_sampled_poses(studio):
     record, rng = load_record(studio / "limb0--a.npz"), np.random.default_rng(0)
     wrong = replace(record, weights=record.weights[:, ::-1])
-    poses = [posing.chain(record.heads, record.parents, posing.random_turns(np.ones(2), rng)) for _ in range(500)]
+    poses = [record.random_pose(np.ones(2), rng) for _ in range(500)]
     errors = [posing.deform(record.vertices, wrong.weights - record.weights, pose) for pose in poses]
     sampled = np.sqrt((np.square(errors)).sum(2).mean(0)).mean() / (np.radians(1) * np.sqrt(2 / 3))
     count = len(record.vertices)

@@ -1,0 +1,91 @@
+"""Writes the correctives as shape keys with drivers, and tells them from the user's own."""
+
+import zlib
+
+import bpy
+import numpy as np
+from bpy.types import Object, ShapeKey
+
+from ...core.arrays import Array
+from ...core.garments.job import Ramp
+from ..reading import read_attribute
+from .joints import turning_bone
+
+# A key is ours while its driver has this variable, whatever it has been renamed to.
+VARIABLE = "auto_skin_turn"
+# On the shape key datablock: the checksums of our keys as written, and whether we added the basis.
+CHECKSUMS, OWN_BASIS = "auto_skin_checksums", "auto_skin_basis"
+
+
+def our_keys(obj: Object) -> list[ShapeKey]:
+    keys = obj.data.shape_keys
+    if not keys or not keys.animation_data:
+        return []
+    paths = {curve.data_path for curve in keys.animation_data.drivers if VARIABLE in curve.driver.variables}
+    return [key for key in keys.key_blocks if key.path_from_id("value") in paths]
+
+
+def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
+    """`offsets` are in the object's own space."""
+    if not obj.data.shape_keys:
+        obj.shape_key_add(name="Basis", from_mix=False).id_data[OWN_BASIS] = True
+    keys, bone = obj.data.shape_keys, armature.data.bones[ramp.bone].name
+    key = obj.shape_key_add(name=_name(bone, ramp), from_mix=False)
+    key.data.foreach_set("co", (_positions(keys.reference_key) + offsets).astype(np.float32).ravel())
+    key.slider_min, key.value = ramp.floor, 0
+    keys[CHECKSUMS] = f"{keys.get(CHECKSUMS, '')} {_checksum(key)}"
+
+    curve = key.driver_add("value")
+    # The stock curve would round small values to zero and clip negative ones.
+    curve.keyframe_points.clear()
+    for modifier in list(curve.modifiers):
+        curve.modifiers.remove(modifier)
+    variable = curve.driver.variables.new()
+    variable.name, variable.type = VARIABLE, "TRANSFORMS"
+    target = variable.targets[0]
+    target.id, target.bone_target = armature, turning_bone(armature.pose.bones[bone]).name
+    # Local space includes what IK and constraints do.
+    target.transform_type, target.rotation_mode, target.transform_space = (
+        f"ROT_{'XYZ'[ramp.axis]}",
+        "QUATERNION",
+        "LOCAL_SPACE",
+    )
+    curve.driver.expression = (
+        f"clamp(({VARIABLE} {-ramp.start:+.3f}) / {ramp.end - ramp.start:.3f}, {ramp.floor:.0f}, 1)"
+    )
+
+
+def remove_keys(obj: Object) -> tuple[int, list[str]]:
+    """How many keys went, and the names of those kept, muted, because the user has sculpted them."""
+    keys, ours, kept = obj.data.shape_keys, our_keys(obj), []
+    if not ours:
+        return 0, kept
+    written, active = keys.get(CHECKSUMS, "").split(), obj.active_shape_key and obj.active_shape_key.name
+    for key in ours:
+        key.driver_remove("value")
+        if _checksum(key) in written and not any(other.relative_key == key for other in keys.key_blocks):
+            obj.shape_key_remove(key)
+        else:
+            key.name, key.mute, key.value = f"Sculpted {key.name}", True, 0
+            kept.append(key.name)
+    keys.pop(CHECKSUMS, None)
+    obj.active_shape_key_index = max(keys.key_blocks.find(active or ""), 0)
+    if len(keys.key_blocks) == 1 and keys.get(OWN_BASIS):
+        obj.shape_key_clear()
+    return len(ours) - len(kept), kept
+
+
+def _name(bone: str, ramp: Ramp) -> str:
+    """Such as "Cloth thigh -X far.L": the side goes last, where Blender looks for it."""
+    sided = bpy.utils.flip_name(bone) != bone and bone[-2:-1] in "._"
+    stem, side = (bone[:-2], bone[-2:]) if sided else (bone, "")
+    sign = "" if ramp.floor else "+" if ramp.end > 0 else "-"
+    return f"Cloth {stem[:36]} {sign}{'XYZ'[ramp.axis]}{' far' if ramp.start else ''}{side}"
+
+
+def _positions(key: ShapeKey) -> Array:
+    return read_attribute(key.data, "co", np.float32, 3)
+
+
+def _checksum(key: ShapeKey) -> str:
+    return f"{zlib.crc32((_positions(key) - _positions(key.relative_key)).tobytes()):08x}"

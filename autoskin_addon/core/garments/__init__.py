@@ -1,0 +1,1 @@
+"""Pose-space shape keys for clothes. `correctives.solve` is the place to start reading."""

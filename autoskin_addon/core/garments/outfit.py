@@ -1,0 +1,83 @@
+"""The garments and the body beneath them, cleaned, and in a space where they are 2 across."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import kernels
+from ..arrays import Array, dot
+from ..character import PaintedMesh, together
+from ..influences import Influences
+from ..kernels import Embedding
+from ..proxy import WELD_TOLERANCE, drop_slivers, face_outwards, frame_of
+from ..rig import Rig, prepare_rig
+from ..surface import Surface, edges_of
+from .job import ClothJob
+
+NODE_BUDGET = 9000
+BODY_BUDGET = 7000
+BODY_REACH = 0.12  # skin further than this from the cloth is left out, unless it is the closest to some of it
+
+
+@dataclass(frozen=True)
+class Outfit:
+    rig: Rig
+    cloth: Surface
+    cloth_weights: Influences
+    pins: Array
+    body: Surface
+    body_weights: Influences
+    beneath: Embedding  # the closest skin to each node
+    gaps: Array  # negative where the cloth was modelled inside the body
+    vertices: Embedding  # of the garments' vertices in the cloth
+    centre: Array
+    scale: float
+
+
+def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
+    everything, count = together(job.garments, body), len(job.garments.vertices)
+    centre, scale = frame_of(everything)
+    rig = prepare_rig(everything.skeleton, centre, scale)
+    placed = ((everything.vertices - centre) * scale).astype(np.float32)
+    cloth, cloth_vertices, embedding = _cleaned(placed[:count], job.garments.triangles, rig, NODE_BUDGET)
+    skin, skin_vertices, _ = _cleaned(
+        placed[count:], everything.triangles[len(job.garments.triangles) :] - count, rig, BODY_BUDGET
+    )
+
+    beneath, gaps = kernels.closest_points(skin.points, skin.triangles, cloth.points)
+    near = np.isfinite(kernels.closest_points(cloth.points, cloth.triangles, skin.points, BODY_REACH)[1])
+    near[beneath.corners] = True
+    gaps = np.copysign(gaps, dot(cloth.points - beneath.interpolate(skin.points), beneath.interpolate(skin.normals)))
+    kept, faces = np.unique(skin.triangles[near[skin.triangles].any(1)], return_inverse=True)
+    body_weights = Influences.stack([mesh.weights for mesh in body])[skin_vertices[kept]]
+    return Outfit(
+        rig,
+        cloth,
+        rig.own_weights(job.weights[cloth_vertices]).normalised(),
+        job.pins[cloth_vertices],
+        Surface.of(skin.points[kept], faces.reshape(-1, 3)),
+        rig.own_weights(body_weights).normalised(),
+        Embedding(np.searchsorted(kept, beneath.corners), beneath.shares),
+        gaps,
+        embedding,
+        centre,
+        scale,
+    )
+
+
+def coarsen(points: Array, triangles: Array, spacing: float) -> tuple[Array, Array, Embedding]:
+    """The points kept at that spacing, the triples that join them, and all the points as blends of them."""
+    clusters, seeds, spanning = kernels.cluster(points, np.full(len(points), spacing), triangles)
+    return seeds, spanning, kernels.embed(points, clusters, points[seeds], spanning)
+
+
+def _cleaned(vertices: Array, triangles: Array, rig: Rig, budget: int) -> tuple[Surface, Array, Embedding]:
+    """Welded, reduced to the budget and facing outwards; with each node's vertex, and the way back."""
+    vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
+    for spacing in 0.001 * 1.25 ** np.arange(24):
+        seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], spacing)
+        if len(seeds) <= budget:
+            break
+    nodes = vertices[firsts[seeds]]
+    surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
+    return surface, firsts[seeds], Embedding(*(array[vertex_points] for array in embedding))

@@ -1,0 +1,202 @@
+"""Correctives as Blender data: keys, drivers, reruns, export, and a file that needs no add-on."""
+
+import json
+import subprocess
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+from scenes import add_armature, add_mesh, bend, installed, link, select, snapshot, world_points
+from shapes import LIMB, largest_difference, nearest, tube
+
+SLEEVE = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, capped=False)
+
+
+@pytest.fixture(autouse=True)
+def short_solves(monkeypatch):
+    task = installed("blender.garments.task").CorrectivesTask
+    begin = task.__init__
+
+    def briefly(self, targets, options):
+        begin(self, targets, replace(options, settings=replace(options.settings, steps=120)))
+
+    monkeypatch.setattr(task, "__init__", briefly)
+
+
+def dressed(rig):
+    bpy.ops.object.auto_skin()
+    garment = add_mesh(SLEEVE, "Sleeve")
+    select(rig, garment)
+    bpy.ops.object.auto_skin()
+    return garment
+
+
+@pytest.fixture
+def sleeve(rig, limb):
+    return dressed(rig)
+
+
+def strain(obj):
+    first, second = SLEEVE[1].ravel(), np.roll(SLEEVE[1], 1, axis=1).ravel()
+    now, rest = (np.linalg.norm(p[first] - p[second], axis=1) for p in (world_points(obj), SLEEVE[0]))
+    return np.abs(now / rest - 1).mean()
+
+
+def key_names(obj):
+    return obj.data.shape_keys.key_blocks.keys() if obj.data.shape_keys else []
+
+
+def animate(rig, radians=1.2):
+    for frame, angle in ((1, 0), (10, radians)):
+        bend(rig, "lower", angle)
+        rig.pose.bones["lower"].keyframe_insert("rotation_euler", frame=frame)
+    bpy.context.scene.frame_end = 10
+    bpy.context.scene.frame_set(10)
+
+
+def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
+    bend(rig, "lower")
+    before = strain(sleeve)
+    bpy.ops.object.auto_skin_correctives()
+    assert strain(sleeve) < 0.9 * before
+    assert "Cloth lower +X" in key_names(sleeve)
+    assert [m.type for m in sleeve.modifiers] == ["ARMATURE"]
+    assert all(curve.driver.is_simple_expression for curve in sleeve.data.shape_keys.animation_data.drivers)
+    assert "Strain" in installed("blender.operators").status.message
+    shapes = [bend(rig, "lower", angle) or world_points(sleeve) for angle in np.linspace(-3, 3, 121)]
+    assert largest_difference(shapes[60], SLEEVE[0]) < 1e-6
+    assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
+
+
+def test_keys_follow_ik_and_subdivision_after_the_armature(rig, sleeve):
+    sleeve.modifiers.new("Subdivision", "SUBSURF")
+    bpy.ops.object.auto_skin_correctives()
+    bend(rig, "lower")
+    by_hand, target = world_points(sleeve), link("Target", None)
+    target.location = rig.pose.bones["lower"].tail
+    bend(rig, "lower", 0)
+    ik = rig.pose.bones["lower"].constraints.new("IK")
+    ik.target, ik.chain_count = target, 1
+    assert largest_difference(world_points(sleeve), by_hand) < 2e-3
+
+
+def test_a_deform_bone_that_rides_on_a_control():
+    rig = add_armature([LIMB[0], ("control", *LIMB[1][1:]), (*LIMB[1][:3], 1)])
+    rig.data.bones["control"].use_deform = False
+    add_mesh()
+    garment = dressed(rig)
+    bend(rig, "control")
+    before = strain(garment)
+    bpy.ops.object.auto_skin_correctives()
+    assert strain(garment) < 0.9 * before
+
+
+def test_actions_set_the_range_and_are_left_alone(rig, sleeve):
+    animate(rig, 2.4)
+    before, action = snapshot(), rig.animation_data.action
+    bpy.ops.object.auto_skin_correctives(max_keys=2)
+    assert key_names(sleeve) == ["Basis", "Cloth lower +X", "Cloth lower +X far"]
+    assert "0.93" in sleeve.data.shape_keys.animation_data.drivers[0].driver.expression  # sin(2.4 / 2)
+    assert (snapshot(), rig.animation_data.action, bpy.context.scene.frame_current) == (before, action, 10)
+    assert len(bpy.data.scenes) == len(bpy.data.armatures) == 1
+
+
+def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
+    sleeve.shape_key_add(name="Basis")
+    own = sleeve.shape_key_add(name="Cloth of my own")
+    own.driver_add("value").driver.expression = "0.25"
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    first = key_names(sleeve)
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    assert key_names(sleeve) == first
+    sleeve.data.shape_keys.key_blocks[2].data[5].co.x += 0.01
+    sleeve.data.shape_keys.key_blocks[3].name = "Renamed"
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    assert "Kept 1 that you have sculpted" in installed("blender.operators").status.message
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert key_names(sleeve) == ["Basis", "Cloth of my own", f"Sculpted {first[2]}"]
+    assert [curve.driver.expression for curve in sleeve.data.shape_keys.animation_data.drivers] == ["0.25"]
+
+
+def test_a_visit_to_edit_mode_is_not_sculpting(sleeve):
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    select(sleeve, mode="EDIT")
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert key_names(sleeve) == []
+
+
+def test_one_click_does_both_steps_on_a_dressed_character(rig, limb):
+    garment = add_mesh(SLEEVE, "Sleeve")
+    bpy.ops.object.auto_skin(correctives=True, max_keys=4)
+    assert (len(key_names(garment)), key_names(limb)) == (5, [])
+    assert limb.find_armature() == garment.find_armature() == rig
+
+
+def test_a_mirror_is_refused_or_applied(rig, limb):
+    bpy.ops.object.auto_skin()
+    points, faces = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, sides=16, capped=False)
+    used, faces = np.unique(faces[(points[faces, 0] > -1e-6).all(1)], return_inverse=True)
+    garment = add_mesh((points[used], faces.reshape(-1, 3)), "Half")
+    garment.modifiers.new("Mirror", "MIRROR")
+    select(rig, garment)
+    with pytest.raises(RuntimeError, match="Turn on Apply Mirror"):
+        bpy.ops.object.auto_skin(correctives=True)
+    assert not garment.vertex_groups
+    bpy.ops.object.auto_skin(correctives=True, apply_mirror=True)
+    assert (len(garment.data.vertices), [m.type for m in garment.modifiers]) == (len(points), ["ARMATURE"])
+    assert len(key_names(garment)) > 1
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda obj: obj.vertex_groups.clear(), "no weights .* Click Auto Skin first"),
+        (lambda obj: bpy.data.objects["Limb"].hide_set(True), "No skinned body lies beneath"),
+        (lambda obj: setattr(obj.modifiers[0], "use_deform_preserve_volume", True), "Preserve Volume"),
+    ],
+)
+def test_errors_say_what_to_do(sleeve, spoil, message):
+    spoil(sleeve)
+    with pytest.raises(RuntimeError, match=message):
+        bpy.ops.object.auto_skin_correctives()
+    assert key_names(sleeve) == []
+
+
+def test_the_file_deforms_the_same_with_no_addon_and_no_scripts(rig, sleeve, tmp_path):
+    rig.data.bones["lower"].name = 'lo"wer) + 1 # 肘'
+    bpy.ops.object.auto_skin_correctives()
+    bend(rig, rig.data.bones[1].name, 0)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "a.blend"), copy=True)
+    script = f"""
+import bpy, json
+bpy.data.objects["Rig"].pose.bones[1].rotation_euler.x = 1
+posed = bpy.data.objects["Sleeve"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+json.dump([list(vertex.co) for vertex in posed.data.vertices], open({str(tmp_path / "points.json")!r}, "w"))
+"""
+    options = ["-b", "--factory-startup", "--disable-autoexec", tmp_path / "a.blend", "--python-expr", script]
+    subprocess.run([bpy.app.binary_path, *options], check=True, capture_output=True)
+    bend(rig, rig.data.bones[1].name)
+    assert largest_difference(json.loads((tmp_path / "points.json").read_text()), world_points(sleeve)) < 1e-6
+
+
+def test_a_gltf_export_carries_the_motion(rig, sleeve, tmp_path):
+    animate(rig)
+    plain = world_points(sleeve)
+    bpy.ops.object.auto_skin_correctives()
+    corrected, files = world_points(sleeve), installed("blender.files")
+    files.save_file(tmp_path / "a.glb")
+    files.open_file(tmp_path / "a.glb")
+    bpy.context.scene.frame_set(10)
+    points = world_points(next(obj for obj in bpy.data.objects if obj.type == "MESH" and key_names(obj)))
+    assert largest_difference(points, corrected[nearest(points, corrected)]) < 1e-4
+    assert largest_difference(plain, corrected) > 0.01
+
+
+def test_the_command_line_adds_correctives(rig, limb, tmp_path):
+    add_mesh(SLEEVE, "Sleeve")
+    installed("blender.files").save_file(tmp_path / "in.blend")
+    arguments = [str(tmp_path / "in.blend"), "-o", str(tmp_path / "out.blend"), "--correctives", "--max-keys", "5"]
+    assert installed("blender.command_line").main(arguments) == 0
+    installed("blender.files").open_file(tmp_path / "out.blend")
+    assert len(key_names(bpy.data.objects["Sleeve"])) == 6

@@ -1,0 +1,144 @@
+"""The garment solver, on a limb in sleeves."""
+
+from dataclasses import replace
+
+import igl
+import numpy as np
+import pytest
+from characters import skeleton_of
+from shapes import join, tube
+
+from autoskin_addon.core import posing
+from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.garments.correctives import solve
+from autoskin_addon.core.garments.job import ClothJob, ClothSettings, Joints
+from autoskin_addon.core.garments.outfit import prepare_outfit
+from autoskin_addon.core.garments.physics import Physics
+from autoskin_addon.core.influences import Influences
+from autoskin_addon.core.surface import edges_of
+
+ARM, SKELETON = tube(0.08, sides=16), skeleton_of()
+AXES = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], float)  # a bone's Y runs along it
+
+
+def sleeve(radius=0.1, sides=16):
+    return tube(radius, (0, 0, 0.2), (0, 0, 1), rings=25, sides=sides, capped=False)
+
+
+def ramp(points, width):
+    lower = np.clip((points[:, 2] - 0.6) / width + 0.5, 0, 1)
+    return np.column_stack([1 - lower, lower])
+
+
+def job_for(mesh, weights=None, scale=1, **settings):
+    weights = ramp(mesh[0], 0.2) if weights is None else weights
+    body = PaintedMesh("Arm", ARM[0] * scale, ARM[1], Influences.from_dense(ramp(ARM[0], 0.2)))
+    skeleton = replace(SKELETON, heads=SKELETON.heads * scale, tails=SKELETON.tails * scale)
+    joints = Joints(np.stack([AXES, AXES]), np.tile((-np.pi, np.pi), (2, 3, 1)), np.zeros(2, bool))
+    garments, pins = Character(mesh[0] * scale, mesh[1], skeleton), np.zeros(len(mesh[0]))
+    cloth = ClothSettings(**{"steps": 250} | settings)
+    return ClothJob(garments, Influences.from_dense(weights), pins, joints, None, [body], False, cloth)
+
+
+def bent(job, keys, turn=(0.45, 0.05, 0.25)):
+    """The garment and the arm, with the joint turned by about 60 degrees."""
+    turns = np.array([(0, 0, 0), turn])
+    matrices = posing.chain(SKELETON.heads, SKELETON.parents, posing.rotation_matrices(turns @ AXES.T))
+    points = job.garments.vertices + sum(key.ramp.value(turns) * key.offsets for key in keys)
+    garment, arm = (
+        posing.deform(points, job.weights.dense(2), matrices),
+        posing.deform(ARM[0], ramp(ARM[0], 0.2), matrices),
+    )
+    return garment.astype(float), arm.astype(float)
+
+
+def strain(mesh, points):
+    first, second = edges_of(mesh[1]).T
+    lengths = [np.linalg.norm(p[first] - p[second], axis=1) for p in (points, mesh[0])]
+    return np.abs(lengths[0] / lengths[1] - 1).mean()
+
+
+def physics_and_pose(job, turn):
+    outfit = prepare_outfit(job, job.context)
+    rotations = posing.rotation_matrices(np.array([[(0, 0, 0), turn]], float))
+    offsets = np.zeros((1, len(outfit.cloth.points), 3), np.float32)
+    return Physics(outfit, job.settings), posing.chain(outfit.rig.heads, outfit.rig.parents, rotations), offsets
+
+
+def test_the_rest_pose_is_in_balance():
+    physics, matrices, offsets = physics_and_pose(job_for(join(sleeve(0.082), sleeve(0.09, 19))), (0, 0, 0))
+    gradient, figures = physics.evaluate(matrices, offsets)
+    assert np.abs(figures).max() < 1e-5
+    assert np.abs(gradient).max() < 1e-3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_gradient_is_the_energys(seed):
+    physics, matrices, offsets = physics_and_pose(job_for(sleeve(0.084), fabric="LEATHER"), (0.3, 0.1, 0.05))
+    offsets += np.random.default_rng(seed).normal(0, 0.003, offsets.shape)
+    gradient, _ = physics.evaluate(matrices, offsets)
+    direction = gradient / np.linalg.norm(gradient)
+    ahead, behind = (physics.evaluate(matrices, offsets + step * direction)[1][0, 0] for step in (1e-3, -1e-3))
+    assert (ahead - behind) / 2e-3 == pytest.approx(np.linalg.norm(gradient), rel=0.02)
+
+
+def test_keys_relieve_strain_within_their_budget():
+    job = job_for(sleeve(), max_keys=6)
+    result = solve(job)
+    assert 0 < len(result.keys) <= 6
+    assert strain(sleeve(), bent(job, result.keys)[0]) < 0.95 * strain(sleeve(), bent(job, [])[0])
+    assert result.strain[1] < 0.95 * result.strain[0]
+    assert all(key.ramp.value(np.zeros((2, 3))) == 0 for key in result.keys)
+
+
+def test_keys_take_badly_weighted_cloth_out_of_the_body():
+    job = job_for(sleeve(0.087), ramp(sleeve()[0] - (0, 0, 0.12), 0.4))
+
+    def inside(keys):
+        garment, arm = bent(job, keys)
+        return (igl.winding_number(arm, ARM[1], garment) > 0.5).sum()
+
+    assert inside([]) > 20
+    assert inside(solve(job).keys) < 0.2 * inside([])
+
+
+def test_a_coat_stays_over_a_shirt():
+    shirt, coat = sleeve(0.1), sleeve(0.108, 21)
+    job = job_for(join(shirt, coat), np.vstack([ramp(shirt[0], 0.2), ramp(coat[0] - (0, 0, 0.03), 0.3)]))
+
+    def showing(keys):
+        points, _ = bent(job, keys)
+        return (igl.winding_number(points[len(shirt[0]) :], coat[1], points[48 : len(shirt[0]) - 48]) < 0.4).sum()
+
+    assert showing([]) > 10
+    assert showing(solve(job).keys) < 0.25 * showing([])
+
+
+def test_scale_seams_and_degenerate_faces_do_not_matter():
+    points, faces = sleeve()
+    corners = np.append(faces, [(0, 16, 32), (5, 5, 6)])
+    clean, messy = job_for(sleeve()), job_for((points[corners], np.arange(len(corners)).reshape(-1, 3)), scale=100)
+    shrunk = [replace(key, offsets=key.offsets / 100) for key in solve(messy).keys]
+    first = np.unique(corners, return_index=True)[1]
+    assert all((key.offsets == key.offsets[first][corners]).all() for key in shrunk)
+    merged = [replace(key, offsets=key.offsets[first]) for key in shrunk]
+    assert np.linalg.norm(bent(clean, merged)[0] - bent(clean, solve(clean).keys)[0], axis=1).mean() < 0.004
+
+
+def test_pins_hold_and_tightness_and_fabric_matter():
+    job = job_for(sleeve(0.11))
+    pins = (job.garments.vertices[:, 2] < 0.5).astype(float)
+    assert not any(key.offsets[pins > 0].any() for key in solve(replace(job, pins=pins)).keys)
+
+    def solved(**settings):
+        return bent(job, solve(job_for(sleeve(0.11), **settings)).keys)[0]
+
+    loose, tight = (np.linalg.norm(solved(tightness=value) - bent(job, [])[0], axis=1).mean() for value in (0, 1))
+    assert tight < 0.6 * loose
+    assert strain(sleeve(0.11), solved(fabric="SILK")) < strain(sleeve(0.11), solved(fabric="LEATHER"))
+
+
+def test_a_hinge_gets_keys_only_for_the_way_it_bends():
+    job = job_for(sleeve(), steps=20)
+    job.joints.limits[1] = [(0, 2), (0, 0), (0, 0)]
+    assert {(key.ramp.axis, key.ramp.end > 0) for key in solve(job).keys} == {(0, True)}
