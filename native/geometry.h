@@ -52,7 +52,7 @@ struct Segment {
   Vec3 start, end;
   Vec3 at(float along) const { return start + (end - start) * along; }
   float project(Vec3 point) const {
-    return std::clamp(dot(point - start, end - start) / (squared(end - start) + 1e-30f), 0.0f, 1.0f);
+    return least(most(dot(point - start, end - start) * (1 / (squared(end - start) + 1e-30f)), 0), 1);
   }
   float squared_distance(Vec3 point) const { return squared(point - at(project(point))); }
 };

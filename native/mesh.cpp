@@ -1,4 +1,6 @@
 // Mesh clean-up and reduction: welding, connected parts, orientation, clustering, and the way back.
+#include <unordered_map>
+
 #include "containers.h"
 #include "geometry.h"
 #include "runtime.h"
@@ -72,10 +74,70 @@ KERNEL autoskin_orient(Allocate allocate, int32_t point_count, const Triangle* i
   });
 }
 
+namespace {
+struct Clustering {
+  std::vector<int32_t> clusters, seeds;
+  int32_t joined = 0;  // the clusters that touch another
+};
+
 // Poisson-disc clusters that grow along edges only, so that no cluster spans a gap.
-// Gives each point's cluster, each cluster's seed, and the triangles that span clusters, renumbered.
+Clustering grow_clusters(const Vec3* points, const float* radii, float growth, int32_t count,
+                         const Lists<int32_t>& neighbours) {
+  Clustering result{std::vector<int32_t>(count, -1), {}};
+  std::vector<float> distances(count, kInfinity);
+  std::vector<int32_t> queue;
+  for (int32_t seed = 0; seed < count; ++seed) {
+    if (result.clusters[seed] >= 0) continue;
+    const auto cluster = static_cast<int32_t>(result.seeds.size());
+    result.seeds.push_back(seed);
+    result.clusters[seed] = cluster, distances[seed] = 0;
+    queue.assign(1, seed);
+    bool joined = false;
+    for (size_t next = 0; next < queue.size(); ++next)
+      for (int32_t point : neighbours[queue[next]]) {
+        if (result.clusters[point] == cluster) continue;
+        const float distance = squared(points[point] - points[seed]), radius = growth * least(radii[seed], radii[point]);
+        // The margin keeps a tie with its first seed whatever the rounding.
+        if (distance >= radius * radius || distance >= 0.99f * distances[point]) {
+          joined = true;
+          continue;
+        }
+        result.clusters[point] = cluster, distances[point] = distance;
+        queue.push_back(point);
+      }
+    result.joined += joined;
+  }
+  return result;
+}
+
+// The sorted triples of clusters that triangles span. A link that no such triangle covers is (a, a, b).
+std::vector<Triangle> spanning_triples(const std::vector<int32_t>& clusters, const Triangle* triangles, int32_t count) {
+  std::vector<Triangle> triples;
+  std::unordered_map<uint64_t, bool> covered;
+  const auto key = [](int32_t a, int32_t b) { return static_cast<uint64_t>(a) << 32 | b; };
+  for (int32_t t = 0; t < count; ++t) {
+    const int32_t p = clusters[triangles[t][0]], q = clusters[triangles[t][1]], r = clusters[triangles[t][2]];
+    const int32_t a = std::min({p, q, r}), c = std::max({p, q, r}), b = p ^ q ^ r ^ a ^ c;
+    if (a != b && b != c) {
+      triples.push_back({a, b, c});
+      covered[key(a, b)] = covered[key(b, c)] = covered[key(a, c)] = true;
+    } else if (a != c) {
+      covered.try_emplace(key(a, c), false);
+    }
+  }
+  for (const auto& [link, in_triangle] : covered) {
+    const auto a = static_cast<int32_t>(link >> 32);
+    if (!in_triangle) triples.push_back({a, a, static_cast<int32_t>(link)});
+  }
+  std::sort(triples.begin(), triples.end());
+  triples.erase(std::unique(triples.begin(), triples.end()), triples.end());
+  return triples;
+}
+}  // namespace
+
+// Grows the radii until the clusters fit the budget. Gives each point's cluster, the seeds, and the triples.
 KERNEL autoskin_cluster(Allocate allocate, const Vec3* points, const float* radii, int32_t count,
-                        const Triangle* triangles, int32_t triangle_count) {
+                        const Triangle* triangles, int32_t triangle_count, int32_t budget) {
   return guarded([&] {
     const Lists<int32_t> neighbours(count, [&](auto add) {
       for (int32_t t = 0; t < triangle_count; ++t)
@@ -84,35 +146,16 @@ KERNEL autoskin_cluster(Allocate allocate, const Vec3* points, const float* radi
           add(triangles[t][(side + 1) % 3], triangles[t][side]);
         }
     });
-    std::vector<int32_t> clusters(count, -1), seeds, queue;
-    std::vector<float> distances(count, kInfinity);
-    std::vector<char> covered(count, false);
-    for (int32_t seed = 0; seed < count; ++seed) {
-      if (covered[seed]) continue;
-      const auto cluster = static_cast<int32_t>(seeds.size());
-      seeds.push_back(seed);
-      clusters[seed] = cluster, distances[seed] = 0, covered[seed] = true;
-      queue.assign(1, seed);
-      for (size_t next = 0; next < queue.size(); ++next)
-        for (int32_t point : neighbours[queue[next]]) {
-          const float distance = squared(points[point] - points[seed]), radius = std::min(radii[seed], radii[point]);
-          // The margin keeps a tie with its first seed whatever the rounding.
-          if (distance >= radius * radius || distance >= 0.99f * distances[point]) continue;
-          clusters[point] = cluster, distances[point] = distance, covered[point] = true;
-          queue.push_back(point);
-        }
+    float growth = 1;
+    Clustering result = grow_clusters(points, radii, growth, count, neighbours);
+    for (int round = 0; round < 16 && result.joined > budget; ++round) {
+      // The count falls with the radius squared on a dense mesh, and more slowly where edges are long already.
+      growth *= std::min(1.06f * std::pow(static_cast<float>(result.joined) / budget, 0.6f), 2.f);
+      result = grow_clusters(points, radii, growth, count, neighbours);
     }
-    std::vector<Triangle> spanning;
-    for (int32_t t = 0; t < triangle_count; ++t) {
-      Triangle corners{clusters[triangles[t][0]], clusters[triangles[t][1]], clusters[triangles[t][2]]};
-      std::sort(corners.begin(), corners.end());
-      if (corners[0] != corners[2]) spanning.push_back(corners);
-    }
-    std::sort(spanning.begin(), spanning.end());
-    spanning.erase(std::unique(spanning.begin(), spanning.end()), spanning.end());
-    give(allocate, clusters);
-    give(allocate, seeds);
-    give(allocate, spanning);
+    give(allocate, result.clusters);
+    give(allocate, result.seeds);
+    give(allocate, spanning_triples(result.clusters, triangles, triangle_count));
   });
 }
 

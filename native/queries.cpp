@@ -50,12 +50,24 @@ KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t
                                   const int32_t* owners, int32_t segment_count, int32_t owner_count) {
   return guarded([&] {
     float* distances = result<float>(allocate, static_cast<size_t>(count) * owner_count);
-    parallel_for(count, 1024, [&](int32_t i) {
-      float* row = distances + static_cast<size_t>(i) * owner_count;
-      std::fill_n(row, owner_count, kInfinity);
-      for (int32_t s = 0; s < segment_count; ++s)
-        row[owners[s]] = std::min(row[owners[s]], segments[s].squared_distance(points[i]));
-      for (int32_t owner = 0; owner < owner_count; ++owner) row[owner] = std::sqrt(row[owner]);
+    // A block of points at a time, one array for each axis, so that the inner loop uses vector instructions.
+    constexpr int kBlock = 256;
+    parallel_chunks(count, 16 * kBlock, [&](int64_t first, int64_t end) {
+      std::vector<std::array<float, kBlock>> nearest(owner_count);
+      for (int64_t begin = first; begin < end; begin += kBlock) {
+        const int64_t size = std::min<int64_t>(kBlock, end - begin);
+        float x[kBlock] = {}, y[kBlock] = {}, z[kBlock] = {};
+        for (int i = 0; i < size; ++i) x[i] = points[begin + i].x, y[i] = points[begin + i].y, z[i] = points[begin + i].z;
+        for (auto& row : nearest) row.fill(kInfinity);
+        for (int32_t s = 0; s < segment_count; ++s) {
+          const Segment segment = segments[s];
+          float* row = nearest[owners[s]].data();
+          for (int i = 0; i < kBlock; ++i) row[i] = least(row[i], segment.squared_distance({x[i], y[i], z[i]}));
+        }
+        for (int i = 0; i < size; ++i)
+          for (int32_t owner = 0; owner < owner_count; ++owner)
+            distances[(begin + i) * owner_count + owner] = std::sqrt(nearest[owner][i]);
+      }
     });
   });
 }

@@ -10,7 +10,7 @@ from torch.nn import functional
 
 from .samples import Sample
 
-SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 0.3, "use": 0.1}
+SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 0.3, "stray": 8.0, "use": 0.1}
 
 
 def skinning_losses(logits: Tensor, use_logits: Tensor, sample: Sample) -> dict[str, Tensor]:
@@ -37,12 +37,21 @@ def skinning_losses(logits: Tensor, use_logits: Tensor, sample: Sample) -> dict[
         "l1": importance @ (weights - truth).abs().sum(1),
         "deform": importance @ displacement,
         "strain": 10 * torch.log1p(excess).mean(),
+        "stray": importance @ torch.log1p(20 * (weights * _implausible(truth, sample["lineage"])).sum(1)) / 20,
         "use": functional.binary_cross_entropy_with_logits(use_logits, sample["used"]),
     }
 
 
 def total_loss(losses: dict[str, Tensor]) -> Tensor:
     return torch.stack([SHARES[name] * loss for name, loss in losses.items()]).sum()
+
+
+def _implausible(truth: Tensor, lineage: Tensor) -> Tensor:
+    """(nodes, bones): more than two steps from the artist's bones, along the hierarchy or across shared skin."""
+    painted, depths = (truth > 0.05).float(), lineage.sum(1)
+    kin = lineage * (depths[:, None] - depths <= 1)
+    steps = painted.T @ painted + kin + kin.T
+    return painted @ (steps @ steps) == 0
 
 
 def _length(vectors: Tensor) -> Tensor:

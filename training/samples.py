@@ -15,7 +15,7 @@ from autoskin_addon import core
 from autoskin_addon.core.arrays import Array, norm, sum_by
 from autoskin_addon.core.features import compute_features
 from autoskin_addon.core.prior import Prior, compute_prior, prior_from_distances
-from autoskin_addon.core.proxy import NODE_BUDGET, Proxy, build_proxy
+from autoskin_addon.core.proxy import Proxy, build_proxy
 
 from . import augment_mesh, augment_rig
 from .records import Record, load_record, source_of
@@ -43,7 +43,7 @@ VARIATIONS: list[tuple[Callable[[Record, np.random.Generator], Record], float]] 
     (augment_mesh.stretch_and_turn, 0.8),
 ]
 # Coarser proxies are a remeshing, and are quicker to learn from.
-NODE_BUDGETS = (600, NODE_BUDGET)
+NODE_BUDGETS = (600, 3500)
 RARE_CHANCE = 0.35
 PRIORS = ("cut-cell", "straight", "none")
 

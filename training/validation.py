@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 
 from autoskin_addon.core.features import compute_features
-from autoskin_addon.core.finishing import settle
+from autoskin_addon.core.finishing import settle, tidy
 from autoskin_addon.core.influences import Influences
 from autoskin_addon.core.proxy import build_proxy
 from autoskin_addon.core.symmetry import find_mirror
@@ -23,16 +23,19 @@ class Validation:
         for path in paths:
             record = load_record(path)
             proxy = build_proxy(replace(record, deform=record.deform | all_deform).character)
-            features = compute_features(proxy.surface, proxy.rig, ablated_prior(proxy, prior_kind), candidates)
-            self.cases.append((source_of(path), record, proxy, features))
+            prior = ablated_prior(proxy, prior_kind)
+            features = compute_features(proxy.surface, proxy.rig, prior, candidates)
+            self.cases.append((source_of(path), record, proxy, prior, features))
 
     @torch.no_grad()
     def measure(self, network: SkinningNet) -> Figures:
         network.eval()
         device, rows = next(network.parameters()).device, []
-        for source, record, proxy, features in self.cases:
+        for source, record, proxy, prior, features in self.cases:
             logits, _ = network({name: torch.from_numpy(array).to(device) for name, array in features.inputs.items()})
-            predicted = Influences(features.candidates, torch.softmax(logits, 1).cpu().numpy())
+            predicted = tidy(
+                proxy.surface, prior, Influences(features.candidates, torch.softmax(logits, 1).cpu().numpy())
+            )
             weights = settle(proxy, predicted, find_mirror(proxy.rig)).limited(4).renumbered(proxy.rig.bones)
             rows.append((source, measure(record, weights[proxy.vertex_points].dense(len(record.heads)))))
         return mean_over_sources(rows)

@@ -42,6 +42,8 @@ class Influences:
         return len(self.bones)
 
     def __getitem__(self, rows: Any) -> "Influences":
+        if isinstance(rows, np.ndarray) and rows.dtype != bool:  # `take` is several times quicker than indexing
+            return Influences(self.bones.take(rows, 0), self.weights.take(rows, 0))
         return Influences(self.bones[rows], self.weights[rows])
 
     @property

@@ -87,9 +87,12 @@ def orient(point_count: int, triangles: Array) -> tuple[Array, Array]:
     return turned.reshape(-1, 3), patches
 
 
-def cluster(points: Array, radii: Array, triangles: Array) -> tuple[Array, Array, Array]:
-    """Each point's cluster, each cluster's seed, and the sorted triples of clusters that triangles span."""
-    clusters, seeds, spans = call("cluster", (INT,) * 3, points, radii, len(points), triangles, len(triangles))
+def cluster(points: Array, radii: Array, triangles: Array, budget: int = 2**31 - 1) -> tuple[Array, Array, Array]:
+    """Each point's cluster, each cluster's seed, and the sorted triples of clusters that triangles span.
+
+    The radii grow until the clusters, not counting those that are a whole part, fit the budget.
+    """
+    clusters, seeds, spans = call("cluster", (INT,) * 3, points, radii, len(points), triangles, len(triangles), budget)
     return clusters, seeds, spans.reshape(-1, 3)
 
 

@@ -20,7 +20,7 @@ from .surface import Surface, area_normals, edges_of
 WELD_TOLERANCE = 1e-5
 SPACING = 0.3  # of the distance to the nearest bone
 SPACING_RANGE = (0.004, 0.04)
-NODE_BUDGET = 3500
+NODE_BUDGET = 2400
 SLIVER = 1e-4  # a triangle's height over its length, below which it has no usable normal
 
 
@@ -59,7 +59,9 @@ def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
     points, triangles = vertices[firsts], vertex_points[character.triangles]
 
-    clusters, seeds, spanning = _cluster(points, triangles, rig, node_budget)
+    to_bones = kernels.segment_distances(points, rig.spans, np.zeros_like(rig.span_bones))[:, 0]
+    radii = np.clip(SPACING * to_bones, *SPACING_RANGE)
+    clusters, seeds, spanning = kernels.cluster(points, radii, triangles, node_budget)
     # Specks and stray vertices are too small to have a shape. They follow the surface beside them.
     parts = kernels.components(len(seeds), spanning)
     sizes = np.bincount(parts)
@@ -95,22 +97,10 @@ def frame_of(character: Character) -> tuple[Array, float]:
     """A centre and a scale that ignore the character's orientation and any vertices without faces."""
     used = np.zeros(len(character.vertices), bool)
     used[character.triangles] = True
-    points = character.vertices[used]
-    centre = (points.min(0) + points.max(0)) / 2
+    points = character.vertices if used.all() else character.vertices[used]
+    centre = np.array([(axis.min() + axis.max()) / 2 for axis in points.T])
     outermost = points[norm(points - centre).argmax()]
     return centre, 2 / float(norm(points - outermost).max())
-
-
-def _cluster(points: Array, triangles: Array, rig: Rig, node_budget: int) -> tuple[Array, Array, Array]:
-    to_bones = kernels.segment_distances(points, rig.spans, np.zeros_like(rig.span_bones))[:, 0]
-    radii = np.clip(SPACING * to_bones, *SPACING_RANGE)
-    for _ in range(8):
-        clusters, seeds, spanning = kernels.cluster(points, radii, triangles)
-        excess = len(np.unique(spanning)) / node_budget
-        if excess <= 1:
-            break
-        radii *= min(1.08 * excess**0.7, 2)
-    return clusters, seeds, spanning
 
 
 def drop_slivers(points: Array, triangles: Array) -> Array:

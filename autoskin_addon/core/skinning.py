@@ -8,7 +8,7 @@ from . import editing, rules, symmetry
 from .body import meshes_beneath
 from .character import PaintedMesh, together
 from .features import compute_features
-from .finishing import settle
+from .finishing import settle, tidy
 from .influences import Influences
 from .job import Job, Progress, Result, no_progress
 from .layers import follow_body
@@ -51,7 +51,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
 
 def predict(network: Network, proxy: Proxy, prior: Prior) -> Influences:
     features = compute_features(proxy.surface, proxy.rig, prior, network.candidate_count)
-    return Influences(features.candidates, network.run(features.inputs))
+    return tidy(proxy.surface, prior, Influences(features.candidates, network.run(features.inputs)))
 
 
 def _choose_body(job: Job) -> list[PaintedMesh]:

@@ -65,19 +65,18 @@ def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     )
 
 
-def coarsen(points: Array, triangles: Array, spacing: float) -> tuple[Array, Array, Embedding]:
+def coarsen(
+    points: Array, triangles: Array, spacing: float, budget: int = NODE_BUDGET
+) -> tuple[Array, Array, Embedding]:
     """The points kept at that spacing, the triples that join them, and all the points as blends of them."""
-    clusters, seeds, spanning = kernels.cluster(points, np.full(len(points), spacing), triangles)
+    clusters, seeds, spanning = kernels.cluster(points, np.full(len(points), spacing), triangles, budget)
     return seeds, spanning, kernels.embed(points, clusters, points[seeds], spanning)
 
 
 def _cleaned(vertices: Array, triangles: Array, rig: Rig, budget: int) -> tuple[Surface, Array, Embedding]:
     """Welded, reduced to the budget and facing outwards; with each node's vertex, and the way back."""
     vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
-    for spacing in 0.001 * 1.25 ** np.arange(24):
-        seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], spacing)
-        if len(seeds) <= budget:
-            break
+    seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], 0.001, budget)
     nodes = vertices[firsts[seeds]]
     surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
     return surface, firsts[seeds], Embedding(*(array[vertex_points] for array in embedding))
