@@ -13,7 +13,7 @@ from .garments.task import ClothOptions
 from .gathering import Options
 from .planning import plan_tasks
 from .preview import render_preview
-from .targets import Targets, armatures_of, quoted, widgets_of
+from .targets import Targets, armatures_of, generated_rig, quoted, widgets_of
 
 
 @dataclass(frozen=True)
@@ -66,8 +66,7 @@ def _is_prop(obj: Object) -> bool:
 def _only_rig(armatures: list[Object], obj: Object) -> Object:
     if obj.parent in armatures:
         return obj.parent
-    # A Rigify metarig is only the plan for the rig that it names.
-    rigs = [armature for armature in armatures if not getattr(armature.data, "rigify_target_rig", None)]
+    rigs = [armature for armature in armatures if not generated_rig(armature)]
     if len(rigs) != 1:
         raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(armatures)}. Parent it to one.')
     return rigs[0]

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from bpy.types import Context, Object
+from bpy.types import Context
 
 from ..core.body import meshes_beneath
 from ..core.character import Character, PaintedMesh
@@ -19,17 +19,17 @@ def plan_tasks(context: Context, targets: Targets, options: Options, cloth: Clot
     if not cloth:
         return [SkinTask(targets, options)]
     check_editable(targets.meshes)
-    with outside_edit_mode(context):
-        garments = replace(targets, meshes=_garments_among(context, targets, options.body))
+    garments = find_garments(context, targets, options.body)
     check_garments(garments, cloth)
     rest = replace(targets, meshes=[obj for obj in targets.meshes if obj not in garments.meshes])
     first = [SkinTask(rest, replace(options, follow_body=False))] if rest.meshes else []
     return [*first, SkinTask(garments, options), CorrectivesTask(garments, cloth)]
 
 
-def _garments_among(context: Context, targets: Targets, body_name: str) -> list[Object]:
+def find_garments(context: Context, targets: Targets, body_name: str) -> Targets:
     """The meshes that lie over another one, which does not also lie over them."""
-    gathered, painted = gather_character(context, targets), gather_context(context, targets, body_name)
+    with outside_edit_mode(context):
+        gathered, painted = gather_character(context, targets), gather_context(context, targets, body_name)
     skeleton = gathered.character.skeleton
     own = [PaintedMesh(obj.name, m.vertices, m.triangles, Influences.empty(0)) for obj, m, _ in gathered.each()]
 
@@ -45,5 +45,7 @@ def _garments_among(context: Context, targets: Targets, body_name: str) -> list[
 
     garments = [obj for obj, mesh in zip(targets.meshes, own, strict=True) if is_garment(mesh)]
     if not garments:
-        raise AutoSkinError(f"No body lies beneath {quoted(targets.meshes)}. Pick the body, or turn off Correctives.")
-    return garments
+        raise AutoSkinError(
+            f"No body lies beneath {quoted(targets.meshes)}. Skin a body and show it, or pick it under Options."
+        )
+    return replace(targets, meshes=garments)

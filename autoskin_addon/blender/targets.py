@@ -23,6 +23,7 @@ def find_targets(context: Context) -> Targets:
         chosen.add(context.object)
     armatures = {obj for obj in chosen if obj.type == "ARMATURE"}
     meshes = sorted((obj for obj in chosen if obj.type == "MESH"), key=lambda obj: obj.name)
+    armatures = {obj for obj in armatures if generated_rig(obj) not in armatures}
     if len(armatures) > 1 and context.object in armatures:
         armatures = {context.object}
     armatures = armatures or {armature for obj in meshes for armature in armatures_of(obj)}
@@ -52,6 +53,11 @@ def check_editable(meshes: list[Object]) -> None:
 def armatures_of(obj: Object) -> list[Object]:
     bound = [m.object for m in obj.modifiers if m.type == "ARMATURE" and m.object]
     return bound + [obj.parent] if obj.parent and obj.parent_type == "ARMATURE" else bound
+
+
+def generated_rig(armature: Object) -> Object | None:
+    """A Rigify metarig is only the plan for the rig that it names."""
+    return getattr(armature.data, "rigify_target_rig", None)
 
 
 def bound_meshes(context: Context, armature: Object) -> list[Object]:

@@ -20,6 +20,11 @@ def unit(vectors: Array) -> Array:
     return vectors / (norm(vectors)[..., None] + 1e-12)
 
 
+def closest_on_segments(points: Array, starts: Array, ends: Array) -> Array:
+    along = dot(points - starts, ends - starts) / (dot(ends - starts, ends - starts) + 1e-20)
+    return starts + np.clip(along, 0, 1)[..., None] * (ends - starts)
+
+
 def normalise_rows(values: Array) -> Array:
     return values / np.maximum(values.sum(-1, keepdims=True), 1e-20)
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, smoothstep, sum_by, unit
+from .arrays import Array, closest_on_segments, dot, mean_by, norm, smoothstep, sum_by, unit
 from .errors import AutoSkinError
 from .influences import Influences
 from .kernels import Embedding
@@ -17,6 +17,24 @@ GRIP = 0.008  # the length over which cloth that lies close smooths the body's w
 SLACK = 0.5  # how that length grows with the gap
 SPAN = 0.08  # how far to either side cloth comes loose where it bridges two limbs
 DRIFT = 1.0  # the length over which free cloth returns to its own guess
+
+
+def find_clothes(proxy: Proxy, prior: Prior, guess: Influences) -> Array:
+    """A mask of the points on clothes: open, sizeable parts that bend, with another part between them and the bones."""
+    surface, rig = proxy.surface, proxy.rig
+    parts, count = surface.parts, surface.part_count
+    table = mean_by(parts, guess.dense(len(rig)), surface.areas, count)
+    likely = (table.max(1) < 0.85) & (sum_by(parts, surface.on_border, count) > 0)
+    likely &= sum_by(parts, surface.areas, count) > 0.01 * surface.areas.sum()
+    if count < 2 or not likely.any():
+        return np.zeros(len(proxy.points), bool)
+    bones = prior.straight.argmin(1)
+    rays = closest_on_segments(surface.points, rig.heads[bones], rig.tails[bones]) - surface.points
+    for part in np.flatnonzero(likely):
+        nodes, others = parts == part, surface.triangles[parts[surface.triangles[:, 0]] != part]
+        met, _ = kernels.cast_rays(surface.points, others, surface.points[nodes], rays[nodes])
+        likely[part] = np.average(met >= 0, weights=surface.areas[nodes]) > 0.9
+    return (likely & ~likely.all())[parts[proxy.embedding.corners[:, 0]]]
 
 
 def follow_body(

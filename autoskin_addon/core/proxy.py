@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, sum_by
+from .arrays import Array, closest_on_segments, dot, mean_by, norm, sum_by
 from .character import Character
 from .kernels import Embedding
 from .rig import Rig, prepare_rig
@@ -87,8 +87,7 @@ def face_outwards(points: Array, triangles: Array, spans: Array) -> Array:
     normals, centres = area_normals(points, triangles), points[triangles].mean(1)
     middles = mean_by(patches, centres, norm(normals), count)
     start, end = spans[kernels.segment_distances(middles, spans, np.arange(len(spans))).argmin(1)].transpose(1, 0, 2)
-    along = np.clip(dot(middles - start, end - start) / (dot(end - start, end - start) + 1e-20), 0, 1)
-    apexes = start + along[:, None] * (end - start)
+    apexes = closest_on_segments(middles, start, end)
     inwards = sum_by(patches, dot(normals, centres - apexes[patches]), count) < 0
     return np.where(inwards[patches, None], triangles[:, ::-1], triangles)
 

@@ -11,7 +11,7 @@ from .features import compute_features
 from .finishing import settle, tidy
 from .influences import Influences
 from .job import Job, Progress, Result, no_progress
-from .layers import follow_body
+from .layers import find_clothes, follow_body
 from .limits import check_character
 from .network import Network, load_network
 from .prior import Prior, compute_prior
@@ -36,6 +36,8 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
 
     stages.begin(0.8, "Finishing")
     weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
+    if not body and (clothes := find_clothes(proxy, prior, guess)).any():
+        weights = follow_body(proxy, prior, weights, clothes, ~clothes, weights, insist=False)
     weights = _apply_layers_and_rules(job, body, proxy, prior, weights)
     points = proxy.vertex_points[:count]
     if job.edit:

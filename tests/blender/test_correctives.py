@@ -119,6 +119,12 @@ def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
     assert [curve.driver.expression for curve in sleeve.data.shape_keys.animation_data.drivers] == ["0.25"]
 
 
+def test_with_everything_selected_only_the_garment_gets_keys(rig, limb, sleeve):
+    select(limb, sleeve, rig)
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    assert (len(key_names(sleeve)), key_names(limb)) == (4, [])
+
+
 def test_a_visit_to_edit_mode_is_not_sculpting(sleeve):
     bpy.ops.object.auto_skin_correctives(max_keys=3)
     select(sleeve, mode="EDIT")
@@ -152,7 +158,7 @@ def test_a_mirror_is_refused_or_applied(rig, limb):
     ("spoil", "message"),
     [
         (lambda obj: obj.vertex_groups.clear(), "no weights .* Click Auto Skin first"),
-        (lambda obj: bpy.data.objects["Limb"].hide_set(True), "No skinned body lies beneath"),
+        (lambda obj: bpy.data.objects["Limb"].hide_set(True), "No body lies beneath"),
         (lambda obj: setattr(obj.modifiers[0], "use_deform_preserve_volume", True), "Preserve Volume"),
     ],
 )

@@ -74,11 +74,14 @@ def person():
     return rig
 
 
-def test_a_skirt_does_not_split_between_the_legs(person):
+@pytest.mark.parametrize("together", [False, True], ids=["later", "with the body"])
+def test_a_skirt_does_not_split_between_the_legs(person, together):
     heights = np.linspace(1.02, 0.35, 28)
     radii = np.interp(heights, (0.35, 0.88, 1.02), (0.27, 0.195, 0.135))
     skirt = sweep(np.column_stack([0 * heights, 0 * heights, heights]), radii, 48, capped=False, depth=0.85)
-    garment = dress(person, skirt)
+    garment = add_mesh(skirt, "Skirt")
+    select(*([bpy.data.objects["Body"]] if together else []), garment, person)
+    bpy.ops.object.auto_skin()
     left, right = (weights(garment, [f"thigh.{side}", f"shin.{side}"]).sum(1) for side in "LR")
     low = skirt[0][:, 2] < 0.6
     assert np.abs(np.diff(left.reshape(28, 48))).max() < 0.15

@@ -60,7 +60,7 @@ def test_a_generated_rigify_human_with_its_face():
     plan = bpy.context.object
     bpy.ops.pose.rigify_generate()
     rig, body = plan.data.rigify_target_rig, flesh_out(plan)
-    select(body, rig)
+    select(body, rig, plan)
     rest = world_points(body)
     bpy.ops.object.auto_skin()
     deform = [bone.name for bone in rig.data.bones if bone.use_deform]

@@ -3,6 +3,7 @@ from bpy.types import Context, Operator
 
 from ...core.errors import AutoSkinError
 from ..operators import TaskOperator, show
+from ..planning import find_garments
 from ..targets import check_editable, find_targets, outside_edit_mode
 from ..tasks import Task
 from .properties import FRESH, ClothProperties, cloth_options_from
@@ -20,7 +21,8 @@ class OBJECT_OT_auto_skin_correctives(ClothProperties, TaskOperator):
     body: StringProperty(name="Body", description="The name of the skinned mesh beneath the garments", options=FRESH)
 
     def tasks(self, context: Context) -> list[Task]:
-        return [CorrectivesTask(find_targets(context), cloth_options_from(self, self.body))]
+        garments = find_garments(context, find_targets(context), self.body)
+        return [CorrectivesTask(garments, cloth_options_from(self, self.body))]
 
 
 class OBJECT_OT_auto_skin_correctives_remove(Operator):
