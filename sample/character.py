@@ -23,8 +23,8 @@ BONES: dict[str, tuple[str, Point, Point, float, float]] = {
     "foot.L": ("shin.L", (0.135, 0.015, 0.09), (0.14, -0.14, 0.04), 0.042, 0.04),
 }
 BONES |= {
-    name[:-1] + "R": (parent.replace(".L", ".R"), (-head[0], *head[1:]), (-tail[0], *tail[1:]), *radii)
-    for name, (parent, head, tail, *radii) in BONES.items()  # type: ignore[misc]
+    name[:-1] + "R": (parent.replace(".L", ".R"), (-head[0], *head[1:]), (-tail[0], *tail[1:]), first, last)
+    for name, (parent, head, tail, first, last) in BONES.items()
     if name.endswith(".L")
 }
 BALLS_PER_BONE = 14

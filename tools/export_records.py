@@ -22,7 +22,7 @@ def export(file: Path, folder: Path) -> None:
         gathered = gather_character(bpy.context, targets)
         character, skeleton = gathered.character, gathered.character.skeleton
         weights = gathered.read_weights().only(skeleton.deform).dense(len(skeleton.deform))
-        painted = character.triangles[weights.any(1)[character.triangles].all(1)]
+        painted = character.triangles[weights.max(1)[character.triangles].min(1) > 0]
         if not len(painted):
             raise AutoSkinError(f'The meshes of "{targets.armature.name}" have no weights to learn from.')
         used, triangles = np.unique(painted, return_inverse=True)

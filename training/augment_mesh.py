@@ -27,7 +27,7 @@ def reproportion(record: Record, rng: Generator) -> Record:
     """Longer, shorter, thicker and thinner limbs."""
     count, axes = len(record.heads), unit(record.tails - record.heads)
     sizes = rng.normal(0, 0.09, count) * record.used
-    for bone in np.flatnonzero(record.parents >= 0):
+    for bone in np.flatnonzero(record.parents >= 0).tolist():
         sizes[bone] += 0.8 * sizes[record.parents[bone]]
     along = np.exp(sizes + rng.normal(0, 0.1, count))[:, None, None]
     across = np.exp(sizes + rng.normal(0, 0.2))[:, None, None]

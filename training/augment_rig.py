@@ -28,7 +28,7 @@ def merge_bones(record: Record, rng: Generator) -> Record:
         if shortened[bone]:
             tails[parents[bone]] = tails[bone]
         parents[parents == bone] = parents[bone]
-    merged = replace(record, weights=weights, tails=tails, parents=parents, deform=weights.any(0))
+    merged = replace(record, weights=weights, tails=tails, parents=parents, deform=weights.max(0) > 0)
     return _reordered(merged, np.flatnonzero(~removed))
 
 

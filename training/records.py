@@ -28,7 +28,7 @@ class Record:
     def random_pose(self, degrees: Array, rng: np.random.Generator) -> Array:
         """Skinning matrices, with each bone turned by up to its `degrees` about each axis."""
         angles = rng.uniform(-1, 1, (len(degrees), 3)) * degrees[:, None]
-        return chain(self.heads, self.parents, Rotation.from_euler("zyx", angles, degrees=True).as_matrix())
+        return chain(self.heads, self.parents, Rotation.from_euler("XYZ", angles, degrees=True).as_matrix())
 
     @property
     def used(self) -> Array:

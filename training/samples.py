@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor
+from torch.utils.data import Dataset
 
 from autoskin_addon import core
 from autoskin_addon.core.arrays import Array, norm, sum_by
@@ -81,7 +82,7 @@ def make_sample(record: Record, node_budget: int, candidates: int, prior_kind: s
     }
 
 
-class SamplePool:
+class SamplePool(Dataset[Sample]):
     """An endless, reproducible series of samples. Small sources are drawn far above their share.
 
     The `rare` records are drawn less often: those whose weights no artist painted.

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any, cast
 
 import numpy as np
 import torch
@@ -58,7 +59,8 @@ def train(
     network.to(device).train()
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(0.1, 15 / schedule.steps)))
     optimisers = _optimisers(network)
-    parts = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
+    averaged = cast(SkinningNet, average.module)
+    parts: dict[str, Any] = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
     start = _resume(checkpoint, network, parts) if checkpoint.exists() else 0
     model = DistributedDataParallel(network) if ranks > 1 else network
 
@@ -71,7 +73,8 @@ def train(
     for step in progress:
         for _ in range(schedule.batch):
             sample = {name: tensor.to(device) for name, tensor in next(samples).items()}
-            loss = total_loss(skinning_losses(*model(sample), sample))
+            logits, use_logits = model(sample)
+            loss = total_loss(skinning_losses(logits, use_logits, sample))
             (loss / schedule.batch).backward()
             recent += (loss.item() - recent) / min(400, step - start)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
@@ -87,8 +90,8 @@ def train(
             torch.save(state | {"step": step, "shape": asdict(network.shape)}, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
         if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
-            report(step, average.module)
-    return average.module
+            report(step, averaged)
+    return averaged
 
 
 def _optimisers(network: SkinningNet) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:

@@ -102,7 +102,8 @@ def plan(arguments: argparse.Namespace) -> list[Conversion]:
             output / name.with_suffix(s.replace("vrm", "glb")) for (_, name), s in zip(pairs, suffixes, strict=True)
         ]
 
-    sources, claimed = {source.resolve() for source, _ in pairs}, {}
+    sources = {source.resolve() for source, _ in pairs}
+    claimed: dict[Path, Path] = {}
     for (source, _), target in zip(pairs, outputs, strict=True):
         if target in claimed:
             raise AutoSkinError(f'"{claimed[target]}" and "{source}" would both be written to "{target}"')

@@ -45,7 +45,5 @@ def find_garments(context: Context, targets: Targets, body_name: str) -> Targets
 
     garments = [obj for obj, mesh in zip(targets.meshes, own, strict=True) if is_garment(mesh)]
     if not garments:
-        raise AutoSkinError(
-            f"No body lies beneath {quoted(targets.meshes)}. Skin a body and show it, or pick it under Options."
-        )
+        raise AutoSkinError(f"No body lies beneath {quoted(targets.meshes)}. Show a skinned body, or pick it.")
     return replace(targets, meshes=garments)

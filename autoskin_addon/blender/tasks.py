@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import bpy
+import numpy as np
 from bpy.types import Context
 
 from ..core.arrays import Array
@@ -133,6 +134,8 @@ class CheckTask(Task):
             own = {fault: mask[rows[: mesh.own_count]] for fault, mask in result.items()}
             counts.update({fault: int(mask.sum()) for fault, mask in own.items()})
             if not obj.data.library:
-                select_vertices(obj, sum(mask * (fault in self._selected_faults) for fault, mask in own.items()) > 0)
+                select_vertices(
+                    obj, np.max([mask * (fault in self._selected_faults) for fault, mask in own.items()], axis=0)
+                )
         found = [f"{counts[fault]:,} {words}" for fault, words in FAULTS.items() if counts[fault]]
         return f"Vertices found: {', '.join(found)}." if found else "No faults found."

@@ -37,9 +37,9 @@ def _stray(proxy: Proxy, weights: Influences) -> Array:
     near_parents = (distances < 1.5 * nearest).astype(np.float32) @ (rig.parents[:, None] == np.arange(len(rig))) > 0
     far = np.zeros((len(distances), len(rig.skeleton.deform)), np.float32)
     far[:, rig.bones] = ~(close | near_parents)
-    corners, shares = (array[proxy.vertex_points] for array in proxy.embedding)
+    corners, shares = proxy.embedding.of(proxy.vertex_points)
     is_far = dot(far[corners[:, None, :], weights.bones[:, :, None]], shares[:, None, :]) > 0.99
-    return (is_far & (weights.weights > NOTICEABLE)).any(1)
+    return (is_far * weights.weights).max(1) > NOTICEABLE
 
 
 def _open_seams(proxy: Proxy, weights: Influences) -> Array:

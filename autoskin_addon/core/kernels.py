@@ -20,6 +20,9 @@ class Embedding(NamedTuple):
     corners: Array
     shares: Array
 
+    def of(self, points: Array) -> "Embedding":
+        return Embedding(self.corners[points], self.shares[points])
+
     def interpolate(self, values: Array) -> Array:
         return np.einsum("nk,nk...->n...", self.shares, values[self.corners])
 
@@ -44,7 +47,7 @@ def _library() -> ctypes.CDLL:
     return library
 
 
-def call(name: str, result_types: tuple[Any, ...], *arguments: Array | int | float | None) -> list[Array]:
+def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Array]:
     """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
     results: list[Array] = []
 
@@ -114,7 +117,8 @@ def closest_points(
     corners, shares, distances = call(
         "closest_points",
         (INT, FLOAT, FLOAT),
-        *(points, triangles, len(triangles), queries, len(queries), float(reach), *(groups or (None, None))),
+        *(points, triangles, len(triangles), queries, len(queries), float(reach)),
+        *(groups or (None, None)),
     )
     return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3)), distances
 

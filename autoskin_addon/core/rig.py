@@ -41,7 +41,9 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
     placed = Skeleton(heads, tails, skeleton.parents, skeleton.deform)
     bones = np.flatnonzero(skeleton.deform)
     parents = deform_parents(placed, SAME_PLACE)
-    lines = [place(skeleton.curves[b]) if b in skeleton.curves else np.stack([heads[b], tails[b]]) for b in bones]
+    lines = [
+        place(skeleton.curves[b]) if b in skeleton.curves else np.stack([heads[b], tails[b]]) for b in bones.tolist()
+    ]
     spans = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
     span_bones = np.repeat(np.arange(len(bones)), [len(line) - 1 for line in lines])
     return Rig(bones, heads[bones], tails[bones], parents, lineage_of(parents), spans, span_bones, placed)

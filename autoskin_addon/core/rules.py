@@ -13,7 +13,7 @@ def keep_to_bones(proxy: Proxy, prior: Prior, weights: Influences, points: Array
     allowed = prior.geodesic[:, bones]
     nearness = normalise_rows((allowed.min(1, keepdims=True) / allowed) ** 6)
     nearest = Influences.from_dense(nearness).renumbered(np.flatnonzero(bones))
-    fallback = nearest.mixed(*(array[points] for array in proxy.embedding))
+    fallback = nearest.mixed(*proxy.embedding.of(points))
     kept = weights.only(bones)
     return (kept + fallback.scaled(np.maximum(0.05 - kept.totals, 0)[:, None])).normalised()
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 
-sys.path[:0] = [str(folder) for folder in Path(__file__).parents[1:3]]
+sys.path.extend(map(str, Path(__file__).parents[1:3]))
 from scenes import add_armature, add_mesh, installed, snapshot, world_points
 
 seen = {}

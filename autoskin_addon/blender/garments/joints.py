@@ -85,7 +85,7 @@ def _play(stage: Scene, copy: Object, action: Action, count: int, world: Matrix)
     names = [(bone.name, turning_bone(copy.pose.bones[bone.name]).name) for bone in copy.data.bones]
     unrest = np.linalg.inv(np.array([world @ bone.matrix_local for bone in copy.data.bones]))
     frames = []
-    for frame in np.unique(np.linspace(*action.frame_range, count).round()):
+    for frame in np.unique(np.linspace(action.frame_range[0], action.frame_range[1], count).round()):
         stage.frame_set(int(frame))
         posed = copy.evaluated_get(stage.view_layers[0].depsgraph)
         bones = posed.pose.bones

@@ -57,7 +57,8 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
 
 def remove_keys(obj: Object) -> tuple[int, list[str]]:
     """How many keys went, and the names of those kept, muted, because the user has sculpted them."""
-    keys, ours, kept = obj.data.shape_keys, our_keys(obj), []
+    keys, ours = obj.data.shape_keys, our_keys(obj)
+    kept: list[str] = []
     if not ours:
         return 0, kept
     written, active = keys.get(CHECKSUMS, "").split(), obj.active_shape_key and obj.active_shape_key.name

@@ -65,7 +65,7 @@ class CorrectivesTask(Task):
         for obj in (bpy.data.objects[name] for name in result.body):
             if our_keys(obj):
                 raise AutoSkinError(
-                    f'"{obj.name}" lies beneath and has correctives. Select it too, so that the layers are solved together.'
+                    f'"{obj.name}" lies beneath and has correctives. Select it too, to solve the layers together.'
                 )
         armature, garments, sculpted, added = gathered.targets.armature, gathered.targets.meshes, [], 0
         copied = make_single_user(garments)

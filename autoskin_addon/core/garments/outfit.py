@@ -79,4 +79,4 @@ def _cleaned(vertices: Array, triangles: Array, rig: Rig, budget: int) -> tuple[
     seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], 0.001, budget)
     nodes = vertices[firsts[seeds]]
     surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
-    return surface, firsts[seeds], Embedding(*(array[vertex_points] for array in embedding))
+    return surface, firsts[seeds], embedding.of(vertex_points)
