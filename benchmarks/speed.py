@@ -1,8 +1,8 @@
 """Times a whole click beside Automatic Weights, on the sample character at growing density.
 
-    blender [-b] --python benchmarks/speed.py -- SPACING...
+    blender [-b] --python benchmarks/speed.py -- LEVEL...
 
-SPACING is the mesh's edge length in metres. With a window, the panel's button is timed too.
+Each LEVEL has four times the faces of the one before. With a window, the panel's button is timed too.
 """
 
 import subprocess
@@ -59,9 +59,11 @@ def shell_times() -> dict[str, float]:
 
 def measure() -> Iterator[None]:
     status = import_module("bl_ext.user_default.autoskin.blender.operators").status
-    for spacing in map(float, sys.argv[sys.argv.index("--") + 1 :]):
+    for level in map(int, sys.argv[sys.argv.index("--") + 1 :]):
         bpy.data.batch_remove(bpy.data.objects)
-        rig, *meshes = build_character(spacing)
+        rig, *meshes = build_character(0.0135)
+        meshes[0].modifiers.new("Denser", "SUBSURF").levels = level
+        meshes[0].data = bpy.data.meshes.new_from_object(meshes[0].evaluated_get(bpy.context.evaluated_depsgraph_get()))
         for obj in (rig, *meshes):  # Automatic Weights gives up on dense meshes at life size
             obj.scale = (100, 100, 100)
         bpy.ops.object.transform_apply()

@@ -1,11 +1,9 @@
 """Builds a small humanoid in Blender: a smooth body, two loose eyes, and an armature. It has no weights."""
 
-import bmesh
 import bpy
-import numpy as np
 from bpy.types import Object
 
-Point = tuple[float, float, float]
+from .blob import Limb, Point, surface_around
 
 # name: (parent, head, tail, radius at the head, radius at the tail). Left bones get a twin on the right.
 BONES: dict[str, tuple[str, Point, Point, float, float]] = {
@@ -27,7 +25,7 @@ BONES |= {
     for name, (parent, head, tail, first, last) in BONES.items()
     if name.endswith(".L")
 }
-BALLS_PER_BONE = 14
+EYES = ((-0.042, -0.105, 1.71), (0.042, -0.105, 1.71))
 
 
 def link(name: str, data: object) -> Object:
@@ -39,38 +37,17 @@ def link(name: str, data: object) -> Object:
 
 def build_character(spacing: float = 0.018) -> tuple[Object, Object, Object]:
     """The armature, the body and the eyes, all selected. `spacing` is the body's edge length."""
-    body = build_body([bone[1:] for bone in BONES.values()], spacing)
-    eyes = link("Eyes", _balls([((side * 0.042, -0.105, 1.71), 0.022) for side in (-1, 1)]))
-    eyes.data.shade_smooth()
+    body = build_mesh("Body", [bone[1:] for bone in BONES.values()], spacing)
+    eyes = build_mesh("Eyes", [(eye, eye, 0.022, 0.022) for eye in EYES], 0.006)
     return _build_armature(), body, eyes
 
 
-def build_body(limbs: list[tuple[Point, Point, float, float]], spacing: float) -> Object:
-    """One smooth surface around limbs, each with its two ends and the radius at each."""
-    body = link("Body", _balls([ball for limb in limbs for ball in _balls_along(*limb)]))
-    body.modifiers.new("Merge", "REMESH").voxel_size = spacing
-    body.modifiers.new("Smooth", "SMOOTH").iterations = round(6 * (0.018 / spacing) ** 2)
-    body.data = bpy.data.meshes.new_from_object(body.evaluated_get(bpy.context.evaluated_depsgraph_get()))
-    body.modifiers.clear()
-    body.data.shade_smooth()
-    return body
-
-
-def _balls_along(head: Point, tail: Point, first: float, last: float) -> list[tuple[tuple[float, ...], float]]:
-    shares = [step / BALLS_PER_BONE for step in range(BALLS_PER_BONE + 1)]
-    return [
-        (tuple(a + (b - a) * t for a, b in zip(head, tail, strict=True)), first + (last - first) * t) for t in shares
-    ]
-
-
-def _balls(balls: list[tuple[tuple[float, ...], float]]) -> object:
-    shape, mesh = bmesh.new(), bpy.data.meshes.new("Balls")
-    bmesh.ops.create_icosphere(shape, subdivisions=3, radius=1)
-    points = np.array([vertex.co for vertex in shape.verts])
-    faces = np.array([[vertex.index for vertex in face.verts] for face in shape.faces])
-    all_points = np.vstack([points * radius + centre for centre, radius in balls])
-    mesh.from_pydata(all_points.tolist(), [], np.vstack([faces + i * len(points) for i in range(len(balls))]).tolist())
-    return mesh
+def build_mesh(name: str, limbs: list[Limb], spacing: float) -> Object:
+    vertices, quads = surface_around(limbs, spacing)
+    obj = link(name, bpy.data.meshes.new(name))
+    obj.data.from_pydata(vertices.tolist(), [], quads.tolist())
+    obj.data.shade_smooth()
+    return obj
 
 
 def _build_armature() -> Object:

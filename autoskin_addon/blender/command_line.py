@@ -90,7 +90,9 @@ def _parser() -> argparse.ArgumentParser:
 def plan(arguments: argparse.Namespace) -> list[Conversion]:
     output: Path = arguments.output.absolute()
     pairs = [pair for given in arguments.inputs for pair in _files_in(given.absolute(), output)]
-    if output.suffix.lower() in READABLE and not output.is_dir():
+    if arguments.report and arguments.report.is_dir():
+        raise AutoSkinError("--report needs a file, not a folder")
+    if output.suffix[1:].isalpha() and not output.is_dir():
         if len(arguments.inputs) > 1 or arguments.inputs[0].is_dir():
             raise AutoSkinError("several inputs need a folder as the output")
         if output.suffix.lower() not in WRITABLE or arguments.format not in (None, output.suffix.lower()[1:]):

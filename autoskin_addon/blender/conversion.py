@@ -31,7 +31,7 @@ def convert(
     context = bpy.context
     characters = characters_in(context, mesh_names, options.body)
     messages = [task.run(context) for targets in characters for task in plan_tasks(context, targets, options, cloth)]
-    save_file(conversion.output)
+    messages += save_file(conversion.output)
     if conversion.preview:
         render_preview(context, characters, conversion.preview)
     return messages

@@ -4,9 +4,12 @@ import tempfile
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from ..core.errors import AutoSkinError
 from .mirrors import live_mirrors
+from .reading import action_curves, read_attribute
+from .targets import widgets_of
 
 
 def open_file(path: Path) -> None:
@@ -18,19 +21,33 @@ def open_file(path: Path) -> None:
         bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
         if suffix == ".fbx":
             bpy.ops.import_scene.fbx(filepath=str(path))
-        else:
+            return
+        bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
+        # glTF has times and no frame rate, and exporters sample whole frames. The keys must land on them.
+        if (rate := _key_rate()) != bpy.context.scene.render.fps:
+            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+            bpy.context.scene.render.fps = rate
             bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
     except RuntimeError as error:
         raise AutoSkinError(f"Blender cannot read it: {_last_words(error)}") from error
 
 
-def save_file(path: Path) -> None:
-    """The file appears whole or not at all."""
+def _key_rate() -> int:
+    """The lowest usual frame rate at which the animation's keys fall on frames."""
+    curves = [curve for action in bpy.data.actions for curve in action_curves(action)]
+    frames = np.concatenate([[0], *(read_attribute(c.keyframe_points, "co", np.float32, 2)[:, 0] for c in curves)])
+    seconds, rates = frames / bpy.context.scene.render.fps, (24, 25, 30, 48, 50, 60)
+    return min(rates, key=lambda rate: round(np.mean(np.abs((seconds * rate + 0.5) % 1 - 0.5) > 0.02), 1))
+
+
+def save_file(path: Path) -> list[str]:
+    """The file appears whole or not at all. Returns a sentence for whatever the format could not hold."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".blend":  # Blender renames it into place, and remaps relative paths
             bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
-            return
+            return []
+        notes = _prepare_export(path.suffix)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".autoskin-") as folder:
             _export(Path(folder, path.name))
             # A .gltf's buffers and textures go first, so that the file itself marks the job as finished.
@@ -41,27 +58,41 @@ def save_file(path: Path) -> None:
                     file.replace(destination)
     except (RuntimeError, OSError) as error:
         raise AutoSkinError(f'"{path}" cannot be written: {_last_words(error)}') from error
+    return notes
+
+
+def _prepare_export(suffix: str) -> list[str]:
+    objects, notes = bpy.context.scene.objects, []
+    bpy.data.batch_remove({widget for obj in objects if obj.type == "ARMATURE" for widget in widgets_of(obj)})
+    for obj in objects:
+        # These formats have no modifiers, and applying them drops shape keys. The keys matter more.
+        if obj.type != "MESH" or not obj.data.shape_keys or len(obj.data.shape_keys.key_blocks) < 2:
+            continue
+        if live_mirrors(obj):
+            raise AutoSkinError(
+                f'Mesh "{obj.name}" has shape keys under a Mirror modifier, which {suffix} cannot hold. '
+                "Write a .blend, or make the mesh whole first."
+            )
+        for modifier in [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]:
+            notes.append(f'Left out modifier "{modifier.name}" of "{obj.name}", to keep its shape keys.')
+            obj.modifiers.remove(modifier)
+    return notes
 
 
 def _export(path: Path) -> None:
-    for obj in bpy.context.scene.objects:
-        # These formats have no modifiers, and applying them drops shape keys. The keys matter more.
-        if obj.type == "MESH" and obj.data.shape_keys and len(obj.data.shape_keys.key_blocks) > 1:
-            if live_mirrors(obj):
-                raise AutoSkinError(
-                    f'Mesh "{obj.name}" has shape keys under a Mirror modifier, which {path.suffix} cannot hold. '
-                    "Write a .blend, or make the mesh whole first."
-                )
-            for modifier in [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]:
-                obj.modifiers.remove(modifier)
     if path.suffix.lower() == ".fbx":
-        bpy.ops.export_scene.fbx(filepath=str(path), add_leaf_bones=False, path_mode="COPY", embed_textures=True)
+        bpy.ops.export_scene.fbx(
+            filepath=str(path), add_leaf_bones=False, use_custom_props=True, path_mode="COPY", embed_textures=True
+        )
         return
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",
         export_texture_dir=f"{path.stem}_textures",
         export_apply=True,
+        export_extras=True,
+        export_cameras=True,
+        export_lights=True,
         export_all_influences=True,
     )
 

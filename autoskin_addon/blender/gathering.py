@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-import bpy
 import numpy as np
 from bpy.types import Context, Object
 
@@ -72,12 +71,13 @@ def gather_context(context: Context, targets: Targets, body_name: str) -> list[P
     """The picked body, or else every visible mesh that is already weighted to the armature and not selected."""
     armature = targets.armature
     if body_name:
-        body = bpy.data.objects.get(body_name)
+        body = context.scene.objects.get(body_name)
         if not body or body.type != "MESH":
-            raise AutoSkinError(f'The body "{body_name}" is not a mesh in this file. Pick another, or none.')
+            raise AutoSkinError(f'The body "{body_name}" is not a mesh in this scene. Pick another, or none.')
         objects = [body]
     else:
-        objects = bound_meshes(context, armature)
+        # Animators hide props by scaling them to nothing.
+        objects = [obj for obj in bound_meshes(context, armature) if any(obj.matrix_world.to_scale())]
     objects = [obj for obj in objects if obj not in targets.meshes]
     numbers, painted = reading.bone_numbers(armature), []
     for obj, mesh in zip(objects, _read_meshes(context, armature, objects), strict=True):
@@ -113,8 +113,8 @@ def _gather_rules(gathered: Gathered) -> list[Rule]:
             if rule.kind == "BONES" and not names:
                 raise AutoSkinError(f"{where} has no bones. Select some and set them, or remove the rule.")
             members = reading.read_group_mask(obj, rule.group) if rule.group else np.ones(mesh.own_count, bool)
-            allowed = _with_twins(armature, reading.bone_mask(armature, names) if names else deform, mesh.flips)
-            for copy, bones in zip(np.split(rows, len(mesh.flips)), allowed, strict=True):
+            allowed = _with_twins(armature, reading.bone_mask(armature, names) if names else deform, mesh.flips())
+            for copy, bones in zip(np.split(rows, len(allowed)), allowed, strict=True):
                 if members.any() and (bones & deform).any():
                     rules.append(Rule(copy[members], rule.kind, bones))
     return rules

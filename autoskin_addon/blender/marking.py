@@ -7,7 +7,7 @@ from bpy.types import Context, Operator
 from ..core import kernels
 from ..core.errors import AutoSkinError
 from .gathering import PIN_GROUP
-from .properties import RULE_KINDS
+from .properties import RULE_KINDS, PartRule
 from .reading import read_attribute, read_selection, selected_bone_names
 from .targets import check_editable, find_targets, outside_edit_mode
 
@@ -33,6 +33,12 @@ class MeshOperator(Operator):
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
         return {"FINISHED"}
+
+
+def _rule_at(context: Context, index: int) -> PartRule:
+    if index >= len(context.object.auto_skin.rules):
+        raise AutoSkinError(f'Mesh "{context.object.name}" has no rule {index}. The first is 0.')
+    return context.object.auto_skin.rules[index]
 
 
 def _add_group(context: Context, name: str) -> str:
@@ -105,6 +111,7 @@ class OBJECT_OT_auto_skin_rule_remove(MeshOperator):
     index: IntProperty(min=0, options={"HIDDEN"})
 
     def change(self, context: Context) -> None:
+        _rule_at(context, self.index)
         context.object.auto_skin.rules.remove(self.index)
 
 
@@ -117,7 +124,7 @@ class OBJECT_OT_auto_skin_rule_bones(MeshOperator):
     index: IntProperty(min=0, options={"HIDDEN"})
 
     def change(self, context: Context) -> None:
-        armature, rule = find_targets(context).armature, context.object.auto_skin.rules[self.index]
+        armature, rule = find_targets(context).armature, _rule_at(context, self.index)
         names = [name for name in sorted(selected_bone_names(armature)) if armature.data.bones[name].use_deform]
         if not names and rule.kind == "BONES":
             raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select some in Pose Mode.')

@@ -83,6 +83,9 @@ class TaskOperator(Operator):
                 return {"PASS_THROUGH"}
         except AutoSkinError as error:
             failure = str(error)
+        except Exception:
+            self.cancel(context)  # or the panel would wait for ever
+            raise
         context.window_manager.event_timer_remove(self._timer)
         return self._end(context, failure, failed=bool(failure))
 

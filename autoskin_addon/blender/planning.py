@@ -2,20 +2,22 @@
 
 from dataclasses import replace
 
-from bpy.types import Context
+from bpy.types import Context, Object
 
-from ..core.body import meshes_beneath
+from ..core.body import is_worn_over
 from ..core.character import Character, PaintedMesh
 from ..core.errors import AutoSkinError
-from ..core.influences import Influences
 from .garments.task import ClothOptions, CorrectivesTask, check_garments
 from .gathering import Options, gather_character, gather_context
-from .targets import Targets, check_editable, outside_edit_mode, quoted
+from .targets import Targets, armatures_of, check_editable, outside_edit_mode, quoted
 from .tasks import SkinTask, Task
 
 
 def plan_tasks(context: Context, targets: Targets, options: Options, cloth: ClothOptions | None) -> list[Task]:
     """With correctives, whatever lies beneath is skinned first, so that the garments can follow it."""
+    if options.body and len(targets.meshes) > 1:  # a picked body that has weights keeps them, selected or not
+        bound = [obj for obj in targets.meshes if obj.name == options.body and targets.armature in armatures_of(obj)]
+        targets = replace(targets, meshes=[obj for obj in targets.meshes if obj not in bound or not obj.vertex_groups])
     if not cloth:
         return [SkinTask(targets, options)]
     check_editable(targets.meshes)
@@ -27,23 +29,18 @@ def plan_tasks(context: Context, targets: Targets, options: Options, cloth: Clot
 
 
 def find_garments(context: Context, targets: Targets, body_name: str) -> Targets:
-    """The meshes that lie over another one, which does not also lie over them."""
+    """The meshes that lie over a skinned one, or over another of the selection."""
     with outside_edit_mode(context):
         gathered, painted = gather_character(context, targets), gather_context(context, targets, body_name)
-    skeleton = gathered.character.skeleton
-    own = [PaintedMesh(obj.name, m.vertices, m.triangles, Influences.empty(0)) for obj, m, _ in gathered.each()]
+    own = [Character(mesh.vertices, mesh.triangles, gathered.character.skeleton) for mesh in gathered.meshes]
+    beneath: list[Character | PaintedMesh] = [*painted, *own]
 
-    def lies_over(upper: PaintedMesh, lower: PaintedMesh) -> bool:
-        return bool(meshes_beneath(Character(upper.vertices, upper.triangles, skeleton), [lower]))
-
-    def is_garment(mesh: PaintedMesh) -> bool:
+    def is_garment(obj: Object, mesh: Character) -> bool:
         if body_name:
-            return mesh.name != body_name
-        return any(
-            lies_over(mesh, other) and not lies_over(other, mesh) for other in (*own, *painted) if other is not mesh
-        )
+            return obj.name != body_name
+        return any(is_worn_over(mesh, other) for other in beneath if other is not mesh)
 
-    garments = [obj for obj, mesh in zip(targets.meshes, own, strict=True) if is_garment(mesh)]
+    garments = [obj for obj, mesh in zip(targets.meshes, own, strict=True) if is_garment(obj, mesh)]
     if not garments:
         raise AutoSkinError(f"No body lies beneath {quoted(targets.meshes)}. Show a skinned body, or pick it.")
     return replace(targets, meshes=garments)

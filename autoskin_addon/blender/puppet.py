@@ -53,3 +53,8 @@ class Puppet:
             for modifier in obj.modifiers:
                 if modifier.type == "ARMATURE" and modifier.object == old:
                     modifier.object = new
+        for keys in bpy.data.shape_keys:
+            for curve in keys.animation_data.drivers if keys.animation_data else ():
+                for variable in curve.driver.variables:
+                    if variable.type == "TRANSFORMS" and variable.targets[0].id == old:
+                        variable.targets[0].id = new

@@ -94,8 +94,9 @@ def rest_matrices(context: Context, armature: Object, objects: list[Object]) -> 
 
 @contextmanager
 def outside_edit_mode(context: Context) -> Iterator[None]:
-    """In Edit Mode a mesh's or an armature's data is stale, and vertex groups cannot be written."""
-    editing = context.object and context.object.mode == "EDIT"
+    """In Edit and Sculpt Mode the data is stale, and whatever is written to it is lost."""
+    mode = context.object and context.object.mode
+    editing = mode in ("EDIT", "SCULPT")
     if editing:
         bpy.ops.object.mode_set(mode="OBJECT")
     try:
@@ -103,4 +104,4 @@ def outside_edit_mode(context: Context) -> Iterator[None]:
         yield
     finally:
         if editing:
-            bpy.ops.object.mode_set(mode="EDIT")
+            bpy.ops.object.mode_set(mode=mode)

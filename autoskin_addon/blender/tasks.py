@@ -5,12 +5,13 @@ import io
 import pickle
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import bpy
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Scene
 
 from ..core.arrays import Array
 from ..core.checking import find_faults
@@ -18,11 +19,13 @@ from ..core.errors import AutoSkinError
 from ..core.job import Result
 from ..core.skinning import skin
 from ..worker import Worker
+from .binding import bind, check_modifiers
+from .garments.shape_keys import our_keys
 from .gathering import Gathered, Options, gather_character, gather_job
-from .mirrors import check_sides_are_named
+from .mirrors import choose_swaps, live_mirrors
 from .selecting import select_vertices
 from .targets import Targets, check_editable, outside_edit_mode, quoted, rest_matrices
-from .writing import bind, make_single_user, write_weights
+from .writing import make_single_user, write_weights
 
 worker = Worker()
 
@@ -40,6 +43,19 @@ def _fingerprint(value: Any) -> bytes:
     pickler.fast = True  # or equal values would differ by which of their parts are one object
     pickler.dump(value)
     return hashlib.sha1(stream.getbuffer(), usedforsecurity=False).digest()
+
+
+@contextmanager
+def _at_frame(scene: Scene, frame: int) -> Iterator[None]:
+    """The user may have played the animation meanwhile, and that can move the objects."""
+    now = scene.frame_current
+    if now != frame:
+        scene.frame_set(frame)
+    try:
+        yield
+    finally:
+        if now != frame:
+            scene.frame_set(now)
 
 
 class Task(ABC):
@@ -67,12 +83,12 @@ class Task(ABC):
     def start(self, context: Context) -> None:
         with outside_edit_mode(context):
             arguments = self.arguments(context, self._gather(context))
-            self._asked = _fingerprint(arguments)
+            self._asked, self._frame = _fingerprint(arguments), context.scene.frame_current
             worker.submit(self.function, *arguments)
 
     def finish(self, context: Context) -> str:
         self.result = worker.result()
-        with outside_edit_mode(context):
+        with outside_edit_mode(context), _at_frame(context.scene, self._frame):
             gathered = self._gather(context)
             if _fingerprint(self.arguments(context, gathered)) != self._asked:
                 raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
@@ -96,17 +112,22 @@ class SkinTask(Task):
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
         check_editable(gathered.targets.meshes)
+        for obj in gathered.targets.meshes:
+            check_modifiers(obj)
         return (gather_job(context, gathered, self._options),)
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes
-        for obj, mesh, rows in gathered.each():
-            check_sides_are_named(obj.name, mesh, result.weights[rows], armature)
+        swaps = {
+            obj: choose_swaps(obj.name, mesh, result.weights[rows], armature) for obj, mesh, rows in gathered.each()
+        }
         copied, written = make_single_user(objects), 0
         for (obj, mesh, rows), rest in zip(gathered.each(), rest_matrices(context, armature, objects), strict=True):
             own = rows[: mesh.own_count]
             write_weights(obj, armature, result.weights[own], result.changed[own])
             bind(obj, armature, rest)
+            for mirror, swap in zip(live_mirrors(obj), swaps[obj], strict=True):
+                mirror.use_mirror_vertex_groups = swap
             written += int(result.changed[own].sum())
 
         meshes = quoted(objects) if len(objects) == 1 else f"{len(objects)} meshes"
@@ -115,6 +136,8 @@ class SkinTask(Task):
             sentences.append(f"Followed {quoted([bpy.data.objects[name] for name in result.body])}.")
         if copied:
             sentences.append(f"Made {quoted(copied)} single-user.")
+        if corrected := [obj for obj in objects if our_keys(obj)]:
+            sentences.append(f"The correctives of {quoted(corrected)} were fitted to the old weights.")
         return " ".join(sentences + result.notes)
 
 

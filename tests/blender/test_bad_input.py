@@ -81,6 +81,11 @@ def test_linked_data(rig, limb, tmp_path):
     assert refused('"Borrowed" is linked from a library')
 
 
+def test_an_array_modifier(limb):
+    limb.modifiers.new("Links", "ARRAY")
+    assert refused('"Links" of mesh "Limb" .* Apply it')
+
+
 def test_everything_locked(rig, limb, plain):
     paint(limb, rig, plain)
     for group in limb.vertex_groups:

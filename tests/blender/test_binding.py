@@ -92,6 +92,8 @@ def test_the_pose_and_shape_keys_are_ignored_and_kept(rig, limb, plain):
         (["MULTIRES"], ["ARMATURE", "MULTIRES"]),
         (["MIRROR", "SOLIDIFY", "SUBSURF"], ["MIRROR", "ARMATURE", "SOLIDIFY", "SUBSURF"]),
         (["ARMATURE", "MIRROR"], ["MIRROR", "ARMATURE"]),
+        (["CLOTH", "SIMPLE_DEFORM"], ["ARMATURE", "CLOTH", "SIMPLE_DEFORM"]),
+        (["SUBSURF", "DATA_TRANSFER"], ["ARMATURE", "SUBSURF", "DATA_TRANSFER"]),
         (["SUBSURF", "ARMATURE"], ["SUBSURF", "ARMATURE"]),
     ],
 )
@@ -103,6 +105,21 @@ def test_the_modifiers_place(rig, limb, before, after):
     assert stack(limb) == after
     assert limb.find_armature() == rig
     assert largest_difference(world_points(limb), shape) < 1e-5
+
+
+def test_a_child_of_constraint_is_not_doubled(rig, limb):
+    limb.constraints.new("CHILD_OF").target = rig
+    bpy.ops.object.auto_skin()
+    rig.location.x = 1
+    assert largest_difference(world_points(limb), tube()[0] + (1, 0, 0)) < 1e-5
+
+
+def test_weights_survive_dynamic_topology(rig, limb):
+    select(rig, limb, mode="SCULPT")
+    bpy.ops.sculpt.dynamic_topology_toggle()
+    bpy.ops.object.auto_skin()
+    select(limb)
+    assert (weights(limb).sum(1) == 1).all()
 
 
 def test_another_armatures_modifier_and_groups_stay(rig, limb, plain):

@@ -73,6 +73,15 @@ def test_an_export_deforms_as_the_blend_does(animated, tmp_path):
     assert largest_difference(shapes[1], shapes[0][nearest(shapes[1], shapes[0])]) < 1e-4
 
 
+def test_a_gltfs_frame_rate_and_extras_survive(animated, tmp_path):
+    bpy.context.scene.render.fps, animated["health"] = 30, 7
+    assert in_process(save(tmp_path / "in.glb"), "-o", tmp_path / "out.glb") == 0
+    objects = load(tmp_path / "out.glb")
+    assert bpy.context.scene.render.fps == 30
+    assert bpy.data.actions[0].frame_range[1] == pytest.approx(20)
+    assert objects["Limb"]["health"] == 7
+
+
 def test_props_widgets_and_unbound_meshes_are_left_alone(rig, limb, plain, tmp_path):
     sword, widget = add_mesh(name="Sword"), add_mesh(name="Widget")
     sword.parent, sword.parent_type, sword.parent_bone = rig, "BONE", "lower"

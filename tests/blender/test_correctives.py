@@ -116,7 +116,8 @@ def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
     assert "Kept 1 that you have sculpted" in installed("blender.operators").status.message
     bpy.ops.object.auto_skin_correctives_remove()
     assert key_names(sleeve) == ["Basis", "Cloth of my own", f"Sculpted {first[2]}"]
-    assert [curve.driver.expression for curve in sleeve.data.shape_keys.animation_data.drivers] == ["0.25"]
+    assert sleeve.data.shape_keys.key_blocks[2].mute
+    assert sleeve.data.shape_keys.animation_data.drivers[0].driver.expression == "0.25"
 
 
 def test_with_everything_selected_only_the_garment_gets_keys(rig, limb, sleeve):
@@ -125,8 +126,19 @@ def test_with_everything_selected_only_the_garment_gets_keys(rig, limb, sleeve):
     assert (len(key_names(sleeve)), key_names(limb)) == (4, [])
 
 
-def test_a_visit_to_edit_mode_is_not_sculpting(sleeve):
+def test_an_edited_driver_is_kept(sleeve):
     bpy.ops.object.auto_skin_correctives(max_keys=3)
+    sleeve.data.shape_keys.animation_data.drivers[0].driver.expression += " / 2"
+    bpy.ops.object.auto_skin_correctives_remove()
+    (curve,) = sleeve.data.shape_keys.animation_data.drivers
+    assert curve.driver.expression.endswith(" / 2")
+
+
+def test_applying_a_transform_or_a_visit_to_edit_mode_is_not_sculpting(sleeve):
+    bpy.ops.object.auto_skin_correctives(max_keys=3)
+    select(sleeve)
+    sleeve.scale, sleeve.location = (1.7,) * 3, (0.3, 0.2, 0.1)
+    bpy.ops.object.transform_apply()
     select(sleeve, mode="EDIT")
     bpy.ops.object.auto_skin_correctives_remove()
     assert key_names(sleeve) == []
@@ -134,6 +146,7 @@ def test_a_visit_to_edit_mode_is_not_sculpting(sleeve):
 
 def test_one_click_does_both_steps_on_a_dressed_character(rig, limb):
     garment = add_mesh(SLEEVE, "Sleeve")
+    add_mesh(tube(0.02, (0.08, 0, 0.05), (0.08, 0, 0.15), rings=3), "Teeth")
     bpy.ops.object.auto_skin(correctives=True, max_keys=4)
     assert (len(key_names(garment)), key_names(limb)) == (5, [])
     assert limb.find_armature() == garment.find_armature() == rig

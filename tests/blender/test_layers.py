@@ -56,6 +56,21 @@ def test_a_body_does_not_follow_its_clothes(rig, limb, plain):
     assert (weights(limb) == plain).all()
 
 
+def test_a_body_does_not_follow_its_teeth(rig, limb, plain):
+    teeth = tube(0.02, (0.08, 0, 0.55), (0.08, 0, 0.65), rings=3)
+    paint(add_mesh(teeth, "Teeth"), rig, np.tile((0, 1), (len(teeth[0]), 1)))
+    select(limb, rig)
+    bpy.ops.object.auto_skin()
+    assert (weights(limb) == plain).all()
+
+
+def test_a_picked_body_keeps_its_weights_though_selected(rig, body):
+    before, garment = weights(body), add_mesh(SLEEVE, "Garment")
+    bpy.ops.object.auto_skin(body="Limb")
+    assert (weights(body) == before).all()
+    assert largest_difference(weights(garment), house_style(SLEEVE[0])) < 0.05
+
+
 def test_a_seam_with_a_painted_mesh_stays_shut(rig):
     lower_half, upper_half = (
         tube(end=(0, 0, 0.6), rings=13, capped=False),
@@ -92,7 +107,7 @@ def test_a_skirt_does_not_split_between_the_legs(person, together):
 @pytest.mark.parametrize("together", [False, True], ids=["later", "with the body"])
 def test_hair_follows_the_head_and_not_the_back_that_it_hangs_beside(person, together):
     points, faces = tube(0.012, (0, 0, 1.76), (0, 0, 1.15), sides=6)
-    points[:, 1] += np.interp(points[:, 2], (1.15, 1.3, 1.68, 1.76), (0.15, 0.156, 0.135, 0.07))
+    points[:, 1] += np.interp(points[:, 2], (1.15, 1.3, 1.68, 1.76), (0.165, 0.168, 0.135, 0.07))
     hair = add_mesh((points, faces), "Hair")
     select(*([bpy.data.objects["Body"]] if together else []), hair, person)
     bpy.ops.object.auto_skin()

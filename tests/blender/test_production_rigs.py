@@ -22,7 +22,7 @@ from scenes import (
 )
 from shapes import LIMB, largest_difference, nearest, sweep, tube
 
-from sample.character import build_body, build_character
+from sample.character import build_character, build_mesh
 
 FLIP = np.array([-1, 1, 1])
 
@@ -51,7 +51,7 @@ def flesh_out(metarig):
     radii = {"spine.006": 0.1, "spine.005": 0.055, "spine.004": 0.055, "spine": 0.125, "shoulder": 0.06}
     radii |= {"upper_arm": 0.05, "forearm": 0.04, "hand": 0.035, "thigh": 0.075, "shin": 0.05, "foot": 0.04}
     radius_of = {bone: radii.get(bone.name) or radii.get(bone.name.split(".")[0]) for bone in metarig.data.bones}
-    return build_body([(b.head_local, b.tail_local, r, r) for b, r in radius_of.items() if r], 0.02)
+    return build_mesh("Body", [(b.head_local, b.tail_local, r, r) for b, r in radius_of.items() if r], 0.02)
 
 
 def test_a_generated_rigify_human_with_its_face():
@@ -170,12 +170,23 @@ def test_under_a_live_mirror_each_side_follows_its_own_bones():
     assert moved[(rest[:, 0] > 0.3) | ((rest[:, 0] > 0) & (rest[:, 2] < 0.6))].max() < 1e-4
 
 
+def test_a_mirror_within_one_limb_keeps_to_that_limb():
+    rig, _, _ = build_character(0.04)
+    boot = add_mesh(tube(0.03, (0.04, 0, 0.15), (0.04, 0, 0.4)), "Boot")
+    boot.location.x = 0.13
+    boot.modifiers.new("Mirror", "MIRROR")
+    bpy.ops.object.auto_skin()
+    rest = world_points(boot)
+    bend(rig, "thigh.L")
+    assert np.linalg.norm(world_points(boot) - rest, axis=1).min() > 0.4
+
+
 def test_a_mirror_with_unpaired_bone_names_is_refused():
     rig, body, _ = build_character(0.03)
     halve(body)
     rig.data.bones["shin.R"].name = "other shin"
     before = snapshot()
-    with pytest.raises(RuntimeError, match=r'"shin\.L" has no twin by name'):
+    with pytest.raises(RuntimeError, match=r'other side follow bone "shin\.L"'):
         bpy.ops.object.auto_skin()
     assert snapshot() == before
 

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from ...core.garments.job import Joints, Poses
+from ..reading import action_curves
 
 RECORDED_FRAMES = 400
 
@@ -65,12 +66,7 @@ def read_actions(armature: Object) -> Poses | None:
 
 
 def _moves_bones_of(action: Action, armature: Object) -> bool:
-    if getattr(action, "layers", None):  # from Blender 4.4
-        curves = [
-            c for layer in action.layers for strip in layer.strips for bag in strip.channelbags for c in bag.fcurves
-        ]
-    else:
-        curves = list(getattr(action, "fcurves", ()))
+    curves = action_curves(action)
     animated = {curve.data_path.rpartition(".")[0] for curve in curves if curve.data_path.startswith("pose.bones")}
     return len(animated & {bone.path_from_id() for bone in armature.pose.bones}) > len(animated) / 2
 

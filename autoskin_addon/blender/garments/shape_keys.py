@@ -4,17 +4,17 @@ import zlib
 
 import bpy
 import numpy as np
-from bpy.types import Object, ShapeKey
+from bpy.types import Driver, Object, ShapeKey
 
-from ...core.arrays import Array
+from ...core.arrays import Array, norm
 from ...core.garments.job import Ramp
 from ..reading import read_attribute
 from .joints import turning_bone
 
 # A key is ours while its driver has this variable, whatever it has been renamed to.
 VARIABLE = "auto_skin_turn"
-# On the shape key datablock: the checksums of our keys as written, and whether we added the basis.
-CHECKSUMS, OWN_BASIS = "auto_skin_checksums", "auto_skin_basis"
+# On the shape key datablock: the signatures of our keys as written, and whether we added the basis.
+SIGNATURES, OWN_BASIS = "auto_skin_signatures", "auto_skin_basis"
 
 
 def our_keys(obj: Object) -> list[ShapeKey]:
@@ -33,7 +33,6 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
     key = obj.shape_key_add(name=_name(bone, ramp), from_mix=False)
     key.data.foreach_set("co", (_positions(keys.reference_key) + offsets).astype(np.float32).ravel())
     key.slider_min, key.value = ramp.floor, 0
-    keys[CHECKSUMS] = f"{keys.get(CHECKSUMS, '')} {_checksum(key)}"
 
     curve = key.driver_add("value")
     # The stock curve would round small values to zero and clip negative ones.
@@ -53,23 +52,27 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
     curve.driver.expression = (
         f"clamp(({VARIABLE} {-ramp.start:+.3f}) / {ramp.end - ramp.start:.3f}, {ramp.floor:.0f}, 1)"
     )
+    keys[SIGNATURES] = [*keys.get(SIGNATURES, ()), *_signature(key)]
 
 
 def remove_keys(obj: Object) -> tuple[int, list[str]]:
-    """How many keys went, and the names of those kept, muted, because the user has sculpted them."""
+    """How many keys went, and the names of those kept, muted, because the user has sculpted or edited them."""
     keys, ours = obj.data.shape_keys, our_keys(obj)
     kept: list[str] = []
     if not ours:
         return 0, kept
-    written, active = keys.get(CHECKSUMS, "").split(), obj.active_shape_key and obj.active_shape_key.name
+    written, active = np.reshape(keys.get(SIGNATURES, ()), (-1, 3)), obj.active_shape_key and obj.active_shape_key.name
     for key in ours:
-        key.driver_remove("value")
-        if _checksum(key) in written and not any(other.relative_key == key for other in keys.key_blocks):
+        untouched = np.isclose(written, _signature(key), rtol=(0, 1e-5, 1e-5), atol=0).all(1).any()
+        if untouched and not any(other.relative_key == key for other in keys.key_blocks):
+            key.driver_remove("value")
             obj.shape_key_remove(key)
         else:
-            key.name, key.mute, key.value = f"Sculpted {key.name}", True, 0
+            driver = _driver_of(key)
+            driver.variables[VARIABLE].name, driver.expression = "turn", driver.expression.replace(VARIABLE, "turn")
+            key.name, key.mute = f"Sculpted {key.name}", True
             kept.append(key.name)
-    keys.pop(CHECKSUMS, None)
+    keys.pop(SIGNATURES, None)
     obj.active_shape_key_index = max(keys.key_blocks.find(active or ""), 0)
     if len(keys.key_blocks) == 1 and keys.get(OWN_BASIS):
         obj.shape_key_clear()
@@ -88,5 +91,13 @@ def _positions(key: ShapeKey) -> Array:
     return read_attribute(key.data, "co", np.float32, 3)
 
 
-def _checksum(key: ShapeKey) -> str:
-    return f"{zlib.crc32((_positions(key) - _positions(key.relative_key)).tobytes()):08x}"
+def _driver_of(key: ShapeKey) -> Driver:
+    return key.id_data.animation_data.drivers.find(key.path_from_id("value")).driver
+
+
+def _signature(key: ShapeKey) -> list[float]:
+    """Changes when the key is sculpted or its settings are edited, but not when the whole mesh is moved or scaled."""
+    sizes = norm((_positions(key) - _positions(key.relative_key)).astype(float))
+    shares = sizes / (sizes.sum() + 1e-30)
+    settings = zlib.crc32(f"{_driver_of(key).expression} {key.vertex_group}".encode())
+    return [float(settings), float(shares @ shares), float(shares @ (np.arange(len(shares)) * 0.618 % 1))]
