@@ -35,7 +35,9 @@ def main() -> None:
     if {"blender", "window"} & set(arguments.only):
         prepare_blenders()
     for blender in blenders_to_test() if "blender" in arguments.only else ():
-        blender.run_script(ROOT / "tests/run_in_blender.py", BLENDER_PYTEST, ROOT / "tests/blender", *options)
+        # A Blender for each file: 4.3 can crash on loading a file late in one long run of them all.
+        for file in sorted((ROOT / "tests/blender").glob("test_*.py")):
+            blender.run_script(ROOT / "tests/run_in_blender.py", BLENDER_PYTEST, file, *options)
     if folders := [ROOT / "tests" / suite for suite in arguments.only if suite != "blender"]:
         run(PYTHON, "-m", "pytest", *folders, *options, OPENBLAS_NUM_THREADS="1")
 

@@ -30,6 +30,10 @@ importlib.import_module(package + ".worker").serve()
 """
 
 
+class WorkerDiedError(AutoSkinError):
+    pass
+
+
 def python_command() -> list[str]:
     return [sys.executable, "-I", "-c", _BOOTSTRAP, str(__package__), str(Path(__file__).parent), *sys.path]
 
@@ -90,7 +94,7 @@ class Worker:
                 time.sleep(0.001)
             if not self._file("reply").exists():
                 code = self._process and self._process.returncode
-                raise AutoSkinError(f"The background process ended early (code {code}), perhaps for lack of memory.")
+                raise WorkerDiedError(f"The background process ended early (code {code}), perhaps for lack of memory.")
             error, value = pickle.loads(self._file("reply").read_bytes())
         except BaseException:
             self.stop()

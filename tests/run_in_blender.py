@@ -5,5 +5,6 @@ import sys
 
 library, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path.append(library)
-if code := importlib.import_module("pytest").main(arguments):
+pytest = importlib.import_module("pytest")
+if (code := pytest.main(arguments)) not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
     raise RuntimeError(f"pytest ended with {code!r}")

@@ -15,7 +15,7 @@ from ..core.formats import READABLE, WRITABLE
 from ..core.garments.job import FABRICS, MAX_KEYS, ClothSettings
 from ..core.job import Settings
 from ..core.limits import MAX_INFLUENCES
-from ..worker import Worker
+from ..worker import Worker, WorkerDiedError
 from .conversion import Conversion, convert
 from .garments.properties import cloth_options_from
 from .gathering import Options
@@ -163,7 +163,7 @@ def _attempt(
         status, message = "skipped", "The output is newer; --force redoes it."
     else:
         try:
-            status, message = "skinned", " ".join(converter.call(convert, conversion, options, cloth, arguments.mesh))
+            status, message = "skinned", " ".join(_convert(converter, conversion, options, cloth, arguments.mesh))
         except AutoSkinError as error:
             status, message = "failed", str(error)
     seconds = round(time.perf_counter() - start, 3)
@@ -174,6 +174,13 @@ def _attempt(
         "message": message,
         "seconds": seconds,
     }
+
+
+def _convert(converter: Worker, *arguments: Any) -> list[str]:
+    try:
+        return converter.call(convert, *arguments)
+    except WorkerDiedError:  # perhaps of what an earlier file left behind, so this one gets a fresh Blender
+        return converter.call(convert, *arguments)
 
 
 def _is_finished(conversion: Conversion) -> bool:
