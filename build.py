@@ -1,4 +1,4 @@
-"""Builds the extension for this machine: dist/autoskin-VERSION-PLATFORM.zip."""
+"""Builds the extension: dist/autoskin-VERSION-PLATFORM.zip."""
 
 import argparse
 import json
@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from tools.environment import ROOT, install, pip, requirements
-from tools.native import VERSION, Platform, build_wheel, this_platform
+from tools.native import PLATFORMS, VERSION, Platform, build_wheel, this_platform
 
 
 def gather_wheels(target: Platform) -> list[Path]:
@@ -44,5 +44,7 @@ def build_extension(target: Platform) -> Path:
 
 
 if __name__ == "__main__":
-    argparse.ArgumentParser(description=__doc__).parse_args()
-    print(build_extension(this_platform()))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--all", action="store_true", help="for every platform, not only this machine's")
+    for chosen in PLATFORMS.values() if parser.parse_args().all else [this_platform()]:
+        print(build_extension(chosen))

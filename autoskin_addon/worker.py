@@ -31,7 +31,9 @@ importlib.import_module(package + ".worker").serve()
 
 
 class WorkerDiedError(AutoSkinError):
-    pass
+    def __init__(self, code: int | None, stage: str) -> None:
+        super().__init__(f"The background process ended early (code {code}), perhaps for lack of memory.")
+        self.stage = stage
 
 
 def python_command() -> list[str]:
@@ -93,8 +95,7 @@ class Worker:
             while not self.done():
                 time.sleep(0.001)
             if not self._file("reply").exists():
-                code = self._process and self._process.returncode
-                raise WorkerDiedError(f"The background process ended early (code {code}), perhaps for lack of memory.")
+                raise WorkerDiedError(self._process.returncode if self._process else None, self.progress()[1])
             error, value = pickle.loads(self._file("reply").read_bytes())
         except BaseException:
             self.stop()

@@ -7,9 +7,10 @@ import bpy
 import numpy as np
 
 from ..core.errors import AutoSkinError
+from .actions import action_curves, stash_actions
 from .mirrors import live_mirrors
-from .reading import action_curves, read_attribute
-from .targets import widgets_of
+from .reading import read_attribute
+from .targets import armatures_of, widgets_of
 
 
 def open_file(path: Path) -> None:
@@ -85,6 +86,8 @@ def _export(path: Path) -> None:
             filepath=str(path), add_leaf_bones=False, use_custom_props=True, path_mode="COPY", embed_textures=True
         )
         return
+    for armature in {armature for obj in bpy.context.scene.objects for armature in armatures_of(obj)}:
+        stash_actions(armature)
     bpy.ops.export_scene.gltf(
         filepath=str(path),
         export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",

@@ -1,7 +1,7 @@
 """Reads Blender's objects as arrays, in world space and the rest pose. Changes nothing."""
 
 import numpy as np
-from bpy.types import Action, FCurve, Object
+from bpy.types import Object
 from mathutils import Matrix
 
 from ..core.arrays import Array, transform
@@ -39,14 +39,6 @@ def bone_mask(armature: Object, names: set[str]) -> Array:
 def selected_bone_names(armature: Object) -> set[str]:
     # Blender 5.0 moved the selection from the bone to the pose bone.
     return {bone.name for bone in armature.pose.bones if (bone if hasattr(bone, "select") else bone.bone).select}
-
-
-def action_curves(action: Action) -> list[FCurve]:
-    if layers := getattr(action, "layers", None):  # from Blender 4.4
-        return [
-            curve for layer in layers for strip in layer.strips for bag in strip.channelbags for curve in bag.fcurves
-        ]
-    return list(getattr(action, "fcurves", ()))
 
 
 def read_geometry(obj: Object, world: Matrix) -> tuple[Array, Array]:

@@ -7,6 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -17,8 +18,8 @@ from ..core.arrays import Array
 from ..core.checking import find_faults
 from ..core.errors import AutoSkinError
 from ..core.job import Result
-from ..core.skinning import skin
-from ..worker import Worker
+from ..core.skinning import NETWORK_STAGES, skin
+from ..worker import Worker, WorkerDiedError
 from .binding import bind, check_modifiers
 from .garments.shape_keys import our_keys
 from .gathering import Gathered, Options, gather_character, gather_job
@@ -77,22 +78,29 @@ class Task(ABC):
     def run(self, context: Context) -> str:
         with outside_edit_mode(context):
             gathered = self._gather(context)
-            self.result = worker.call(self.function, *self.arguments(context, gathered))
+            self._submit(self.arguments(context, gathered))
+            self.result = self._collect()
             return self.apply(context, gathered, self.result)
 
     def start(self, context: Context) -> None:
         with outside_edit_mode(context):
             arguments = self.arguments(context, self._gather(context))
             self._asked, self._frame = _fingerprint(arguments), context.scene.frame_current
-            worker.submit(self.function, *arguments)
+            self._submit(arguments)
 
     def finish(self, context: Context) -> str:
-        self.result = worker.result()
+        self.result = self._collect()
         with outside_edit_mode(context), _at_frame(context.scene, self._frame):
             gathered = self._gather(context)
             if _fingerprint(self.arguments(context, gathered)) != self._asked:
                 raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
             return self.apply(context, gathered, self.result)
+
+    def _submit(self, arguments: tuple[Any, ...]) -> None:
+        worker.submit(self.function, *arguments)
+
+    def _collect(self) -> Any:
+        return worker.result()
 
     def _gather(self, context: Context) -> Gathered:
         for name in self._names:
@@ -105,6 +113,7 @@ class Task(ABC):
 class SkinTask(Task):
     function = staticmethod(skin)
     result: Result
+    gpu_crashed = False  # since Blender started
 
     def __init__(self, targets: Targets, options: Options) -> None:
         super().__init__(targets)
@@ -115,6 +124,21 @@ class SkinTask(Task):
         for obj in gathered.targets.meshes:
             check_modifiers(obj)
         return (gather_job(context, gathered, self._options),)
+
+    def _submit(self, arguments: tuple[Any, ...]) -> None:
+        (job,) = arguments
+        self._job = replace(job, settings=replace(job.settings, device="CPU")) if SkinTask.gpu_crashed else job
+        worker.submit(skin, self._job)
+
+    def _collect(self) -> Result:
+        try:
+            return worker.result()
+        except WorkerDiedError as error:
+            if self._job.settings.device == "CPU" or error.stage not in NETWORK_STAGES:
+                raise
+        SkinTask.gpu_crashed = True
+        self._submit((self._job,))
+        return replace(worker.result(), notes=["The GPU crashed, so the CPU does the work until Blender restarts."])
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes

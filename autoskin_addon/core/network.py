@@ -5,6 +5,8 @@ import os
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from .arrays import Array
 from .errors import AutoSkinError
 from .kernels import usable_cores
@@ -20,7 +22,7 @@ class Network:
     def __init__(self, path: Path, device: str) -> None:
         self.device_name = "CPU"
         self.notes: list[str] = []
-        self._sessions = [_open_on_cpu(path)]
+        self._sessions, self._gpu_proved = [_open_on_cpu(path)], False
         self.metadata: dict[str, str] = self._sessions[0].get_modelmeta().custom_metadata_map
         self.candidate_count = int(self.metadata[CANDIDATES_KEY])
         if device == "CPU":
@@ -35,19 +37,24 @@ class Network:
             self._give_up_gpu(error)
 
     def run(self, inputs: dict[str, Array]) -> Array:
-        session = self._sessions[-1]
-        try:
-            return session.run(None, {entry.name: inputs[entry.name] for entry in session.get_inputs()})[0]
-        except Exception as error:
-            if len(self._sessions) == 1:
-                raise
-            self._give_up_gpu(error)
-            return self.run(inputs)
+        cpu, *gpus = self._sessions
+        inputs = {entry.name: inputs[entry.name] for entry in cpu.get_inputs()}
+        for gpu in gpus:
+            try:
+                output = gpu.run(None, inputs)[0]
+                # Drivers vary, and a wrong answer is silent, so the first one is checked.
+                if not (self._gpu_proved or np.allclose(output, cpu.run(None, inputs)[0], atol=0.02)):
+                    raise ArithmeticError("its result differs from the CPU's")
+                self._gpu_proved = True
+                return output
+            except Exception as error:
+                self._give_up_gpu(error)
+        return cpu.run(None, inputs)[0]
 
     def _give_up_gpu(self, error: Exception) -> None:
         del self._sessions[1:]
         self.device_name = "CPU"
-        self.notes.append(f"The GPU failed, so the CPU did the work: {str(error).strip().splitlines()[0][:200]}")
+        self.notes.append(f"The GPU failed, so the CPU did the work: {' '.join(str(error).split())[:200]}")
 
 
 def load_network(path: Path, device: str) -> Network:

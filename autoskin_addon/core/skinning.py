@@ -17,11 +17,13 @@ from .network import Network, load_network
 from .prior import Prior, compute_prior
 from .proxy import Proxy, build_proxy
 
+LOADING, PREDICTING = NETWORK_STAGES = ("Loading the network", "Predicting weights")
+
 
 def skin(job: Job, progress: Progress = no_progress) -> Result:
     check_character(job.character)
     settings, count, stages = job.settings, len(job.character.vertices), _Stages(progress)
-    stages.begin(0.0, "Loading the network")
+    stages.begin(0.0, LOADING)
     network = load_network(settings.model, settings.device) if settings.method == "NEURAL" else None
 
     stages.begin(0.1, "Cleaning the mesh")
@@ -31,7 +33,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
     stages.begin(0.3, "Measuring distances")
     prior = compute_prior(proxy.surface, proxy.rig)
 
-    stages.begin(0.5, "Predicting weights")
+    stages.begin(0.5, PREDICTING)
     guess = predict(network, proxy, prior) if network else Influences.from_dense(prior.weights)
 
     stages.begin(0.8, "Finishing")

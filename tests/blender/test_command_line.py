@@ -7,7 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
-from scenes import add_mesh, bend, installed, paint, weights, world_points
+from scenes import add_mesh, bend, installed, link, paint, weights, world_points
 from shapes import largest_difference, nearest, tube
 
 from tools.export_records import export
@@ -80,6 +80,14 @@ def test_a_gltfs_frame_rate_and_extras_survive(animated, tmp_path):
     assert bpy.context.scene.render.fps == 30
     assert bpy.data.actions[0].frame_range[1] == pytest.approx(20)
     assert objects["Limb"]["health"] == 7
+
+
+def test_unassigned_actions_reach_a_gltf_beside_a_second_armature(rig, animated, tmp_path):
+    spare = rig.animation_data.action.copy()
+    spare.name, spare.use_fake_user = "Spare", True
+    link("Plan", rig.data.copy())
+    assert in_process(save(tmp_path / "in.blend"), "-o", tmp_path / "out.gltf") == 0
+    assert "Spare" in [animation["name"] for animation in json.loads((tmp_path / "out.gltf").read_text())["animations"]]
 
 
 def test_props_widgets_and_unbound_meshes_are_left_alone(rig, limb, plain, tmp_path):

@@ -40,3 +40,18 @@ def test_every_step_of_the_network_runs_on_the_gpu(rig, limb, software_gpu):
     ).inputs
     on_cpu = network.load_network(network.SHIPPED_MODEL, "CPU").run(inputs)
     assert np.abs(session.run(None, inputs)[0] - on_cpu).max() < 1e-3
+
+
+def test_a_crash_while_the_network_loads_falls_back_to_the_cpu(limb, plain, monkeypatch):
+    tasks = installed("blender.tasks")
+    monkeypatch.setattr(tasks.SkinTask, "gpu_crashed", False)
+    tasks.worker.stop()
+    task = tasks.SkinTask(
+        installed("blender.targets").find_targets(bpy.context), installed("blender.gathering").Options()
+    )
+    task.start(bpy.context)
+    while tasks.worker.progress()[1] == "Starting":
+        pass
+    tasks.worker.start().kill()
+    assert "The GPU crashed" in task.finish(bpy.context)
+    assert (weights(limb) == plain).all()

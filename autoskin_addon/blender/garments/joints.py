@@ -9,7 +9,7 @@ from mathutils import Matrix
 
 from ...core.arrays import Array
 from ...core.garments.job import Joints, Poses
-from ..reading import action_curves
+from ..actions import actions_of, assign_action
 
 RECORDED_FRAMES = 400
 
@@ -56,7 +56,7 @@ def read_actions(armature: Object) -> Poses | None:
         copy.data.pose_position, copy.hide_viewport = "POSE", False
         stage.collection.objects.link(copy)
         copy.animation_data_create().use_nla = False
-        actions = [action for action in bpy.data.actions if _moves_bones_of(action, armature)]
+        actions = actions_of(armature)
         count = max(RECORDED_FRAMES // max(len(actions), 1), 2)
         frames = [frame for action in actions for frame in _play(stage, copy, action, count, armature.matrix_world)]
     finally:
@@ -65,19 +65,10 @@ def read_actions(armature: Object) -> Poses | None:
     return Poses(*map(np.array, zip(*moving, strict=True))) if moving else None
 
 
-def _moves_bones_of(action: Action, armature: Object) -> bool:
-    curves = action_curves(action)
-    animated = {curve.data_path.rpartition(".")[0] for curve in curves if curve.data_path.startswith("pose.bones")}
-    return len(animated & {bone.path_from_id() for bone in armature.pose.bones}) > len(animated) / 2
-
-
 def _play(stage: Scene, copy: Object, action: Action, count: int, world: Matrix) -> list[tuple[Array, Array]]:
     for bone in copy.pose.bones:
         bone.matrix_basis = Matrix.Identity(4)
-    animation = copy.animation_data
-    animation.action = action
-    if slots := getattr(animation, "action_suitable_slots", None):
-        animation.action_slot = animation.action_slot or slots[0]
+    assign_action(copy, action)
     names = [(bone.name, turning_bone(copy.pose.bones[bone.name]).name) for bone in copy.data.bones]
     unrest = np.linalg.inv(np.array([world @ bone.matrix_local for bone in copy.data.bones]))
     frames = []
