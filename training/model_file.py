@@ -3,6 +3,7 @@
 import base64
 import io
 import json
+import logging
 from dataclasses import asdict
 from pathlib import Path
 
@@ -33,6 +34,7 @@ class _Weights(nn.Module):
 
 
 def write_model(network: SkinningNet, example: dict[str, Array], path: Path) -> None:
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # it lists optional packages that are absent
     network = network.cpu().eval()
     growing = {name: dict.fromkeys(GROWING_AXES.get(name, (0,)), torch.export.Dim.DYNAMIC) for name in example}
     program = torch.onnx.export(
