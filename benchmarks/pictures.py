@@ -1,4 +1,7 @@
-"""Renders the manual's comparisons from the sample character: blender -b --python benchmarks/pictures.py"""
+"""Renders the manual's comparisons from the sample character: blender -b --python benchmarks/pictures.py
+
+Needs Blender 5.0 or later.
+"""
 
 import sys
 import time
@@ -45,13 +48,15 @@ def compare(name: str, binders: list[Callable[[], object]], turn: float) -> None
         strike(rig, STRIDE)
         print(f"{name} {place}: {playback_milliseconds(rig):.2f} ms a frame")
         rig.location.x, rig.rotation_euler.z = 1.15 * place, np.radians(turn)
-        for obj in meshes:
+        for obj in (body, eyes):
             colour_by_bone(obj, rig)
+        meshes[-1].data.materials.append(bpy.data.materials.new("Cloth"))
+        meshes[-1].data.materials[0].node_tree.nodes["Principled BSDF"].inputs[0].default_value = (0.08, 0.1, 0.2, 1)
         shown += meshes
     render(bpy.context, shown, ROOT / "docs/images" / f"{name}.png", (420 * len(binders), 640), 0)
 
 
 if __name__ == "__main__":
     heat = [lambda: bpy.ops.object.parent_set(type="ARMATURE_AUTO")]
-    compare("weights", [*heat, lambda: bpy.ops.object.auto_skin(method="GEODESIC"), bpy.ops.object.auto_skin], 35)
+    compare("weights", [*heat, lambda: bpy.ops.object.auto_skin(method="GEODESIC"), bpy.ops.object.auto_skin], 55)
     compare("correctives", [bpy.ops.object.auto_skin, lambda: bpy.ops.object.auto_skin(correctives=True)], 70)
