@@ -2,6 +2,21 @@
 #include "geometry.h"
 #include "runtime.h"
 
+// (rows, fields) shares times (fields, size) values. Most shares are zero, and some Blenders have no fast BLAS.
+KERNEL autoskin_combine(Allocate allocate, const float* shares, int32_t row_count, int32_t field_count,
+                        const float* fields, int32_t size) {
+  return guarded([&] {
+    float* rows = result<float>(allocate, static_cast<size_t>(row_count) * size);
+    for (size_t row = 0; row < static_cast<size_t>(row_count); ++row) {
+      float* sum = rows + row * size;
+      std::fill_n(sum, size, 0.f);
+      for (size_t field = 0; field < static_cast<size_t>(field_count); ++field)
+        if (const float share = shares[row * field_count + field])
+          for (int32_t i = 0; i < size; ++i) sum[i] += share * fields[field * size + i];
+    }
+  });
+}
+
 // Interpolates each of the (fields, coarse) vectors at the fine points.
 KERNEL autoskin_prolong(Allocate allocate, const Triangle* corners, const Vec3* shares, int32_t fine_count,
                         const Vec3* coarse, int32_t field_count, int32_t coarse_count) {

@@ -6,7 +6,6 @@ import numpy as np
 
 from autoskin_addon.core import posing
 from autoskin_addon.core.arrays import Array, norm
-from autoskin_addon.core.rig import prepare_rig
 
 from .records import Record
 
@@ -42,9 +41,11 @@ def _plausible(record: Record) -> Array:
     """(vertices, bones): within two steps of a bone that the artist used there, by hierarchy or shared skin."""
     painted = (record.weights > 0.05).astype(np.float32)
     steps = painted.T @ painted + np.eye(len(record.heads), dtype=np.float32)
-    rig = prepare_rig(record.character.skeleton, np.zeros(3), 1)
-    children, parents = rig.bones[rig.parents >= 0], rig.bones[rig.parents[rig.parents >= 0]]
-    steps[children, parents] = steps[parents, children] = 1
+    for bone, parent in enumerate(record.parents):
+        while parent >= 0 and not record.deform[parent]:
+            parent = record.parents[parent]
+        if parent >= 0:
+            steps[bone, parent] = steps[parent, bone] = 1
     return painted @ (steps @ steps) > 0
 
 

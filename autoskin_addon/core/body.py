@@ -32,7 +32,7 @@ def area_of(mesh: Character | PaintedMesh) -> float:
 def _meet(character: Character, mesh: PaintedMesh) -> bool:
     points = np.vstack([character.vertices, mesh.vertices])
     labels, _ = kernels.weld((points - points[0]) / np.ptp(points, axis=0).max(), 1e-5)
-    return len(np.intersect1d(*np.split(labels, [len(character.vertices)]))) > 2
+    return len(np.intersect1d(labels[: len(character.vertices)], labels[len(character.vertices) :])) > 2
 
 
 def rise_above(character: Character, mesh: Character | PaintedMesh, reach: float = REACH) -> float:

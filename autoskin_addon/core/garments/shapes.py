@@ -13,6 +13,11 @@ SPACINGS = (0.035, 0.08, 0.2)
 RATE = 0.02  # of a level's spacing, in one step
 
 
+def _combine(shares: Array, fields: Array) -> Array:
+    (sums,) = kernels.call("combine", (FLOAT,), shares, *shares.shape, fields, fields[0].size)
+    return sums.reshape(len(shares), -1, 3)
+
+
 class _Level:
     def __init__(self, regions: Array, spacings: Array, embedding: Embedding | None) -> None:
         self.embedding = embedding
@@ -21,7 +26,7 @@ class _Level:
         self._rates = np.ascontiguousarray(RATE * regions * spacings, np.float32)
 
     def blend(self, key_values: Array) -> Array:
-        blended = np.tensordot(key_values, self.values, 1)
+        blended = _combine(key_values, self.values)
         if not self.embedding:
             return blended
         (fine,) = kernels.call(
@@ -33,7 +38,7 @@ class _Level:
         if self.embedding:
             shape = (len(gradient), self.values.shape[1])
             (gradient,) = kernels.call("restrict", (FLOAT,), *self.embedding, gradient.shape[1], gradient, *shape)
-        by_key = key_values.T @ gradient.reshape(len(key_values), -1)
+        by_key = _combine(key_values.T, gradient.reshape(len(key_values), -1, 3))
         kernels.call(
             "adam", (), self.values, self._momenta, self._scales, by_key, self._rates, self._rates.size, rate, step
         )
