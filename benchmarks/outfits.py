@@ -13,6 +13,7 @@ import numpy as np
 
 from autoskin_addon.core import kernels
 from autoskin_addon.core.arrays import Array, dot, mean_by, unit
+from autoskin_addon.core.character import join_meshes
 from autoskin_addon.core.surface import Surface
 
 Mesh = tuple[Array, Array]
@@ -81,14 +82,13 @@ def garments(record: dict[str, Array]) -> dict[str, list[Mesh]]:
 
 
 def dressed(record: dict[str, Array], pieces: list[Mesh]) -> dict[str, Array]:
-    meshes = [(record["vertices"], record["triangles"]), *pieces]
-    starts = np.cumsum([0] + [len(points) for points, _ in meshes])
-    vertices = np.vstack([points for points, _ in meshes]).astype(np.float32)
-    hits, _ = kernels.closest_points(record["vertices"], record["triangles"], vertices[starts[1] :])
+    vertices, triangles = join_meshes([(record["vertices"], record["triangles"]), *pieces])
+    vertices, body_count = vertices.astype(np.float32), len(record["vertices"])
+    hits, _ = kernels.closest_points(record["vertices"], record["triangles"], vertices[body_count:])
     return record | {
         "vertices": vertices,
-        "triangles": np.vstack([faces + start for (_, faces), start in zip(meshes, starts, strict=False)]),
-        "vertex_object": (np.arange(len(vertices)) >= starts[1]).astype(int),
+        "triangles": triangles,
+        "vertex_object": (np.arange(len(vertices)) >= body_count).astype(int),
         "object_names": np.array(["Body", "Garment"]),
         "weights": np.vstack([record["weights"], hits.interpolate(record["weights"].astype(np.float32))]),
     }

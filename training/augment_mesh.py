@@ -51,8 +51,7 @@ def stretch_and_turn(record: Record, rng: Generator) -> Record:
 def cut_out(record: Record, rng: Generator) -> Record:
     """The character's front half as a flat picture, with the bones behind it."""
     depth = np.ptp(record.vertices, axis=0).argmin()
-    triangles = face_outwards(record.vertices, record.triangles, np.stack([record.heads, record.tails], 1))
-    front = Surface.of(record.vertices, triangles).face_normals[:, depth] > 0
+    front = _outward_surface(record).face_normals[:, depth] > 0
     vertices, heads, tails = record.vertices.copy(), record.heads.copy(), record.tails.copy()
     vertices[:, depth] = 0.02 * vertices[:, depth] + rng.uniform(0, 0.8) ** 2
     heads[:, depth] = tails[:, depth] = 0
@@ -85,8 +84,7 @@ def punch_holes(record: Record, rng: Generator) -> Record:
 
 def add_layer(record: Record, rng: Generator) -> Record:
     """A piece of clothing: part of the surface, lifted off it, with the weights of the skin beneath."""
-    outward = face_outwards(record.vertices, record.triangles, np.stack([record.heads, record.tails], 1))
-    lifted = record.vertices + Surface.of(record.vertices, outward).normals * rng.uniform(0.005, 0.035)
+    lifted = record.vertices + _outward_surface(record).normals * rng.uniform(0.005, 0.035)
     layer = _keep_faces(replace(record, vertices=lifted), _patch(record, rng, rng.uniform(0.2, 0.7)))
     return _with_part(record, layer.vertices, layer.triangles, layer.weights)
 
@@ -108,8 +106,7 @@ def add_prop(record: Record, rng: Generator) -> Record:
 
 def add_hair(record: Record, rng: Generator) -> Record:
     """Locks that grow from one bone's skin and hang beside the skin of the bones above it, which they ignore."""
-    outward = face_outwards(record.vertices, record.triangles, np.stack([record.heads, record.tails], 1))
-    body = Surface.of(record.vertices, outward)
+    body = _outward_surface(record)
     carried = body.areas @ record.weights
     head_like = carried**2 * (carried > 0.6 * carried @ lineage_of(record.parents))
     firm = body.areas * (record.weights > 0.9).dot(head_like)
@@ -173,6 +170,11 @@ def keep_limb(record: Record, rng: Generator) -> Record:
     weights = limb.weights[:, kept] / limb.weights[:, kept].sum(1, keepdims=True)
     parents = np.arange(kept.sum()) - 1
     return Record(limb.vertices, limb.triangles, limb.heads[kept], limb.tails[kept], parents, weights.any(0), weights)
+
+
+def _outward_surface(record: Record) -> Surface:
+    bones = np.stack([record.heads, record.tails], 1)
+    return Surface.of(record.vertices, face_outwards(record.vertices, record.triangles, bones))
 
 
 def _deformed(record: Record, matrices: Array) -> Record:

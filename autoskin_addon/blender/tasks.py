@@ -63,7 +63,6 @@ class Task(ABC):
     """Holds names, not objects: an undo while the worker runs frees every object."""
 
     function: Callable[..., Any]
-    result: Any
 
     def __init__(self, targets: Targets) -> None:
         self._names = [obj.name for obj in (targets.armature, *targets.meshes)]
@@ -79,8 +78,7 @@ class Task(ABC):
         with outside_edit_mode(context):
             gathered = self._gather(context)
             self._submit(self.arguments(context, gathered))
-            self.result = self._collect()
-            return self.apply(context, gathered, self.result)
+            return self.apply(context, gathered, self._collect())
 
     def start(self, context: Context) -> None:
         with outside_edit_mode(context):
@@ -89,12 +87,12 @@ class Task(ABC):
             self._submit(arguments)
 
     def finish(self, context: Context) -> str:
-        self.result = self._collect()
+        result = self._collect()
         with outside_edit_mode(context), _at_frame(context.scene, self._frame):
             gathered = self._gather(context)
             if _fingerprint(self.arguments(context, gathered)) != self._asked:
                 raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
-            return self.apply(context, gathered, self.result)
+            return self.apply(context, gathered, result)
 
     def _submit(self, arguments: tuple[Any, ...]) -> None:
         worker.submit(self.function, *arguments)
@@ -112,7 +110,6 @@ class Task(ABC):
 
 class SkinTask(Task):
     function = staticmethod(skin)
-    result: Result
     gpu_crashed = False  # since Blender started
 
     def __init__(self, targets: Targets, options: Options) -> None:

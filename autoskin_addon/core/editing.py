@@ -4,7 +4,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, smoothstep
-from .influences import Influences
+from .influences import NEGLIGIBLE, Influences
 from .job import Edit
 from .prior import Prior
 from .proxy import Proxy
@@ -73,7 +73,7 @@ def merge_edit(
         # The selected bones take their new share, and the others keep their proportions in what is left.
         theirs, others = new.only(selected), current.only(~selected)
         others = others.towards(new.only(~selected), others.totals < 1e-6).normalised()
-        involved = np.maximum(theirs.totals, current.only(selected).totals) > 0.004
+        involved = np.maximum(theirs.totals, current.only(selected).totals) > NEGLIGIBLE
         new, amounts = theirs + others.scaled(1 - theirs.totals[:, None]), amounts * involved
     merged = current.towards(new, amounts).normalised().limited(np.maximum(limits, 1))
     return merged.scaled(room[:, None]), amounts > 0

@@ -72,4 +72,3 @@ class Result:
     device: str
     body: list[str]  # the context meshes that were followed
     notes: list[str]
-    seconds: dict[str, float]  # by stage

@@ -23,6 +23,9 @@ class Embedding(NamedTuple):
     def of(self, points: Array) -> "Embedding":
         return Embedding(self.corners[points], self.shares[points])
 
+    def nearest_corners(self) -> Array:
+        return self.corners[np.arange(len(self.corners)), self.shares.argmax(1)]
+
     def interpolate(self, values: Array) -> Array:
         return np.einsum("nk,nk...->n...", self.shares, values[self.corners])
 

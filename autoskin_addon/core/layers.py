@@ -90,8 +90,8 @@ def _trust(
 
     # Hair hanging beside the back is close to it through the air, but far from its bones through the character.
     corners, shares = proxy.embedding
-    beneath = hits.corners[np.arange(len(rows)), hits.shares.argmax(1)]
-    bones = prior.geodesic.argmin(1)[corners[beneath, shares[beneath].argmax(1)]][:, None]
+    beneath = hits.nearest_corners()
+    bones = prior.geodesic.argmin(1)[proxy.embedding.of(beneath).nearest_corners()][:, None]
     detours = prior.geodesic - prior.straight
     own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (rows, beneath))
     connected = 1 - smoothstep(0.03, 0.1, own - theirs - gaps)

@@ -42,7 +42,7 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
     other, gaps = kernels.closest_points(
         surface.points, surface.triangles, surface.points, LAYER_REACH, (surface.parts, surface.parts)
     )
-    beneath = other.corners[nodes, other.shares.argmax(1)]
+    beneath = other.nearest_corners()
 
     # The last column stays "none", and is where a missing parent's -1 lands.
     pair_of = np.full((count, len(rig) + 1), none, np.int32)

@@ -1,7 +1,5 @@
 """The whole pipeline: character, proxy, prior, network, layers and rules, final weights."""
 
-import time
-
 import numpy as np
 
 from . import editing, rules, symmetry
@@ -22,21 +20,21 @@ LOADING, PREDICTING = NETWORK_STAGES = ("Loading the network", "Predicting weigh
 
 def skin(job: Job, progress: Progress = no_progress) -> Result:
     check_character(job.character)
-    settings, count, stages = job.settings, len(job.character.vertices), _Stages(progress)
-    stages.begin(0.0, LOADING)
+    settings, count = job.settings, len(job.character.vertices)
+    progress(0.0, LOADING)
     network = load_network(settings.model, settings.device) if settings.method == "NEURAL" else None
 
-    stages.begin(0.1, "Cleaning the mesh")
+    progress(0.1, "Cleaning the mesh")
     body = _choose_body(job)
     proxy = build_proxy(together(job.character, body))
 
-    stages.begin(0.3, "Measuring distances")
+    progress(0.3, "Measuring distances")
     prior = compute_prior(proxy.surface, proxy.rig)
 
-    stages.begin(0.5, PREDICTING)
+    progress(0.5, PREDICTING)
     guess = predict(network, proxy, prior) if network else Influences.from_dense(prior.weights)
 
-    stages.begin(0.8, "Finishing")
+    progress(0.8, "Finishing")
     weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
     if not body and (clothes := find_clothes(proxy, prior, guess)).any():
         weights = follow_body(proxy, prior, weights, clothes, ~clothes, weights, insist=False)
@@ -50,7 +48,7 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
         final, changed = weights.limited(settings.max_influences)[points], np.ones(count, bool)
 
     device, notes = (network.device_name, network.notes) if network else ("CPU", [])
-    return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes, stages.end())
+    return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes)
 
 
 def predict(network: Network, proxy: Proxy, prior: Prior) -> Influences:
@@ -89,18 +87,3 @@ def _apply_layers_and_rules(
         kept = rules.keep_to_bones(proxy, prior, weights[points], points, rule.bones[proxy.rig.bones])
         weights = weights.replaced(points, rules.make_rigid(proxy, kept, points) if rule.kind == "RIGID" else kept)
     return weights
-
-
-class _Stages:
-    """Reports each stage as it begins, and times it."""
-
-    def __init__(self, progress: Progress) -> None:
-        self._progress = progress
-        self._starts: dict[str, float] = {}
-
-    def begin(self, fraction: float, name: str) -> None:
-        self._starts[name] = time.perf_counter()
-        self._progress(fraction, name)
-
-    def end(self) -> dict[str, float]:
-        return dict(zip(self._starts, np.diff([*self._starts.values(), time.perf_counter()]).tolist(), strict=True))

@@ -118,7 +118,7 @@ def describe_sculpted(names: list[str]) -> list[str]:
 
 def _closest_vertices(mesh: WholeMesh, points: Array) -> Array:
     hits, _ = kernels.closest_points(mesh.vertices, mesh.triangles, points)
-    return hits.corners[np.arange(len(points)), hits.shares.argmax(1)]
+    return hits.nearest_corners()
 
 
 def _apply_mirrors(context: Context, obj: Object) -> None:
