@@ -13,10 +13,11 @@ import tempfile
 import time
 import traceback
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .core.errors import AutoSkinError
+from .core.errors import NO_MEMORY, AutoSkinError
 
 # The package's name depends on the repository that it is installed in, and pickles refer to it.
 _BOOTSTRAP = """
@@ -28,6 +29,8 @@ for depth in range(package.count(".") + 1):
     sys.modules[name].__path__ = [] if depth else [folder]
 importlib.import_module(package + ".worker").serve()
 """
+STARTING = "Starting"
+PREPARE = b"\0"  # starts no path
 
 
 class WorkerDiedError(AutoSkinError):
@@ -72,18 +75,28 @@ class Worker:
             raise AutoSkinError("Auto Skin is already working. Wait for it, or press Esc to cancel it.")
         pipe = self.start().stdin
         assert pipe
-        self._folder = tempfile.TemporaryDirectory(prefix="autoskin-", ignore_cleanup_errors=True)
         try:
+            self._folder = tempfile.TemporaryDirectory(prefix="autoskin-", ignore_cleanup_errors=True)
             _put(self._file("request"), (function, arguments))
             pipe.write(os.fsencode(self._folder.name) + b"\n")
+        except MemoryError:
+            self.stop()
+            raise
         except OSError as error:
             self.stop()
             raise AutoSkinError(f"The work could not be handed over ({error}). Check the temporary folder.") from error
 
+    def prepare(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Runs a small call for what it loads. Its answer is dropped, and the next call queues behind it."""
+        pipe = self.start().stdin
+        assert pipe
+        with suppress(OSError):
+            pipe.write(PREPARE + pickle.dumps((function, arguments)).hex().encode() + b"\n")
+
     def progress(self) -> tuple[float, str]:
         path = self._file("progress")
         lines = path.read_text().split("\n")[:-1] if path.exists() else []
-        fraction, _, stage = (lines[-1] if lines else "0 Starting").partition(" ")
+        fraction, _, stage = (lines[-1] if lines else f"0 {STARTING}").partition(" ")
         return float(fraction), stage
 
     def done(self) -> bool:
@@ -128,8 +141,13 @@ class Worker:
 
 def serve() -> None:
     for line in sys.stdin.buffer:
-        folder = Path(os.fsdecode(line.rstrip(b"\n")))
-        _put(folder / "reply", _answer(folder))
+        if line.startswith(PREPARE):
+            with suppress(Exception):  # the call that needs it will meet the same error, and report it
+                function, arguments = pickle.loads(bytes.fromhex(line.removeprefix(PREPARE).decode()))
+                function(*arguments)
+        else:
+            folder = Path(os.fsdecode(line.rstrip(b"\n")))
+            _put(folder / "reply", _answer(folder))
 
 
 def _answer(folder: Path) -> tuple[str, Any]:
@@ -143,7 +161,7 @@ def _answer(folder: Path) -> tuple[str, Any]:
     except AutoSkinError as error:
         return str(error), None
     except MemoryError:
-        return "There is not enough memory. Close other programs, or skin fewer meshes at a time.", None
+        return NO_MEMORY, None
     except Exception as error:
         traceback.print_exc()
         return f"Auto Skin hit a fault of its own ({error!r}). The system console has the details.", None

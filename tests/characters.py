@@ -1,11 +1,15 @@
 """The shapes as the core's characters."""
 
+from pathlib import Path
+
 import numpy as np
 from shapes import LIMB
 
 from autoskin_addon.core.character import Character, Skeleton
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.skinning import skin
+
+RELEASED = Path(__file__).with_name("released")  # files as earlier releases wrote them
 
 
 def skeleton_of(bones=LIMB, deform=None):

@@ -104,13 +104,28 @@ def bend(armature, name, radians=1.0, axis=0):
 
 def snapshot():
     """Whatever a failed run must leave alone."""
-    return {
+    objects = {
         obj.name: (
             obj.data and obj.data.name,
             obj.parent and obj.parent.name,
             obj.mode,
-            [modifier.type for modifier in obj.modifiers],
-            weights(obj, obj.vertex_groups.keys()).tolist() if obj.type == "MESH" else None,
+            [(m.name, m.type, getattr(m, "use_mirror_vertex_groups", None)) for m in obj.modifiers],
+            np.array(obj.matrix_parent_inverse).tolist(),
+            _mesh_contents(obj) if obj.type == "MESH" else None,
         )
         for obj in bpy.data.objects
     }
+    return objects | {
+        "data": [sorted(kind.keys()) for kind in (bpy.data.meshes, bpy.data.shape_keys, bpy.data.actions)]
+    }
+
+
+def _mesh_contents(obj):
+    keys = obj.data.shape_keys
+    drivers = keys.animation_data.drivers if keys and keys.animation_data else ()
+    return (
+        obj.vertex_groups.keys(),
+        weights(obj, obj.vertex_groups.keys()).tolist(),
+        keys and keys.key_blocks.keys(),
+        [curve.driver.expression for curve in drivers],
+    )

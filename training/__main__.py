@@ -4,21 +4,20 @@ import argparse
 import sys
 from pathlib import Path
 
-import torch
-from torch import distributed
 from tqdm import tqdm
 
-from autoskin_addon.core import kernels
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.network import SHIPPED_MODEL
 
 from .library import find_records
+from .losses import loss_of
 from .metrics import describe
 from .model_file import read_model, write_model
 from .records import load_record, source_of
 from .samples import PRIORS, SamplePool, network_inputs
 from .skinning_net import ARCHITECTURES, SkinningNet
-from .trainer import Schedule, join_ranks, train
+from .styles import StyledNet
+from .trainer import Schedule, configure_cpu, join_ranks, leave_ranks, train
 from .validation import Validation
 
 
@@ -63,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
 
 def main(arguments: argparse.Namespace) -> None:
     rank, _, device = place = join_ranks()
-    _configure_cpu(arguments.threads)
+    configure_cpu(arguments.threads)
     output, tuning = arguments.output, bool(arguments.fine_tune)
     network = read_model(arguments.fine_tune) if tuning else SkinningNet(ARCHITECTURES[arguments.architecture])
     cache, candidates = arguments.cache or output.with_suffix(".cache"), network.shape.candidates
@@ -79,34 +78,25 @@ def main(arguments: argparse.Namespace) -> None:
     pool = SamplePool(paths, rare, cache, candidates, arguments.prior)
     validation = Validation(held_out, candidates, arguments.prior) if held_out and rank == 0 else None
 
-    def report(step: int, measured: SkinningNet) -> None:
+    def report(step: int, measured: StyledNet) -> None:
         if validation:
-            tqdm.write(f"step {step}: {describe(validation.measure(measured))}")
+            tqdm.write(f"step {step}: {describe(validation.measure(measured.typical()))}")
 
     steps = arguments.steps or (400 if tuning else 4500)
     rate = arguments.learning_rate or (6e-4 if tuning else 2e-3)
     schedule = Schedule(
         steps, arguments.batch, arguments.samples or steps, rate, max(steps // 6, 200), arguments.workers
     )
-    report(0, network.to(device))
+    styled = StyledNet(network, pool).to(device)
+    report(0, styled)
     if arguments.compile:
-        network.compile(dynamic=True)
-    trained = train(network, pool, schedule, output.with_suffix(".checkpoint"), place, report)
+        styled.compile(dynamic=True)
+    trained = train(styled, pool, loss_of, schedule, output.with_suffix(".checkpoint"), place, report)
     report(steps, trained)
     if rank == 0 and arguments.prior == PRIORS[0]:
-        write_model(trained, network_inputs(load_record(paths[0]), candidates), output)
+        write_model(trained.typical(), network_inputs(load_record(paths[0]), candidates), output)
         print(f"Wrote {output}")
-    if distributed.is_initialized():
-        distributed.destroy_process_group()
-
-
-def _configure_cpu(threads: int) -> None:
-    torch.manual_seed(0)
-    torch.set_num_threads(threads)
-    kernels.set_threads(threads)
-    torch.set_flush_denormal(True)
-    # oneDNN plans anew for each matrix size, and no two characters have the same.
-    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+    leave_ranks()
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from autoskin_addon.core.rig import lineage_of
 from autoskin_addon.core.surface import Surface
 
 from .records import Record
+from .subdivision import split_triangles
 
 
 def repose(record: Record, rng: Generator) -> Record:
@@ -25,12 +26,28 @@ def repose(record: Record, rng: Generator) -> Record:
 
 def reproportion(record: Record, rng: Generator) -> Record:
     """Longer, shorter, thicker and thinner limbs."""
-    count, axes = len(record.heads), unit(record.tails - record.heads)
+    count = len(record.heads)
     sizes = rng.normal(0, 0.09, count) * record.used
     for bone in np.flatnonzero(record.parents >= 0).tolist():
         sizes[bone] += 0.8 * sizes[record.parents[bone]]
-    along = np.exp(sizes + rng.normal(0, 0.1, count))[:, None, None]
-    across = np.exp(sizes + rng.normal(0, 0.2))[:, None, None]
+    return _resized(record, sizes + rng.normal(0, 0.1, count), sizes + rng.normal(0, 0.2))
+
+
+def caricature(record: Record, rng: Generator) -> Record:
+    """Cartoon proportions: a huge head, hands or feet, on stubby or spindly limbs."""
+    lineage, areas = lineage_of(record.parents), Surface.of(record.vertices, record.triangles).areas
+    carried = areas @ record.weights / areas.sum() + 1e-9
+    branches = carried @ lineage
+    ends = (branches < 0.3) & (carried > 0.4 * branches) & (branches > 0.015)
+    grown = ends & ((lineage & ends).sum(1) == 1)
+    in_end = (lineage & grown).any(1)
+    sizes = lineage @ (grown * rng.uniform(0, 0.9, len(ends)) * np.minimum(1, 15 * branches))
+    return _resized(record, sizes + ~in_end * rng.normal(-0.25, 0.25), sizes + ~in_end * rng.normal(0.1, 0.25))
+
+
+def _resized(record: Record, log_lengths: Array, log_widths: Array) -> Record:
+    count, axes = len(record.heads), unit(record.tails - record.heads)
+    along, across = np.exp(log_lengths)[:, None, None], np.exp(log_widths)[:, None, None]
     linear = across * np.eye(3) + (along - across) * axes[:, :, None] * axes[:, None, :]
     matrices = np.zeros((count, 3, 4))
     for bone, parent in enumerate(record.parents):
@@ -55,7 +72,7 @@ def cut_out(record: Record, rng: Generator) -> Record:
     vertices, heads, tails = record.vertices.copy(), record.heads.copy(), record.tails.copy()
     vertices[:, depth] = 0.02 * vertices[:, depth] + rng.uniform(0, 0.8) ** 2
     heads[:, depth] = tails[:, depth] = 0
-    return _keep_faces(replace(record, vertices=vertices, heads=heads, tails=tails), front)
+    return keep_faces(replace(record, vertices=vertices, heads=heads, tails=tails), front)
 
 
 def subdivide(record: Record, rng: Generator) -> Record:
@@ -63,15 +80,9 @@ def subdivide(record: Record, rng: Generator) -> Record:
     for _ in range(rng.integers(1, 3)):
         if len(record.vertices) > 4000:
             break
-        surface = Surface.of(record.vertices, record.triangles)
-        a, b, c = record.triangles.T
-        bc, ca, ab = surface.side_edges.T + len(record.vertices)
-        record = replace(
-            record,
-            vertices=np.vstack([record.vertices, record.vertices[surface.edges].mean(1)]),
-            weights=np.vstack([record.weights, record.weights[surface.edges].mean(1)]),
-            triangles=np.vstack([np.column_stack(t) for t in ((a, ab, ca), (b, bc, ab), (c, ca, bc), (ab, bc, ca))]),
-        )
+        edges, triangles = split_triangles(Surface.of(record.vertices, record.triangles))
+        vertices, weights = (np.vstack([rows, rows[edges].mean(1)]) for rows in (record.vertices, record.weights))
+        record = replace(record, vertices=vertices, triangles=triangles, weights=weights)
     return record
 
 
@@ -79,13 +90,13 @@ def punch_holes(record: Record, rng: Generator) -> Record:
     keep = np.ones(len(record.triangles), bool)
     for _ in range(rng.integers(1, 4)):
         keep &= ~_patch(record, rng, rng.uniform(0.03, 0.15))
-    return _keep_faces(record, keep)
+    return keep_faces(record, keep)
 
 
 def add_layer(record: Record, rng: Generator) -> Record:
     """A piece of clothing: part of the surface, lifted off it, with the weights of the skin beneath."""
     lifted = record.vertices + _outward_surface(record).normals * rng.uniform(0.005, 0.035)
-    layer = _keep_faces(replace(record, vertices=lifted), _patch(record, rng, rng.uniform(0.2, 0.7)))
+    layer = keep_faces(replace(record, vertices=lifted), _patch(record, rng, rng.uniform(0.2, 0.7)))
     return _with_part(record, layer.vertices, layer.triangles, layer.weights)
 
 
@@ -150,7 +161,7 @@ def add_armour(record: Record, rng: Generator) -> Record:
             record, points[corners].astype(np.float32), faces.reshape(-1, 3), _rigid(record, bone, len(corners))
         )
     if whole_robot:
-        record = _keep_faces(record, np.arange(len(record.triangles)) >= original_faces)
+        record = keep_faces(record, np.arange(len(record.triangles)) >= original_faces)
     return replace(record, deform=record.used)
 
 
@@ -166,7 +177,7 @@ def keep_limb(record: Record, rng: Generator) -> Record:
     keep = (record.weights[:, kept].sum(1) > 0.7)[record.triangles].all(1)
     if keep.sum() < 40 or (kept & record.used).sum() < 2:
         return record
-    limb = _keep_faces(record, keep)
+    limb = keep_faces(record, keep)
     weights = limb.weights[:, kept] / limb.weights[:, kept].sum(1, keepdims=True)
     parents = np.arange(kept.sum()) - 1
     return Record(limb.vertices, limb.triangles, limb.heads[kept], limb.tails[kept], parents, weights.any(0), weights)
@@ -189,7 +200,7 @@ def _patch(record: Record, rng: Generator, radius: float) -> Array:
     return within[record.triangles].any(1)
 
 
-def _keep_faces(record: Record, keep: Array) -> Record:
+def keep_faces(record: Record, keep: Array) -> Record:
     if not keep.any():
         return record
     used, triangles = np.unique(record.triangles[keep], return_inverse=True)

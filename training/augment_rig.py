@@ -51,6 +51,26 @@ def split_bones(record: Record, rng: Generator) -> Record:
     return _parents_first(record)
 
 
+def shift_joints(record: Record, rng: Generator) -> Record:
+    """Joints a little off, mostly to the side: no two riggers put a spine in the same place."""
+    ends = np.vstack([record.heads, record.tails])
+    girths = np.tile(np.median(np.sort(norm(record.vertices[::3, None] - record.heads), axis=0)[:8], axis=0), 2)
+    # A smooth field, so that bones which meet stay together.
+    waves = np.sin(ends @ rng.normal(0, 6, (3, 6)) + rng.uniform(0, 7, 6)) @ rng.normal(0, 0.6, (6, 3))
+    first = (norm(ends[:, None] - ends) < 1e-3).argmax(1)
+    axes = np.tile(unit(record.tails - record.heads), (2, 1))
+    shifts = (waves - 0.7 * axes * dot(waves, axes)[:, None]) * np.minimum(girths, 0.15)[:, None]
+    heads, tails = np.split((ends + rng.uniform(0.05, 0.3) * shifts[first]).astype(np.float32), 2)
+    return replace(record, heads=heads, tails=tails)
+
+
+def resize_leaves(record: Record, rng: Generator) -> Record:
+    """The last bone of a chain may have any length: most formats do not store it."""
+    leaves = ~np.isin(np.arange(len(record.heads)), record.parents)
+    factors = np.exp(leaves * (rng.normal(-0.2, 0.4) + rng.normal(0, 0.2, len(leaves)))).astype(np.float32)
+    return replace(record, tails=record.heads + factors[:, None] * (record.tails - record.heads))
+
+
 def add_end_bones(record: Record, rng: Generator) -> Record:
     """The unweighted leaf that exporters put at the end of each chain."""
     leaves = np.flatnonzero(record.used & ~np.isin(np.arange(len(record.heads)), record.parents))

@@ -5,10 +5,10 @@ With independent turns these add in squares, so the error over all poses needs n
 """
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
-from .samples import Sample
+from .trainer import Sample
 
 SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 0.3, "stray": 8.0, "use": 0.1}
 
@@ -42,7 +42,9 @@ def skinning_losses(logits: Tensor, use_logits: Tensor, sample: Sample) -> dict[
     }
 
 
-def total_loss(losses: dict[str, Tensor]) -> Tensor:
+def loss_of(network: nn.Module, sample: Sample) -> Tensor:
+    logits, use_logits = network(sample)
+    losses = skinning_losses(logits, use_logits, sample)
     return torch.stack([SHARES[name] * loss for name, loss in losses.items()]).sum()
 
 

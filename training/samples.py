@@ -9,19 +9,18 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
 from torch.utils.data import Dataset
 
 from autoskin_addon import core
-from autoskin_addon.core.arrays import Array, norm, sum_by
-from autoskin_addon.core.features import compute_features
+from autoskin_addon.core.arrays import Array, norm, normalise_rows, sum_by
+from autoskin_addon.core.features import Features, compute_features
+from autoskin_addon.core.heat import compute_heat
 from autoskin_addon.core.prior import Prior, compute_prior, prior_from_distances
 from autoskin_addon.core.proxy import Proxy, build_proxy
 
 from . import augment_mesh, augment_rig
 from .records import Record, load_record, source_of
-
-Sample = dict[str, Tensor]
+from .trainer import Sample
 
 # In order, each with its chance.
 VARIATIONS: list[tuple[Callable[[Record, np.random.Generator], Record], float]] = [
@@ -32,11 +31,14 @@ VARIATIONS: list[tuple[Callable[[Record, np.random.Generator], Record], float]] 
     (augment_mesh.subdivide, 0.15),
     (augment_mesh.cut_out, 0.02),
     (augment_mesh.reproportion, 0.6),
-    (augment_mesh.repose, 0.5),
+    (augment_mesh.caricature, 0.3),
+    (augment_mesh.repose, 0.4),
     (augment_mesh.add_layer, 0.15),
     (augment_mesh.add_prop, 0.2),
     (augment_mesh.add_hair, 0.12),
     (augment_mesh.punch_holes, 0.1),
+    (augment_rig.shift_joints, 0.5),
+    (augment_rig.resize_leaves, 0.3),
     (augment_rig.add_end_bones, 0.15),
     (augment_rig.add_controls, 0.2),
     (augment_rig.scramble_tails, 0.15),
@@ -44,31 +46,32 @@ VARIATIONS: list[tuple[Callable[[Record, np.random.Generator], Record], float]] 
     (augment_mesh.stretch_and_turn, 0.8),
 ]
 # Coarser proxies are a remeshing, and are quicker to learn from.
-NODE_BUDGETS = (600, 3500)
+NODE_BUDGETS = (500, 2800)
 RARE_CHANCE = 0.35
 PRIORS = ("cut-cell", "straight", "none")
 
 
-def ablated_prior(proxy: Proxy, kind: str) -> Prior:
-    """The real prior, or a weaker one that shows what it is worth."""
+def ablated_features(proxy: Proxy, candidates: int, kind: str) -> tuple[Prior, Features]:
+    """From the real prior, or from a weaker one that shows what it is worth."""
     prior = compute_prior(proxy.surface, proxy.rig)
-    if kind == "cut-cell":
-        return prior
-    everywhere = np.ones_like(prior.reachable)
-    prior = prior_from_distances(proxy.surface, prior.straight, prior.straight, everywhere, prior.inside)
-    flat = np.full_like(prior.weights, 1 / len(proxy.rig))
-    return prior if kind == "straight" else replace(prior, sharp=flat, weights=flat)
+    if kind != "cut-cell":
+        everywhere = np.ones_like(prior.reachable)
+        prior = prior_from_distances(proxy.surface, prior.straight, prior.straight, everywhere, prior.inside)
+    heat = compute_heat(proxy.surface, proxy.rig, prior)
+    if kind == "none":
+        flat = np.full_like(prior.weights, 1 / len(proxy.rig))
+        prior, heat = replace(prior, sharp=flat, weights=flat), replace(heat, facing=flat, central=flat)
+    return prior, compute_features(heat, proxy.rig, prior, candidates)
 
 
 def network_inputs(record: Record, candidates: int) -> dict[str, Array]:
-    proxy = build_proxy(record.character)
-    return compute_features(proxy.surface, proxy.rig, compute_prior(proxy.surface, proxy.rig), candidates).inputs
+    return ablated_features(build_proxy(record.character), candidates, PRIORS[0])[1].inputs
 
 
 def make_sample(record: Record, node_budget: int, candidates: int, prior_kind: str) -> dict[str, Array]:
     proxy = build_proxy(record.character, node_budget)
     surface, rig = proxy.surface, proxy.rig
-    features = compute_features(surface, rig, ablated_prior(proxy, prior_kind), candidates)
+    _, features = ablated_features(proxy, candidates, prior_kind)
     corners, shares = (array[proxy.vertex_points].ravel() for array in proxy.embedding)
     vertex_counts = sum_by(corners, shares, len(surface.points))
     return features.inputs | {
@@ -92,9 +95,10 @@ class SamplePool(Dataset[Sample]):
         self.paths, self.candidates, self.prior_kind = paths, candidates, prior_kind
         sizes = Counter(map(source_of, paths))
         chances = np.array(
-            [sizes[source_of(path)] ** -0.5 * (RARE_CHANCE if path.stem in rare else 1) for path in paths]
+            [sizes[source_of(path)] ** -0.6 * (RARE_CHANCE if path.stem in rare else 1) for path in paths]
         )
-        self.chances = chances / chances.sum()
+        self.chances = normalise_rows(chances)
+        self.painted_chances = normalise_rows(chances * [1e-6 if path.stem in rare else 1 for path in paths])
         recipe = [*sorted(Path(core.__file__).parent.glob("*.py")), *sorted(Path(__file__).parent.glob("augment*.py"))]
         stamp = hashlib.sha256(repr((candidates, prior_kind, chances.tolist())).encode())
         for source in (*recipe, Path(__file__), *paths):
@@ -103,19 +107,20 @@ class SamplePool(Dataset[Sample]):
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def __getitem__(self, number: int) -> Sample:
-        path = self.folder / f"{number}.pt"
+        path, rng = self.folder / f"{number}.pt", np.random.default_rng(number)
+        character = rng.choice(len(self.paths), p=self.chances)
         if not path.exists():
-            arrays = self._generate(np.random.default_rng(number))
+            arrays = self._generate(load_record(self.paths[character]), rng)
             compact = {
                 k: torch.from_numpy(v.astype(np.float16) if v.dtype.kind == "f" else v) for k, v in arrays.items()
             }
             partial = path.with_suffix(f".{os.getpid()}")
             torch.save(compact, partial)
             partial.replace(path)
-        return {k: v.float() if v.is_floating_point() else v.long() for k, v in torch.load(path).items()}
+        sample = {k: v.float() if v.is_floating_point() else v.long() for k, v in torch.load(path).items()}
+        return sample | {"character": torch.tensor(character)}
 
-    def _generate(self, rng: np.random.Generator) -> dict[str, Array]:
-        record = load_record(self.paths[rng.choice(len(self.paths), p=self.chances)])
+    def _generate(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         for variation, chance in VARIATIONS:
             if rng.random() < chance:
                 record = variation(record, rng)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from autoskin_addon.core.features import BONE_FEATURES, CANDIDATES, NODE_FEATURES, PAIR_FEATURES
+from autoskin_addon.core.heat_features import BONE_HEAT, NODE_HEAT, PAIR_HEAT
 
 from .layers import Aggregation, Magc, ResidualMagc, gather, gather_mean, gather_sum, mlp, with_none
 
@@ -32,6 +33,7 @@ class Architecture:
     pair_blocks: int = 4
     candidates: int = CANDIDATES
     multiple_aggregators: bool = True
+    heat: bool = True  # false for models of format skinning-1
 
 
 ARCHITECTURES = {
@@ -67,10 +69,11 @@ class PairBlock(nn.Module):
     def __init__(self, shape: Architecture, node_width: int) -> None:
         super().__init__()
         width, message, hidden = shape.pair, shape.pair_message, shape.pair * 3 // 2
+        self.hears_across = shape.heat
         self.norm = nn.LayerNorm(width)
         self.message = nn.Linear(width, message)
         self.share = nn.Linear(1, message, bias=False)
-        self.own = nn.Linear(width + 7 * message, hidden)
+        self.own = nn.Linear(width + (7 + shape.heat) * message, hidden)
         self.context = nn.Linear(width + node_width, hidden, bias=False)
         self.update = nn.Linear(hidden, width)
 
@@ -87,6 +90,8 @@ class PairBlock(nn.Module):
             *gather(padded, inputs["kin_pairs"]).unbind(0),
             _pool(padded, weights, inputs),
         ]
+        if self.hears_across:
+            heard.append(padded.index_select(0, inputs["across_pairs"]))
         chosen = (normed * shares).reshape(-1, width, normed.shape[1]).sum(1)
         hidden = self.own(torch.cat(heard, dim=1))
         hidden = hidden.reshape(-1, width, hidden.shape[1]) + self.context(torch.cat([chosen, nodes], dim=1))[:, None]
@@ -106,9 +111,9 @@ class SkinningNet(nn.Module):
 
         node_width, bone_width = shape.mesh[-1], (shape.pair, *shape.skeleton)[-1]
         message = round(shape.mixed * shape.message_share)
-        self.node_input = mlp(NODE_FEATURES, shape.pair, shape.pair)
-        self.bone_input = mlp(BONE_FEATURES, shape.pair, shape.pair)
-        self.pair_input = mlp(PAIR_FEATURES, shape.pair, shape.pair)
+        self.node_input = mlp(NODE_FEATURES + shape.heat * NODE_HEAT, shape.pair, shape.pair)
+        self.bone_input = mlp(BONE_FEATURES + shape.heat * BONE_HEAT, shape.pair, shape.pair)
+        self.pair_input = mlp(PAIR_FEATURES + shape.heat * PAIR_HEAT, shape.pair, shape.pair)
         self.mesh_stream = stream(shape.pair, shape.mesh, 1)
         self.skeleton_stream = stream(shape.pair, shape.skeleton, 1)
         self.mesh_descriptor = mlp(node_width, shape.descriptor, shape.descriptor)
@@ -123,12 +128,24 @@ class SkinningNet(nn.Module):
         self.score = nn.Linear(shape.pair, 1, bias=False)
         nn.init.zeros_(self.score.weight)
 
-    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
+    def adopt(self, style: Tensor) -> None:
+        for layers in (self.bone_input, self.pair_input):
+            layers[-1].get_parameter("bias").add_(style)
+
+    def forward(self, inputs: Inputs, style: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """(nodes, k) logits of the weights, and for each bone the logit that an artist would use it."""
         candidates, prior = inputs["candidates"], inputs["prior_logits"]
         ring, near = (inputs["ring"], inputs["node_degrees"][0]), (inputs["near"], inputs["node_degrees"][1])
-        nodes, bones = self.node_input(inputs["node_features"]), inputs["bone_features"]
+        usable = (prior > -100).float()
+        nodes, bones, pairs = (inputs[f"{kind}_features"] for kind in ("node", "bone", "pair"))
+        if self.shape.heat:
+            nodes, bones = torch.cat([nodes, inputs["node_heat"]], 1), torch.cat([bones, inputs["bone_heat"]], 1)
+            pairs, prior = torch.cat([pairs, inputs["pair_heat"]], 2), inputs["heat_logits"] + (usable - 1) * 1e4
+        nodes = self.node_input(nodes)
         bones = self.bone_input(bones + BONE_NOISE * torch.randn_like(bones) if self.training else bones)
+        pairs = self.pair_input(pairs)
+        if style is not None:
+            bones, pairs = bones + style, pairs + style
         for layer in self.mesh_stream:
             nodes = layer(nodes, ring)
         for layer in self.skeleton_stream:
@@ -136,13 +153,12 @@ class SkinningNet(nn.Module):
         descriptor = torch.cat([self.mesh_descriptor(nodes).mean(0), self.skeleton_descriptor(bones).mean(0)])
 
         # The mesh-skeleton convolution: from the skin to each joint, and from its k joints to each node.
-        pairs = self.pair_input(inputs["pair_features"]) + self.bind_node(nodes)[:, None]
+        pairs = pairs + self.bind_node(nodes)[:, None]
         skin = with_none(pairs.reshape(-1, self.shape.pair))
         bones = bones + self.mesh_to_bones(bones, skin, inputs["bone_pairs"], inputs["bone_degrees"][1])
         bones = _drop_channels(bones, BONE_DROPOUT, self.training)
         descriptor = _drop_channels(descriptor, 2 * BONE_DROPOUT, self.training)
         pairs = pairs + self.bind_bone(bones).index_select(0, candidates.reshape(-1)).reshape(-1, *pairs.shape[1:])
-        usable = (prior > -100).float()
         messages = (torch.relu(self.pair_to_node(pairs)) * usable[..., None]).transpose(0, 1)
         mixed = self.bones_to_mesh(messages, torch.log(1 + usable.sum(1)))
 

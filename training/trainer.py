@@ -4,23 +4,23 @@ import os
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
-from torch import distributed
+from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader
+from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
+from autoskin_addon.core import kernels
 from autoskin_addon.core.errors import AutoSkinError
 
-from .losses import skinning_losses, total_loss
 from .muon import Muon
-from .samples import SamplePool
-from .skinning_net import SkinningNet
 
+Model = TypeVar("Model", bound=nn.Module)
+Sample = dict[str, Tensor]
 CHECKPOINT_EVERY = 200
 WARM_UP = 100
 DECAY_SHARE = 0.6  # of the steps, at the end, over which the learning rate falls to nothing
@@ -46,22 +46,38 @@ def join_ranks() -> tuple[int, int, torch.device]:
     return distributed.get_rank(), distributed.get_world_size(), device
 
 
+def leave_ranks() -> None:
+    if distributed.is_initialized():
+        distributed.destroy_process_group()
+
+
+def configure_cpu(threads: int) -> None:
+    torch.manual_seed(0)
+    torch.set_num_threads(threads)
+    kernels.set_threads(threads)
+    torch.set_flush_denormal(True)
+    # oneDNN plans anew for each matrix size, and no two characters have the same.
+    torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
+
+
 def train(
-    network: SkinningNet,
-    pool: SamplePool,
+    network: Model,
+    pool: Dataset[Sample],
+    loss_of: Callable[[nn.Module, Sample], Tensor],
     schedule: Schedule,
     checkpoint: Path,
     place: tuple[int, int, torch.device],
-    report: Callable[[int, SkinningNet], None],
-) -> SkinningNet:
+    report: Callable[[int, Model], None],
+) -> Model:
     """Trains from the checkpoint if there is one, and returns the running average of the weights."""
     rank, ranks, device = place
     network.to(device).train()
     average = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(1 - min(0.1, 15 / schedule.steps)))
     optimisers = _optimisers(network)
-    averaged = cast(SkinningNet, average.module)
+    averaged = cast(Model, average.module)
     parts: dict[str, Any] = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
-    start = _resume(checkpoint, network, parts) if checkpoint.exists() else 0
+    shape = asdict(cast(Any, network).shape)
+    start = _resume(checkpoint, shape, parts) if checkpoint.exists() else 0
     model = DistributedDataParallel(network) if ranks > 1 else network
 
     numbers = _sample_numbers(schedule, ranks)[start:, rank].ravel().tolist()
@@ -73,8 +89,7 @@ def train(
     for step in progress:
         for _ in range(schedule.batch):
             sample = {name: tensor.to(device) for name, tensor in next(samples).items()}
-            logits, use_logits = model(sample)
-            loss = total_loss(skinning_losses(logits, use_logits, sample))
+            loss = loss_of(model, sample)
             (loss / schedule.batch).backward()
             recent += (loss.item() - recent) / min(400, step - start)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
@@ -87,17 +102,18 @@ def train(
         progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
         if rank == 0 and (step % CHECKPOINT_EVERY == 0 or step == schedule.steps):
             state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save(state | {"step": step, "shape": asdict(network.shape)}, checkpoint.with_suffix(".partial"))
+            torch.save(state | {"step": step, "shape": shape}, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
         if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
             report(step, averaged)
     return averaged
 
 
-def _optimisers(network: SkinningNet) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:
+def _optimisers(network: nn.Module) -> tuple[torch.optim.Optimizer, torch.optim.Optimizer]:
     """Muon for the matrices, where it needs far fewer steps than Adam; Adam for the rest."""
-    matrices = [p for p in network.parameters() if p.ndim == 2 and min(p.shape) > 1]
-    others = [p for p in network.parameters() if p.ndim != 2 or min(p.shape) == 1]
+    learning = [p for p in network.parameters() if p.requires_grad]
+    matrices = [p for p in learning if p.ndim == 2 and min(p.shape) > 1]
+    others = [p for p in learning if p.ndim != 2 or min(p.shape) == 1]
     return (
         Muon(matrices, weight_decay=0.15),
         torch.optim.AdamW(others, betas=(0.9, 0.98), weight_decay=0, foreach=True),
@@ -113,9 +129,9 @@ def _sample_numbers(schedule: Schedule, ranks: int) -> np.ndarray:
     return np.concatenate(epochs)[:needed].reshape(schedule.steps, ranks, schedule.batch)
 
 
-def _resume(checkpoint: Path, network: SkinningNet, parts: dict) -> int:
+def _resume(checkpoint: Path, shape: dict, parts: dict) -> int:
     state = torch.load(checkpoint, map_location="cpu")
-    if state["shape"] != asdict(network.shape):
+    if state["shape"] != shape:
         raise AutoSkinError(f"{checkpoint} is from a network of another shape. Delete it, or choose another output.")
     for name, part in parts.items():
         part.load_state_dict(state[name])

@@ -4,8 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 
 import torch
+from scipy.stats import gmean
 
-from autoskin_addon.core.features import compute_features
 from autoskin_addon.core.finishing import settle, tidy
 from autoskin_addon.core.influences import Influences
 from autoskin_addon.core.proxy import build_proxy
@@ -13,7 +13,7 @@ from autoskin_addon.core.symmetry import find_mirror
 
 from .metrics import Figures, mean_over_sources, measure
 from .records import load_record, source_of
-from .samples import ablated_prior
+from .samples import ablated_features
 from .skinning_net import SkinningNet
 
 
@@ -23,8 +23,7 @@ class Validation:
         for path in paths:
             record = load_record(path)
             proxy = build_proxy(replace(record, deform=record.deform | all_deform).character)
-            prior = ablated_prior(proxy, prior_kind)
-            features = compute_features(proxy.surface, proxy.rig, prior, candidates)
+            prior, features = ablated_features(proxy, candidates, prior_kind)
             self.cases.append((source_of(path), record, proxy, prior, features))
 
     @torch.no_grad()
@@ -38,4 +37,6 @@ class Validation:
             )
             weights = settle(proxy, predicted, find_mirror(proxy.rig)).limited(4).renumbered(proxy.rig.bones)
             rows.append((source, measure(record, weights[proxy.vertex_points].dense(len(record.heads)))))
-        return mean_over_sources(rows)
+        # A few hard characters decide the mean. The geometric mean shows a change through far less noise.
+        typical = {f"typical {key}": float(gmean([row[key] for _, row in rows])) for key in ("deform", "l1")}
+        return mean_over_sources(rows) | typical

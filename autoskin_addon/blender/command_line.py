@@ -19,7 +19,8 @@ from ..worker import Worker, WorkerDiedError
 from .conversion import Conversion, convert
 from .garments.properties import cloth_options_from
 from .gathering import Options
-from .properties import DEVICES, METHODS, PACKAGE, preferred_settings
+from .preferences import DEVICES, PACKAGE, preferred_settings
+from .properties import METHODS
 
 EXIT_CODES = "Exit codes: 0 all files are done, 1 some failed, 2 the arguments are wrong, 130 interrupted."
 
@@ -74,6 +75,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--correctives", action="store_true", help="also give the garments corrective shape keys")
     add("--fabric", type=str.upper, choices=list(FABRICS), default=ClothSettings.fabric)
     add("--tightness", type=float, default=ClothSettings.tightness, help="from 0, free to slide, to 1, clinging")
+    add("--no-refine", dest="refine", action="store_false", help="keep the network's keys, without the slower solver")
     add("--max-keys", type=int, default=ClothSettings.max_keys, help=f"for each garment, up to {MAX_KEYS}")
     add("--pin-group", default="", metavar="NAME", help="a vertex group that the keys do not move")
     add("--no-actions", dest="use_actions", action="store_false", help="do not fit the keys to the rig's actions")
@@ -154,7 +156,7 @@ def _attempt(
     converter: Worker, conversion: Conversion, options: Options, arguments: argparse.Namespace
 ) -> dict[str, Any]:
     source, start = conversion.source, time.perf_counter()
-    cloth = cloth_options_from(arguments, arguments.body) if arguments.correctives else None
+    cloth = cloth_options_from(arguments, arguments.body, options.settings.device) if arguments.correctives else None
     if not source.is_file():
         status, message = "failed", "There is no such file."
     elif source.suffix.lower() not in READABLE:

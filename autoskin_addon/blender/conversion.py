@@ -8,12 +8,15 @@ from bpy.types import Context, Object
 
 from ..core.errors import AutoSkinError
 from ..core.job import Progress
+from ..core.network import load_network
 from .files import open_file, save_file
 from .garments.task import ClothOptions
 from .gathering import Options
 from .planning import plan_tasks
 from .preview import render_preview
+from .running import run_tasks
 from .targets import Targets, armatures_of, generated_rig, quoted, widgets_of
+from .tasks import worker
 
 
 @dataclass(frozen=True)
@@ -27,10 +30,11 @@ def convert(
     conversion: Conversion, options: Options, cloth: ClothOptions | None, mesh_names: list[str], progress: Progress
 ) -> list[str]:
     """What was done, in sentences."""
+    worker.prepare(load_network, options.settings.model)  # while the file is read
     open_file(conversion.source)
     context = bpy.context
     characters = characters_in(context, mesh_names, options.body)
-    messages = [task.run(context) for targets in characters for task in plan_tasks(context, targets, options, cloth)]
+    messages = [run_tasks(context, plan_tasks(context, targets, options, cloth)) for targets in characters]
     messages += save_file(conversion.output)
     if conversion.preview:
         render_preview(context, characters, conversion.preview)

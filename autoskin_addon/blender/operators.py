@@ -11,6 +11,7 @@ from ..core.job import Settings
 from .garments.properties import ClothProperties, cloth_options_from
 from .planning import plan_tasks
 from .properties import FRESH, SkinOptions, options_from
+from .running import BackgroundRun, run_tasks
 from .targets import find_targets
 from .tasks import FAULTS, CheckTask, Task, worker
 
@@ -43,24 +44,19 @@ class TaskOperator(Operator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
-        self._done: list[str] = []
         try:
-            for task in self.tasks(context):
-                self._done.append(task.run(context))
+            return self._end(context, run_tasks(context, self.tasks(context)))
         except AutoSkinError as error:
             return self._end(context, str(error), failed=True)
-        return self._end(context)
 
     def invoke(self, context: Context, _event: Event) -> set[str]:
         if bpy.app.background:
             return self.execute(context)
-        self._done = []
         try:
-            self._pending = self.tasks(context)
-            self._pending[0].start(context)
+            self._run = BackgroundRun(context, self.tasks(context))
         except AutoSkinError as error:
             return self._end(context, str(error), failed=True)
-        self._timer = context.window_manager.event_timer_add(0.02, window=context.window)
+        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
         context.window_manager.modal_handler_add(self)
         show(context, worker.progress())
         return {"RUNNING_MODAL"}
@@ -68,26 +64,25 @@ class TaskOperator(Operator):
     def modal(self, context: Context, event: Event) -> set[str]:
         if (event.type == "ESC" and event.value == "PRESS") or not worker.busy:
             self.cancel(context)
-            return self._end(context, "Cancelled the rest." if self._done else "Cancelled. Nothing was changed.")
+            self._end(context, "Cancelled. Nothing was changed.")
+            return {"CANCELLED"}
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not worker.done():
             if (progress := worker.progress()) != status.progress:
                 show(context, progress)
             return {"PASS_THROUGH"}
-        failure = ""
         try:
-            self._done.append(self._pending.pop(0).finish(context))
-            if self._pending:
-                self._pending[0].start(context)
-                return {"PASS_THROUGH"}
+            message, failed = self._run.advance(context), False
         except AutoSkinError as error:
-            failure = str(error)
+            message, failed = str(error), True
         except Exception:
             self.cancel(context)  # or the panel would wait for ever
             raise
+        if message is None:
+            return {"PASS_THROUGH"}
         context.window_manager.event_timer_remove(self._timer)
-        return self._end(context, failure, failed=bool(failure))
+        return self._end(context, message, failed)
 
     def cancel(self, context: Context) -> None:
         """Blender also calls this when it loads another file or quits."""
@@ -95,11 +90,10 @@ class TaskOperator(Operator):
         worker.stop()
         show(context, None)
 
-    def _end(self, context: Context, last_words: str = "", failed: bool = False) -> set[str]:
-        message = " ".join([*self._done, last_words]).strip()
+    def _end(self, context: Context, message: str, failed: bool = False) -> set[str]:
         show(context, None, message, failed)
         self.report({"ERROR" if failed else "INFO"}, message)
-        return {"FINISHED" if self._done else "CANCELLED"}  # whatever was done gets its undo step
+        return {"CANCELLED" if failed else "FINISHED"}
 
 
 class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
@@ -111,15 +105,16 @@ class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
     body: StringProperty(name="Body", description="The name of the skinned mesh that clothes follow", options=FRESH)
 
     def draw(self, _context: Context) -> None:
-        """The redo panel. Each change in it solves again at once, which is too slow for correctives."""
-        self.layout.enabled = not self.correctives
+        """The redo panel. Each change in it solves again at once, which is too slow for refined correctives."""
+        self.layout.enabled = not (self.correctives and self.refine)
         self.layout.use_property_split = True
         for name in ("method", "max_influences", "symmetry", "follow_body", "strength", "border"):
             self.layout.prop(self, name)
 
     def tasks(self, context: Context) -> list[Task]:
-        cloth = cloth_options_from(self, self.body) if self.correctives else None
-        return plan_tasks(context, find_targets(context), options_from(self, self.body, context), cloth)
+        options = options_from(self, self.body, context)
+        cloth = cloth_options_from(self, self.body, options.settings.device) if self.correctives else None
+        return plan_tasks(context, find_targets(context), options, cloth)
 
 
 class OBJECT_OT_auto_skin_check(TaskOperator):

@@ -7,6 +7,7 @@ from bpy.types import Context, Panel, UILayout
 
 from .garments.properties import CLOTH_PROPERTIES
 from .operators import status
+from .preferences import preferred_settings, warm_worker
 
 SKIN_PROPERTIES = ("method", "max_influences", "symmetry", "follow_body")
 CHARACTER_WIDTH = 6.6  # of a label's text, in interface pixels
@@ -44,6 +45,8 @@ class VIEW3D_PT_auto_skin(SidebarPanel):
     bl_label = "Auto Skin"
 
     def draw(self, context: Context) -> None:
+        if not status.progress:
+            warm_worker(preferred_settings(context))
         row = self.layout.row()
         row.scale_y = 2
         names = (*SKIN_PROPERTIES, "correctives", *CLOTH_PROPERTIES)

@@ -9,7 +9,7 @@ from ..core.character import Character, PaintedMesh
 from ..core.errors import AutoSkinError
 from .garments.task import ClothOptions, CorrectivesTask, check_garments
 from .gathering import Options, gather_character, gather_context
-from .targets import Targets, armatures_of, check_editable, outside_edit_mode, quoted
+from .targets import Targets, armatures_of, outside_edit_mode, quoted
 from .tasks import SkinTask, Task
 
 
@@ -20,7 +20,6 @@ def plan_tasks(context: Context, targets: Targets, options: Options, cloth: Clot
         targets = replace(targets, meshes=[obj for obj in targets.meshes if obj not in bound or not obj.vertex_groups])
     if not cloth:
         return [SkinTask(targets, options)]
-    check_editable(targets.meshes)
     garments = find_garments(context, targets, options.body)
     check_garments(garments, cloth)
     rest = replace(targets, meshes=[obj for obj in targets.meshes if obj not in garments.meshes])

@@ -1,9 +1,7 @@
-"""Settings: those saved with the file, the operators' own, and the preferences."""
+"""Settings: those saved with the file, and the operators' own."""
 
 from dataclasses import replace
-from pathlib import Path
 
-import bpy
 from bpy.props import (
     BoolProperty,
     CollectionProperty,
@@ -13,25 +11,18 @@ from bpy.props import (
     PointerProperty,
     StringProperty,
 )
-from bpy.types import AddonPreferences, Context, Object, PropertyGroup
+from bpy.types import Context, Object, PropertyGroup
 
 from ..core.job import Settings
 from ..core.limits import MAX_INFLUENCES
-from ..core.network import SHIPPED_MODEL
 from .garments.properties import FRESH, ClothProperties
 from .gathering import Options
-
-PACKAGE = str(__package__).rpartition(".")[0]
+from .preferences import preferred_settings
 
 # Files store an enum's number, so the numbers are spelled out and must never change.
 METHODS = (
     ("NEURAL", "Neural", "Weights like an artist's, from the trained network", 0),
     ("GEODESIC", "Geodesic", "Smooth weights from distances through the body alone", 1),
-)
-DEVICES = (
-    ("AUTO", "Automatic", "The GPU if there is one, otherwise the CPU", 0),
-    ("GPU", "GPU", "The GPU, with a message if the CPU has to stand in", 1),
-    ("CPU", "CPU", "Never use the GPU", 2),
 )
 RULE_KINDS = (
     ("RIGID", "Rigid", "Each loose part follows one bone and never bends", 0),
@@ -118,28 +109,6 @@ class PartRule(PropertyGroup):
 
 class ObjectSettings(PropertyGroup):
     rules: CollectionProperty(type=PartRule)
-
-
-class Preferences(AddonPreferences):
-    bl_idname = PACKAGE
-
-    device: EnumProperty(name="Device", description="Where the network runs", items=DEVICES)
-    model: StringProperty(
-        name="Model",
-        description="A fine-tuned .onnx model. If empty, the one that comes with Auto Skin",
-        subtype="FILE_PATH",
-    )
-
-    def draw(self, _context: Context) -> None:
-        self.layout.use_property_split = True
-        self.layout.row().prop(self, "device", expand=True)
-        self.layout.prop(self, "model")
-
-
-def preferred_settings(context: Context) -> Settings:
-    preferences = context.preferences.addons[PACKAGE].preferences
-    model = Path(bpy.path.abspath(preferences.model)) if preferences.model else SHIPPED_MODEL
-    return Settings(device=preferences.device, model=model)
 
 
 def options_from(operator: SkinOptions, body: str, context: Context) -> Options:

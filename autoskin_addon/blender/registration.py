@@ -6,12 +6,12 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import command_line, marking, motion, operators, panels, properties
+from . import command_line, marking, motion, operators, panels, preferences, properties
 from .garments import operators as garment_operators
 from .tasks import worker
 
 CLASSES = (
-    properties.Preferences,
+    preferences.Preferences,
     properties.SceneSettings,
     properties.RuleBone,
     properties.PartRule,
@@ -46,6 +46,7 @@ def register() -> None:
 
 def unregister() -> None:
     worker.stop()
+    preferences.warm_worker.cache_clear()
     atexit.unregister(worker.stop)
     bpy.utils.unregister_cli_command(_commands.pop())
     del bpy.types.Scene.auto_skin, bpy.types.Object.auto_skin

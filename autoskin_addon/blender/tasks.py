@@ -18,14 +18,15 @@ from ..core.arrays import Array
 from ..core.checking import find_faults
 from ..core.errors import AutoSkinError
 from ..core.job import Result
-from ..core.skinning import NETWORK_STAGES, skin
-from ..worker import Worker, WorkerDiedError
+from ..core.network import NETWORK_STAGE
+from ..core.skinning import skin
+from ..worker import STARTING, Worker, WorkerDiedError
 from .binding import bind, check_modifiers
 from .garments.shape_keys import our_keys
 from .gathering import Gathered, Options, gather_character, gather_job
 from .mirrors import choose_swaps, live_mirrors
 from .selecting import select_vertices
-from .targets import Targets, check_editable, outside_edit_mode, quoted, rest_matrices
+from .targets import Targets, check_editable, quoted, rest_matrices
 from .writing import make_single_user, write_weights
 
 worker = Worker()
@@ -63,6 +64,7 @@ class Task(ABC):
     """Holds names, not objects: an undo while the worker runs frees every object."""
 
     function: Callable[..., Any]
+    changes_meshes = True
 
     def __init__(self, targets: Targets) -> None:
         self._names = [obj.name for obj in (targets.armature, *targets.meshes)]
@@ -74,68 +76,76 @@ class Task(ABC):
     def apply(self, context: Context, gathered: Gathered, result: Any) -> str:
         """Changes the scene, and says what was done."""
 
-    def run(self, context: Context) -> str:
-        with outside_edit_mode(context):
-            gathered = self._gather(context)
-            self._submit(self.arguments(context, gathered))
-            return self.apply(context, gathered, self._collect())
-
-    def start(self, context: Context) -> None:
-        with outside_edit_mode(context):
-            arguments = self.arguments(context, self._gather(context))
-            self._asked, self._frame = _fingerprint(arguments), context.scene.frame_current
-            self._submit(arguments)
-
-    def finish(self, context: Context) -> str:
-        result = self._collect()
-        with outside_edit_mode(context), _at_frame(context.scene, self._frame):
-            gathered = self._gather(context)
-            if _fingerprint(self.arguments(context, gathered)) != self._asked:
-                raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
-            return self.apply(context, gathered, result)
-
-    def _submit(self, arguments: tuple[Any, ...]) -> None:
-        worker.submit(self.function, *arguments)
-
-    def _collect(self) -> Any:
-        return worker.result()
-
-    def _gather(self, context: Context) -> Gathered:
+    def targets(self, context: Context) -> Targets:
         for name in self._names:
             if name not in context.scene.objects:
                 raise AutoSkinError(f'"{name}" was renamed or removed meanwhile, so nothing was changed.')
         armature, *meshes = (context.scene.objects[name] for name in self._names)
-        return gather_character(context, Targets(armature, meshes))
+        return Targets(armature, meshes)
+
+    def run(self, context: Context) -> str:
+        gathered = self._gather(context)
+        self._submit(self.arguments(context, gathered))
+        self.collect()
+        return self.apply(context, gathered, self._result)
+
+    def start(self, context: Context) -> None:
+        self._submit(arguments := self.arguments(context, self._gather(context)))
+        self._asked, self._frame = _fingerprint(arguments), context.scene.frame_current
+
+    def collect(self) -> None:
+        self._result = worker.result()
+
+    def commit(self, context: Context) -> str:
+        with _at_frame(context.scene, self._frame):
+            gathered = self._gather(context)
+            if _fingerprint(self.arguments(context, gathered)) != self._asked:
+                raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
+            return self.apply(context, gathered, self._result)
+
+    def _submit(self, arguments: tuple[Any, ...]) -> None:
+        worker.submit(self.function, *arguments)
+
+    def _gather(self, context: Context) -> Gathered:
+        context.view_layer.update()
+        return gather_character(context, self.targets(context))
 
 
-class SkinTask(Task):
-    function = staticmethod(skin)
+class NetworkTask(Task):
+    """Its one argument is a job whose settings name a device."""
+
     gpu_crashed = False  # since Blender started
 
+    def _submit(self, arguments: tuple[Any, ...]) -> None:
+        (job,) = arguments
+        self._job = replace(job, settings=replace(job.settings, device="CPU")) if NetworkTask.gpu_crashed else job
+        worker.submit(self.function, self._job)
+
+    def collect(self) -> None:
+        try:
+            super().collect()
+        except WorkerDiedError as error:
+            # A crash before the first stage is that of the warm-up, which also tries the GPU.
+            if self._job.settings.device == "CPU" or error.stage not in (STARTING, NETWORK_STAGE):
+                raise
+            NetworkTask.gpu_crashed = True
+            self._submit((self._job,))
+            notes = ["The background process crashed, so the CPU does the work until Blender restarts."]
+            self._result = replace(worker.result(), notes=notes)
+
+
+class SkinTask(NetworkTask):
+    function = staticmethod(skin)
+
     def __init__(self, targets: Targets, options: Options) -> None:
+        check_editable(targets.meshes)
         super().__init__(targets)
         self._options = options
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
-        check_editable(gathered.targets.meshes)
         for obj in gathered.targets.meshes:
             check_modifiers(obj)
         return (gather_job(context, gathered, self._options),)
-
-    def _submit(self, arguments: tuple[Any, ...]) -> None:
-        (job,) = arguments
-        self._job = replace(job, settings=replace(job.settings, device="CPU")) if SkinTask.gpu_crashed else job
-        worker.submit(skin, self._job)
-
-    def _collect(self) -> Result:
-        try:
-            return worker.result()
-        except WorkerDiedError as error:
-            if self._job.settings.device == "CPU" or error.stage not in NETWORK_STAGES:
-                raise
-        SkinTask.gpu_crashed = True
-        self._submit((self._job,))
-        return replace(worker.result(), notes=["The GPU crashed, so the CPU does the work until Blender restarts."])
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes
@@ -164,6 +174,7 @@ class SkinTask(Task):
 
 class CheckTask(Task):
     function = staticmethod(find_faults)
+    changes_meshes = False
 
     def __init__(self, targets: Targets, max_influences: int, selected_faults: set[str]) -> None:
         super().__init__(targets)

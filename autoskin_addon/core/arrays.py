@@ -34,6 +34,11 @@ def smoothstep(low: float | Array, high: float | Array, values: Array) -> Array:
     return ramp * ramp * (3 - 2 * ramp)
 
 
+def squash(ratios: Array) -> Array:
+    """Nearly unchanged near 0, and never past 2."""
+    return ratios / (1 + np.abs(ratios) / 2)
+
+
 def sum_by(groups: Array, values: Array, count: int) -> Array:
     """Sums the rows of `values` that share a group."""
     columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T

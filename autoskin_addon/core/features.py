@@ -9,9 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, sum_by, unit
+from .arrays import Array, dot, mean_by, norm, squash, sum_by, unit
+from .heat import Heat
+from .heat_features import heat_features
 from .neighbourhoods import Neighbourhoods, find_neighbourhoods
-from .prior import SOFTENING, Prior
+from .prior import SOFTENING, Prior, log_length
 from .rig import SAME_PLACE, Rig
 from .surface import Surface
 
@@ -25,9 +27,10 @@ class Features:
     inputs: dict[str, Array]  # by the names of the network's inputs
 
 
-def compute_features(surface: Surface, rig: Rig, prior: Prior, candidate_count: int = CANDIDATES) -> Features:
+def compute_features(heat: Heat, rig: Rig, prior: Prior, candidate_count: int = CANDIDATES) -> Features:
+    surface = heat.surface
     candidates, usable = _choose_candidates(rig, prior, candidate_count)
-    hoods = find_neighbourhoods(surface, rig, candidates, usable)
+    hoods = find_neighbourhoods(surface, rig, candidates, usable, heat.across)
     thickness = _bone_thickness(surface, prior)
     inputs = {
         "node_features": _node_features(surface, prior, hoods),
@@ -37,6 +40,7 @@ def compute_features(surface: Surface, rig: Rig, prior: Prior, candidate_count: 
         "areas": np.sqrt(surface.areas / surface.areas.mean()),
         "candidates": candidates,
         **hoods.lists,
+        **heat_features(heat, rig, prior, candidates),
     }
     return Features(
         candidates, {k: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for k, v in inputs.items()}
@@ -66,14 +70,6 @@ def _bone_thickness(surface: Surface, prior: Prior) -> Array:
     return np.exp((shares * np.log(prior.straight)).sum(0) / shares.sum(0))
 
 
-def _log_length(lengths: Array) -> Array:
-    return np.log(lengths + SOFTENING) / 1.5 + 1.7
-
-
-def _squash(ratios: Array) -> Array:
-    return ratios / (1 + np.abs(ratios) / 2)
-
-
 def _node_features(surface: Surface, prior: Prior, hoods: Neighbourhoods) -> Array:
     points, normals, areas, parts = surface.points, surface.normals, surface.areas, surface.parts
 
@@ -89,19 +85,19 @@ def _node_features(surface: Surface, prior: Prior, hoods: Neighbourhoods) -> Arr
     has_beneath = np.isfinite(hoods.gaps)
     gaps = np.where(has_beneath, hoods.gaps, 1)
     columns = [
-        _log_length(nearest),
+        log_length(nearest),
         np.log(nearest / prior.straight.min(1)),
-        _log_length(norm(ring_offsets).mean(0)),
+        log_length(norm(ring_offsets).mean(0)),
         norm(points - np.average(points, 0, areas)) * 2 - 1,
         2 * dot(unit(ring_offsets).mean(0), normals),
         dot(normals[near].mean(0), normals),
         surface.on_border,
         np.log(part_areas / areas.sum()) / 3 + 1,
-        _log_length(part_radii),
+        log_length(part_radii),
         np.log(part_areas / (part_radii**2 + 1e-8) + 0.1) / 2,
         over_part(surface.on_border),
         norm(over_part(normals)),
-        _squash(norm(from_part) / (part_radii + 1e-6)),
+        squash(norm(from_part) / (part_radii + 1e-6)),
         np.exp(-gaps / 0.02),
         np.exp(-gaps / nearest),
         has_beneath * dot(normals, normals[hoods.beneath]),
@@ -128,9 +124,9 @@ def _bone_features(surface: Surface, rig: Rig, prior: Prior, thickness: Array) -
     )
     parent_gaps = norm(rig.heads - rig.tails[parents])
     columns = [
-        _log_length(lengths),
-        _log_length(thickness),
-        _log_length(prior.straight.min(0)),
+        log_length(lengths),
+        log_length(thickness),
+        log_length(prior.straight.min(0)),
         prior.inside,
         *windings[:2],
         *np.exp(-2 * to_others.min(2) / thickness),
@@ -149,7 +145,7 @@ def _bone_features(surface: Surface, rig: Rig, prior: Prior, thickness: Array) -
         rooted * dot(axes, axes[parents]),
         rooted * dot(axes, unit(rig.heads - rig.heads[parents])),
         rooted * np.exp(-parent_gaps / thickness),
-        rooted * _log_length(norm(rig.heads - rig.heads[parents])),
+        rooted * log_length(norm(rig.heads - rig.heads[parents])),
         np.bincount(parents[rooted & (parent_gaps < SAME_PLACE)], minlength=count) > 0,
         (all_parents >= 0) & ~skeleton.deform[all_parents],
         # Where someone has cleared Deform on some bones, it means more on the others.
@@ -193,14 +189,14 @@ def _pair_features(
         return np.bincount(groups, values.ravel() * areas).astype(np.float32)[groups].reshape(candidates.shape)
 
     part_share, part_seen = over_part(smooth), over_part(np.ones_like(smooth))
-    position = _squash(2 * along / (lengths + SOFTENING) - 1)
+    position = squash(2 * along / (lengths + SOFTENING) - 1)
     part_position = over_part(position) / part_seen
     # Where the edge loops on either side lie: an artist's blend runs from loop to loop.
     steps = np.matmul((surface.points[hoods.lists["ring"].T] - surface.points[:, None]), axes.transpose(0, 2, 1))
     back, forth = np.minimum(steps.min(1), 0), np.maximum(steps.max(1), 0)
     pitch = (forth - back) / 2 + SOFTENING
     columns = [
-        _log_length(geodesic),
+        log_length(geodesic),
         np.minimum(np.log(geodesic / nearest), 3),
         nearest / geodesic,
         straight.min(1, keepdims=True) / straight,
@@ -215,19 +211,19 @@ def _pair_features(
         np.sqrt(over_part((position - part_position) ** 2) / part_seen),
         np.tanh(along / pitch),
         np.tanh((along - lengths) / pitch),
-        _squash(back / girth),
-        _squash(forth / girth),
-        _squash(pitch / (lengths + SOFTENING)),
-        _squash(along / radial),
-        _squash((along - lengths) / radial),
+        squash(back / girth),
+        squash(forth / girth),
+        squash(pitch / (lengths + SOFTENING)),
+        squash(along / radial),
+        squash((along - lengths) / radial),
         np.tanh(3 * along / girth),
         np.tanh(3 * (along - lengths) / girth),
         np.tanh(along / 0.04),
-        _squash(past_joint / girth),
+        squash(past_joint / girth),
         np.tanh(4 * past_joint / to_head),
         dot(from_head, bone_inflow[candidates]) / to_head,
-        _log_length(radial),
-        _log_length(to_head),
+        log_length(radial),
+        log_length(to_head),
         np.log(radial / girth).clip(-2, 2),
         np.log(geodesic / girth).clip(-2, 3),
         nearest / to_head.clip(nearest / 2),
@@ -247,7 +243,7 @@ def _pair_features(
         2 * part_share / part_areas,
         part_share / ((surface.areas @ prior.weights)[candidates] + 1e-9),
         # The solid angle that the part covers as the bone sees it: whether it wraps the bone.
-        _squash(over_part(facing / straight**2) / 12),
+        squash(over_part(facing / straight**2) / 12),
         part_seen / part_areas,
         2 * np.isfinite(hoods.gaps)[:, None] * prior.weights[hoods.beneath[:, None], candidates],
     ]

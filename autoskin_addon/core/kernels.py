@@ -190,3 +190,20 @@ def mix_influences(bones: Array, weights: Array, sources: Array, shares: Array, 
         "mix_influences", (INT, FLOAT), bones, weights, bones.shape[1], sources, shares, *sources.shape, kept
     )
     return mixed_bones.reshape(-1, kept), mixed_weights.reshape(-1, kept)
+
+
+def combine(shares: Array, fields: Array) -> Array:
+    """(rows, points, 3) sums of the (fields, points, 3) vectors."""
+    return call("combine", (FLOAT,), shares, *shares.shape, fields, fields[0].size)[0].reshape(len(shares), -1, 3)
+
+
+def prolong(embedding: Embedding, fields: Array) -> Array:
+    """Interpolates (fields, corners, 3) vectors at the embedded points."""
+    (fine,) = call("prolong", (FLOAT,), *embedding, len(embedding.corners), fields, *fields.shape[:2])
+    return fine.reshape(len(fields), -1, 3)
+
+
+def restrict(embedding: Embedding, fields: Array, corner_count: int) -> Array:
+    """The transpose of `prolong`: shares out (fields, points, 3) vectors among the corners."""
+    (coarse,) = call("restrict", (FLOAT,), *embedding, fields.shape[1], fields, len(fields), corner_count)
+    return coarse.reshape(len(fields), -1, 3)

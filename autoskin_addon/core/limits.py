@@ -1,14 +1,23 @@
 """What input is accepted. Names are only for the messages."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from .arrays import Array
 from .character import Character, Skeleton
 from .errors import AutoSkinError
+from .job import Settings
 
 MAX_VERTICES = 5_000_000
 MAX_BONES = 4096
+MAX_PARTS = 200_000
 MAX_INFLUENCES = 8
+SETTINGS: dict[str, Sequence[object]] = {
+    "method": ("NEURAL", "GEODESIC"),
+    "max_influences": range(1, MAX_INFLUENCES + 1),
+    "device": ("AUTO", "GPU", "CPU"),
+}
 
 
 def check_size(vertex_count: int) -> None:
@@ -16,6 +25,13 @@ def check_size(vertex_count: int) -> None:
         raise AutoSkinError(
             f"The meshes have {vertex_count:,} vertices and the limit is {MAX_VERTICES:,}. "
             "Skin fewer at a time, or decimate them."
+        )
+
+
+def check_parts(count: int) -> None:
+    if count > MAX_PARTS:
+        raise AutoSkinError(
+            f"The meshes have {count:,} loose parts and the limit is {MAX_PARTS:,}. Skin fewer at a time."
         )
 
 
@@ -40,6 +56,17 @@ def check_skeleton(name: str, skeleton: Skeleton) -> None:
         raise AutoSkinError(f'Armature "{name}" has more than {MAX_BONES} bones. Split it into several armatures.')
     if not (np.isfinite(skeleton.heads).all() and np.isfinite(skeleton.tails).all()):
         raise AutoSkinError(f'Armature "{name}" has NaN or infinite coordinates. Mend its bones or its transform.')
+    ancestors = np.append(skeleton.parents, -1)
+    for _ in range(MAX_BONES.bit_length()):
+        ancestors = ancestors.take(ancestors, mode="wrap")
+    if (ancestors != -1).any() or skeleton.parents.min() < -1 or skeleton.parents.max() >= len(skeleton.parents):
+        raise AutoSkinError(f'Armature "{name}" has a parent that is no bone, or a bone that is its own ancestor.')
+
+
+def check_settings(settings: Settings) -> None:
+    for name, allowed in SETTINGS.items():
+        if getattr(settings, name) not in allowed:
+            raise AutoSkinError(f"`{name}` must be one of {', '.join(map(str, allowed))}.")
 
 
 def check_character(character: Character) -> None:

@@ -28,16 +28,16 @@ class Neighbourhoods:
     gaps: Array  # the distance to that part, infinite if it is out of reach
 
 
-def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: Array) -> Neighbourhoods:
+def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: Array, across: Array) -> Neighbourhoods:
     count, width = candidates.shape
     nodes, bones, none = np.arange(count), np.arange(len(rig)), candidates.size
-    ring, ring_degrees = _fixed_lists(surface.edges.ravel(), surface.edges[:, ::-1].ravel(), nodes, RING_WIDTH)
+    ring, ring_degrees = fixed_lists(surface.edges.ravel(), surface.edges[:, ::-1].ravel(), nodes, RING_WIDTH)
     within = kernels.radius_neighbours(surface.points, NEAR_RADIUS, NEAR_WIDTH)
-    near, near_degrees = _fixed_lists(np.nonzero(within >= 0)[0], within[within >= 0], nodes, NEAR_WIDTH)
+    near, near_degrees = fixed_lists(np.nonzero(within >= 0)[0], within[within >= 0], nodes, NEAR_WIDTH)
     links = np.column_stack([bones, rig.parents])[rig.parents >= 0]
-    joints, joint_degrees = _fixed_lists(links.ravel(), links[:, ::-1].ravel(), bones, JOINT_WIDTH)
+    joints, joint_degrees = fixed_lists(links.ravel(), links[:, ::-1].ravel(), bones, JOINT_WIDTH)
     leading = np.flatnonzero(usable & (np.arange(width) < 2))
-    samples, sample_degrees = _fixed_lists(candidates.ravel()[leading], leading, np.full(len(rig), none), BONE_SAMPLES)
+    samples, sample_degrees = fixed_lists(candidates.ravel()[leading], leading, np.full(len(rig), none), BONE_SAMPLES)
 
     other, gaps = kernels.closest_points(
         surface.points, surface.triangles, surface.points, LAYER_REACH, (surface.parts, surface.parts)
@@ -63,6 +63,7 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
         "ring_pairs": pair_of[ring[..., None], candidates].reshape(RING_WIDTH, -1),
         "near_pairs": pair_of[near[..., None], candidates].reshape(NEAR_WIDTH, -1),
         "kin_pairs": np.stack(kin).reshape(3, -1),
+        "across_pairs": np.where(across[:, None] >= 0, pair_of[across[:, None], candidates], none).ravel(),
         **_pooling_lists(surface.parts, candidates, len(rig)),
     }
     return Neighbourhoods(lists, beneath, gaps)
@@ -102,7 +103,7 @@ def _padded_lists(owners: Array, count: int, least_width: int = 2) -> Array:
     return lists
 
 
-def _fixed_lists(owners: Array, members: Array, fallback: Array, width: int) -> tuple[Array, Array]:
+def fixed_lists(owners: Array, members: Array, fallback: Array, width: int) -> tuple[Array, Array]:
     """(width, owners) members, spread evenly: repeated where there are few, sampled where there are many."""
     degrees = np.bincount(owners, minlength=len(fallback))
     ordered = np.append(members[np.argsort(owners, kind="stable")], 0)

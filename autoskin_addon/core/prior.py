@@ -54,3 +54,8 @@ def prior_from_distances(surface: Surface, straight: Array, geodesic: Array, rea
     sharp = normalise_rows(np.maximum(nearest[:, None] / geodesic, 0.05) ** FALLOFF)
     smooth = kernels.diffuse(surface.edges, surface.conductances, STIFFNESS * surface.areas / nearest**2, sharp)
     return Prior(straight, geodesic, reachable, sharp, normalise_rows(np.maximum(smooth, 0)), inside)
+
+
+def log_length(lengths: Array) -> Array:
+    """About -2 to 2 for the lengths in a character."""
+    return np.log(lengths + SOFTENING) / 1.5 + 1.7

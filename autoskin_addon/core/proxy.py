@@ -13,6 +13,7 @@ from . import kernels
 from .arrays import Array, closest_on_segments, dot, mean_by, norm, sum_by
 from .character import Character
 from .kernels import Embedding
+from .limits import check_parts
 from .rig import Rig, prepare_rig
 from .surface import Surface, area_normals, edges_of
 
@@ -65,6 +66,7 @@ def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     # Specks and stray vertices are too small to have a shape. They follow the surface beside them.
     parts = kernels.components(len(seeds), spanning)
     sizes = np.bincount(parts)
+    check_parts(len(sizes))
     shaped = sizes[parts] >= min(3, sizes.max())
     node_of = np.cumsum(shaped) - 1
     nodes, spanning = points[seeds[shaped]], node_of[spanning[shaped[spanning[:, 0]]]]

@@ -1,28 +1,31 @@
 """The whole pipeline: character, proxy, prior, network, layers and rules, final weights."""
 
+from dataclasses import replace
+from pathlib import Path
+
 import numpy as np
 
 from . import editing, rules, symmetry
 from .body import meshes_beneath
-from .character import PaintedMesh, together
+from .character import Character, PaintedMesh, Skeleton, together
 from .features import compute_features
 from .finishing import settle, tidy
+from .heat import compute_heat
 from .influences import Influences
-from .job import Job, Progress, Result, no_progress
+from .job import Job, Progress, Result, Settings, no_progress
 from .layers import find_clothes, follow_body
-from .limits import check_character
-from .network import Network, load_network
+from .limits import check_character, check_settings
+from .network import NETWORK_STAGE, load_network
 from .prior import Prior, compute_prior
 from .proxy import Proxy, build_proxy
-
-LOADING, PREDICTING = NETWORK_STAGES = ("Loading the network", "Predicting weights")
 
 
 def skin(job: Job, progress: Progress = no_progress) -> Result:
     check_character(job.character)
+    check_settings(job.settings)
     settings, count = job.settings, len(job.character.vertices)
-    progress(0.0, LOADING)
-    network = load_network(settings.model, settings.device) if settings.method == "NEURAL" else None
+    progress(0.0, "Loading the network")
+    network = load_network(Path(settings.model)) if settings.method == "NEURAL" else None
 
     progress(0.1, "Cleaning the mesh")
     body = _choose_body(job)
@@ -30,9 +33,15 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
 
     progress(0.3, "Measuring distances")
     prior = compute_prior(proxy.surface, proxy.rig)
-
-    progress(0.5, PREDICTING)
-    guess = predict(network, proxy, prior) if network else Influences.from_dense(prior.weights)
+    heat = compute_heat(proxy.surface, proxy.rig, prior)
+    if network:
+        progress(0.45, "Describing the shape")
+        features = compute_features(heat, proxy.rig, prior, network.candidate_count)
+        progress(0.6, NETWORK_STAGE)
+        answer = network.run(features.inputs, settings.device)
+        guess = tidy(proxy.surface, prior, Influences(features.candidates, answer.values))
+    else:
+        guess = Influences.from_dense(heat.weights)
 
     progress(0.8, "Finishing")
     weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
@@ -47,13 +56,16 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
     else:
         final, changed = weights.limited(settings.max_influences)[points], np.ones(count, bool)
 
-    device, notes = (network.device_name, network.notes) if network else ("CPU", [])
+    device, notes = (answer.device, answer.notes) if network else ("CPU", [])
     return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes)
 
 
-def predict(network: Network, proxy: Proxy, prior: Prior) -> Influences:
-    features = compute_features(proxy.surface, proxy.rig, prior, network.candidate_count)
-    return tidy(proxy.surface, prior, Influences(features.candidates, network.run(features.inputs)))
+def warm_up(settings: Settings, progress: Progress = no_progress) -> str:
+    """Loads all that a click needs, the GPU's shaders too, and names the device that a sizeable job would get."""
+    corners, triangles = np.eye(4, 3), np.array([(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)])
+    skeleton = Skeleton(corners[:2] / 4, corners[1:3] / 4, np.array([-1, 0]), np.ones(2, bool))
+    forced = replace(settings, device=settings.device.replace("AUTO", "GPU"))
+    return skin(Job(Character(corners, triangles, skeleton), forced), progress).device
 
 
 def _choose_body(job: Job) -> list[PaintedMesh]:

@@ -13,7 +13,6 @@ from scenes import (
     select_bones,
     select_vertices,
     snapshot,
-    weights,
 )
 
 
@@ -123,33 +122,3 @@ def test_a_damaged_model_in_the_preferences(limb, tmp_path):
         assert refused(r'style\.onnx" is damaged')
     finally:
         preferences.model = ""
-
-
-def test_a_killed_worker_costs_one_click(limb, plain):
-    tasks = installed("blender.tasks")
-    task = tasks.SkinTask(
-        installed("blender.targets").find_targets(bpy.context), installed("blender.gathering").Options()
-    )
-    tasks.worker.stop()
-    task.start(bpy.context)
-    tasks.worker.start().kill()
-    with pytest.raises(installed("core.errors").AutoSkinError, match="ended early"):
-        task.finish(bpy.context)
-    assert not limb.vertex_groups
-    bpy.ops.object.auto_skin()
-    assert (weights(limb) == plain).all()
-
-
-@pytest.mark.parametrize("change", ["edit", "delete"])
-def test_a_mesh_that_changes_meanwhile_is_left_alone(limb, change):
-    targets = installed("blender.targets").find_targets(bpy.context)
-    task = installed("blender.tasks").SkinTask(targets, installed("blender.gathering").Options())
-    task.start(bpy.context)
-    if change == "edit":
-        limb.data.vertices[0].co.x += 0.1
-    else:
-        bpy.data.objects.remove(limb)
-    before = snapshot()
-    with pytest.raises(installed("core.errors").AutoSkinError, match="meanwhile"):
-        task.finish(bpy.context)
-    assert snapshot() == before

@@ -69,6 +69,18 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
 
 
+def test_the_network_alone_needs_no_solver_and_can_be_redone(rig, sleeve):
+    bend(rig, "lower")
+    before = strain(sleeve)
+    bpy.ops.object.auto_skin_correctives(refine=False, fabric="LEATHER")
+    leather, names = world_points(sleeve), key_names(sleeve)
+    bpy.ops.object.auto_skin_correctives(refine=False)
+    assert strain(sleeve) < 0.95 * before
+    assert key_names(sleeve) == names
+    assert largest_difference(world_points(sleeve), leather) > 1e-3
+    assert "REGISTER" in bpy.ops.object.auto_skin_correctives.bl_options
+
+
 def test_keys_follow_ik_and_subdivision_after_the_armature(rig, sleeve):
     sleeve.modifiers.new("Subdivision", "SUBSURF")
     bpy.ops.object.auto_skin_correctives()

@@ -3,55 +3,70 @@
 import bpy
 import numpy as np
 import pytest
-from scenes import installed, weights
-from shapes import largest_difference
+from scenes import add_mesh, installed, select, weights
+from shapes import largest_difference, tube
+
+worker = installed("blender.tasks").worker
 
 
 @pytest.fixture
-def software_gpu(monkeypatch, tmp_path):
-    worker = installed("blender.tasks").worker
+def gpu(monkeypatch, tmp_path):
     monkeypatch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    if not (found := installed("core.devices").find_gpu()):
+        pytest.skip("no Vulkan device")
     worker.stop()
-    yield
+    yield found
     worker.stop()
 
 
-def test_the_gpu_gives_the_cpus_weights(limb, plain, software_gpu):
+@pytest.fixture
+def preferences():
+    chosen = bpy.context.preferences.addons["bl_ext.user_default.autoskin"].preferences
+    yield chosen
+    chosen.device = "AUTO"
+
+
+def test_the_gpu_gives_the_cpus_weights_and_is_named(limb, plain, gpu, preferences):
+    preferences.device = "GPU"
     bpy.ops.object.auto_skin()
-    message = installed("blender.operators").status.message
-    if "on the GPU" not in message and "failed" not in message:
-        pytest.skip("no Vulkan device")
-    assert "on the GPU" in message
+    assert f"on the GPU ({gpu.name})" in installed("blender.operators").status.message
     assert largest_difference(weights(limb), plain) < 3e-3
+    module = installed("blender.preferences")
+    for preferences.device, name in (("AUTO", f"GPU ({gpu.name})"), ("CPU", "CPU")):
+        assert module.describe_device(module.preferred_settings(bpy.context)) == f"In use: {name}."
 
 
-def test_every_step_of_the_network_runs_on_the_gpu(rig, limb, software_gpu):
-    network, features, prior, proxy = (installed(f"core.{name}") for name in ("network", "features", "prior", "proxy"))
-    if not (gpu := network.find_gpu()):
-        pytest.skip("no Vulkan device")
-    options = network.runtime().SessionOptions()
+@pytest.mark.parametrize("kind", ["skinning", "garments"])
+def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkeypatch):
+    bpy.ops.object.auto_skin()
+    select(rig, add_mesh(tube(0.13, (0, 0, 0.2), (0, 0, 1), capped=False), "Sleeve"))
+    bpy.ops.object.auto_skin()
+    jobs, runs, network, devices = [], [], installed("core.network"), installed("core.devices")
+    submit, run = worker.submit, network.Network.run
+    monkeypatch.setattr(worker, "submit", lambda *call: jobs.append(call) or submit(*call))
+    monkeypatch.setattr(network.Network, "run", lambda *call: runs.append(call) or run(*call))
+    bpy.ops.object.auto_skin() if kind == "skinning" else bpy.ops.object.auto_skin_correctives(refine=False)
+    ((function, job),) = jobs
+    function(job)  # here, where its inputs can be seen
+    ((loaded, inputs, _),) = runs
+
+    options = devices.session_options()
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
-    session = network.open_on_gpu(network.SHIPPED_MODEL, gpu, options)
-    targets = installed("blender.targets").find_targets(bpy.context)
-    reduced = proxy.build_proxy(installed("blender.gathering").gather_character(bpy.context, targets).character)
-    inputs = features.compute_features(
-        reduced.surface, reduced.rig, prior.compute_prior(reduced.surface, reduced.rig)
-    ).inputs
-    on_cpu = network.load_network(network.SHIPPED_MODEL, "CPU").run(inputs)
-    assert np.abs(session.run(None, inputs)[0] - on_cpu).max() < 1e-3
+    session = devices.open_on_gpu(job.settings.model.read_bytes(), gpu, options)
+    on_gpu = session.run(None, {entry.name: inputs[entry.name] for entry in session.get_inputs()})[0]
+    on_cpu = run(loaded, inputs, "CPU").values
+    assert largest_difference(on_gpu, on_cpu) < 1e-3 * np.abs(on_cpu).max()
 
 
-def test_a_crash_while_the_network_loads_falls_back_to_the_cpu(limb, plain, monkeypatch):
+def test_a_crash_before_the_network_has_run_falls_back_to_the_cpu(limb, plain, monkeypatch):
     tasks = installed("blender.tasks")
-    monkeypatch.setattr(tasks.SkinTask, "gpu_crashed", False)
-    tasks.worker.stop()
-    task = tasks.SkinTask(
-        installed("blender.targets").find_targets(bpy.context), installed("blender.gathering").Options()
-    )
+    monkeypatch.setattr(tasks.NetworkTask, "gpu_crashed", False)
+    worker.stop()
+    targets = installed("blender.targets").find_targets(bpy.context)
+    task = tasks.SkinTask(targets, installed("blender.gathering").Options())
     task.start(bpy.context)
-    while tasks.worker.progress()[1] == "Starting":
-        pass
-    tasks.worker.start().kill()
-    assert "The GPU crashed" in task.finish(bpy.context)
+    worker.start().kill()
+    task.collect()
+    assert "the CPU does the work" in task.commit(bpy.context)
     assert (weights(limb) == plain).all()

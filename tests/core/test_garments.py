@@ -10,6 +10,7 @@ from shapes import join, tube
 
 from autoskin_addon.core import posing
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.garments.correctives import solve
 from autoskin_addon.core.garments.job import ClothJob, ClothSettings, Joints
 from autoskin_addon.core.garments.outfit import prepare_outfit
@@ -142,3 +143,29 @@ def test_a_hinge_gets_keys_only_for_the_way_it_bends():
     job = job_for(sleeve(), steps=20)
     job.joints.limits[1] = [(0, 2), (0, 0), (0, 0)]
     assert {(key.ramp.axis, key.ramp.end > 0) for key in solve(job).keys} == {(0, True)}
+
+
+def test_the_network_alone_relieves_strain_and_answers_to_its_settings():
+    def posed(**settings):
+        job = job_for(sleeve(), refine=False, **settings)
+        return bent(job, solve(job).keys)[0]
+
+    plain = bent(job_for(sleeve()), [])[0]
+    assert strain(sleeve(), posed()) < 0.97 * strain(sleeve(), plain)
+    loose, tight = (np.linalg.norm(posed(tightness=value) - plain, axis=1).mean() for value in (0, 1))
+    assert tight < 0.9 * loose
+    assert np.abs(posed(fabric="SILK") - posed(fabric="LEATHER")).max() > 1e-3
+
+
+def test_the_networks_keys_keep_to_pins_and_to_one_key():
+    job = job_for(sleeve(), refine=False, max_keys=1)
+    pins = (job.garments.vertices[:, 2] < 0.5).astype(float)
+    (key,) = solve(replace(job, pins=pins)).keys
+    assert not key.offsets[pins > 0].any()
+
+
+def test_a_body_with_no_area_is_refused():
+    job = job_for(sleeve())
+    wire = replace(job.context[0], vertices=ARM[0] * (0, 0, 1))
+    with pytest.raises(AutoSkinError, match="body has no faces with any area"):
+        solve(replace(job, context=[wire], context_is_body=True))

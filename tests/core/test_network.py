@@ -3,15 +3,24 @@ from unittest.mock import Mock
 import numpy as np
 import onnx
 import pytest
-from characters import skeleton_of, weights_of
-from shapes import tube
+from characters import RELEASED, skeleton_of, weights_of
+from shapes import LIMB, join, tube
 
-from autoskin_addon.core import network
+from autoskin_addon.core import devices, network, skinning
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.errors import AutoSkinError
+from autoskin_addon.core.features import compute_features
+from autoskin_addon.core.heat import compute_heat
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.network import SHIPPED_MODEL
+from autoskin_addon.core.prior import compute_prior
+from autoskin_addon.core.proxy import build_proxy
 from autoskin_addon.core.skinning import skin
+
+
+@pytest.fixture
+def fresh_network(monkeypatch):
+    monkeypatch.setattr(skinning, "load_network", lambda path: network.Network(path, network.SKINNING_FORMATS))
 
 
 @pytest.mark.parametrize("content", [b"", b"not a model", SHIPPED_MODEL.read_bytes()[:100_000]], ids=len)
@@ -34,25 +43,38 @@ def test_a_missing_model_is_named(tmp_path):
         weights_of(tube(), model=tmp_path / "gone.onnx")
 
 
-def test_a_failing_gpu_gives_way_to_the_cpu_and_says_so(monkeypatch):
-    def broken_driver():
-        raise RuntimeError("device lost")
-
-    monkeypatch.setattr(network, "find_gpu", broken_driver)
-    loaded = network.Network(SHIPPED_MODEL, "AUTO")
-    assert loaded.device_name == "CPU"
-    assert "device lost" in loaded.notes[0]
+def test_a_failing_gpu_gives_way_to_the_cpu_and_says_so(monkeypatch, fresh_network):
+    monkeypatch.setattr(devices, "find_gpu", Mock(side_effect=RuntimeError("device lost")))
+    result = skin(Job(Character(*tube(), skeleton_of()), Settings(device="GPU")))
+    assert (result.device, "device lost" in result.notes[0]) == ("CPU", True)
 
 
-def test_a_gpu_that_miscalculates_gives_way_to_the_cpu(monkeypatch):
-    monkeypatch.setattr(network, "find_gpu", Mock())
-    monkeypatch.setattr(network, "open_on_gpu", lambda *_: Mock(run=lambda *_: [np.full((1, 8), 0.125)]))
+def test_a_gpu_that_miscalculates_gives_way_to_the_cpu(monkeypatch, fresh_network):
+    monkeypatch.setattr(devices, "find_gpu", Mock())
+    monkeypatch.setattr(devices, "open_on_gpu", lambda *_: Mock(run=lambda *_: [np.full((1, 8), 0.125)]))
     result = skin(Job(Character(*tube(), skeleton_of()), Settings(device="GPU")))
     assert (result.weights.dense(2) == weights_of(tube())).all()
     assert (result.device, "differs" in result.notes[0]) == ("CPU", True)
 
 
-def test_the_shipped_model_is_small_and_names_no_folder():
-    content = SHIPPED_MODEL.read_bytes()
+def test_automatic_leaves_only_small_jobs_to_the_cpu(monkeypatch, fresh_network):
+    monkeypatch.setattr(devices, "find_gpu", lambda: devices.Gpu("Stand-in"))
+    monkeypatch.setattr(devices, "open_on_gpu", lambda model, _: devices.open_on_cpu(model))
+    small, large = (skin(Job(Character(*tube(rings=n, sides=n), skeleton_of()))).device for n in (10, 80))
+    assert (small, large) == ("CPU", "GPU (Stand-in)")
+
+
+def test_a_model_of_the_first_format_gives_what_it_did():
+    mesh = join(tube(rings=13, sides=8), tube(0.14, (0, 0, 0.3), (0, 0, 0.8), 7, 9, False))
+    proxy = build_proxy(Character(*mesh, skeleton_of([*LIMB, ("side", (0, 0, 0.3), (0.09, 0, 0.4), 0)])))
+    prior = compute_prior(proxy.surface, proxy.rig)
+    inputs = compute_features(compute_heat(proxy.surface, proxy.rig, prior), proxy.rig, prior).inputs
+    answer = network.load_network(RELEASED / "skinning-1.onnx").run(inputs, "CPU")
+    assert np.abs(answer.values - np.load(RELEASED / "skinning-1.npy")).mean() < 5e-4
+
+
+@pytest.mark.parametrize("model", [SHIPPED_MODEL, network.GARMENT_MODEL], ids=lambda path: path.stem)
+def test_the_shipped_models_are_small_and_name_no_folder(model):
+    content = model.read_bytes()
     assert len(content) < 10e6
     assert b"site-packages" not in content

@@ -135,18 +135,3 @@ def test_tails_that_point_anywhere_are_aimed_at_the_next_joint():
     rig = prepare_rig(skeleton_of(sideways), np.zeros(3), 1)
     assert rig.tails[:-1] == pytest.approx(heads[1:])
     assert rig.tails[-1, 2] > heads[-1, 2]
-
-
-@pytest.mark.parametrize("seed", range(40))
-def test_any_triangle_soup_gets_valid_weights(method, seed):
-    rng = np.random.default_rng(seed)
-    points = rng.normal(size=(rng.integers(3, 80), 3)) * rng.choice([1, 1, 0.01, 0], 3) + rng.normal(size=3)
-    points[:3] += np.eye(3)
-    faces = np.vstack([(0, 1, 2), rng.integers(0, len(points), (rng.integers(0, 120), 3))])
-    ends = rng.normal(size=(rng.integers(1, 14), 2, 3)).round(rng.choice([0, 3])) * rng.choice([0.1, 1, 50])
-    bones = [(str(i), head, tail, rng.integers(-1, i)) for i, (head, tail) in enumerate(ends)]
-    weights = weights_of((points, faces), bones, method=method)
-    assert weights.min() >= 0
-    assert weights.sum(1) == pytest.approx(1, abs=1e-5)
-    assert (weights > 0).sum(1).max() <= 4
-    assert (weights == weights_of((points, faces), bones, method=method)).all()

@@ -7,13 +7,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from characters import save_record, weights_of
+from characters import RELEASED, save_record, weights_of
 from shapes import LIMB, join, tube
 
 from autoskin_addon.core import posing
 from autoskin_addon.core.network import SHIPPED_MODEL, load_network
 from tools.environment import ROOT
-from training.losses import skinning_losses, total_loss
+from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
 from training.records import load_record
 from training.samples import VARIATIONS, SamplePool, network_inputs
@@ -37,16 +37,17 @@ def run_training(*arguments, launcher=()):
 
 
 @pytest.mark.parametrize("bone_count", [1, 2, 12])
-def test_onnx_and_pytorch_agree(tmp_path, bone_count):
+@pytest.mark.parametrize("model", [SHIPPED_MODEL, RELEASED / "skinning-1.onnx"], ids=lambda path: path.stem)
+def test_onnx_and_pytorch_agree(tmp_path, model, bone_count):
     mesh = join(tube(), tube(0.13, (0, 0, 0.3), (0, 0, 0.8), capped=False))
     bones = [
         (str(i), (0, 0, 1.2 * i / bone_count), (0, 0, 1.2 * (i + 1) / bone_count), i - 1) for i in range(bone_count)
     ]
     save_record(tmp_path / "a.npz", mesh, np.ones((len(mesh[0]), bone_count)), bones)
-    network = read_model(SHIPPED_MODEL)
+    network = read_model(model)
     inputs = network_inputs(load_record(tmp_path / "a.npz"), network.shape.candidates)
     expected = torch.softmax(network({name: torch.from_numpy(array) for name, array in inputs.items()})[0], 1)
-    assert load_network(SHIPPED_MODEL, "CPU").run(inputs) == pytest.approx(expected.detach().numpy(), abs=1e-4)
+    assert load_network(model).run(inputs, "CPU").values == pytest.approx(expected.detach().numpy(), abs=1e-4)
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
@@ -56,7 +57,7 @@ def test_every_architecture_learns(studio, tmp_path, name):
     sample = SamplePool(sorted(studio.glob("*.npz")), set(), tmp_path, network.shape.candidates, "cut-cell")[1]
     optimiser, losses = torch.optim.Adam(network.parameters(), 3e-4), []
     for _ in range(6):
-        loss = total_loss(skinning_losses(*network(sample), sample))
+        loss = loss_of(network, sample)
         losses.append(loss.item())
         optimiser.zero_grad()
         loss.backward()
@@ -104,7 +105,7 @@ def test_fine_tuning_on_two_ranks_learns_a_house_style_and_resumes(studio, tmp_p
     torchrun = ("-m", "torch.distributed.run", "--nproc-per-node", "2", "--master-addr", "127.0.0.1")
     first = run_training(*arguments, "--steps", 60, launcher=torchrun)
     assert first.returncode == 0, first.stderr
-    before, after = map(float, re.findall(r"deform ([\d.]+)", first.stdout))
+    before, after = map(float, re.findall(r": deform ([\d.]+)", first.stdout))
     assert after < 0.6 * before
     limb = tube(0.12, rings=19, sides=10)
     at_joint = np.isclose(limb[0][:, 2], 0.6)

@@ -9,6 +9,7 @@ import bpy
 
 sys.path.extend(map(str, Path(__file__).parents[1:3]))
 from scenes import add_armature, add_mesh, installed, snapshot, world_points
+from shapes import tube
 
 seen = {}
 
@@ -59,6 +60,38 @@ def steps():
     in_viewport(bpy.ops.ed.undo)
     seen["one undo"] = snapshot() == unbound
 
+    bpy.data.objects["Limb"].location.x = 0.01
+    in_viewport(lambda: bpy.ops.ed.undo_push(message="Moved"))
+    in_viewport(bpy.ops.object.auto_skin, "INVOKE_DEFAULT", True)
+    in_viewport(bpy.ops.ed.undo)
+    while status.progress:
+        yield
+    seen["undo meanwhile"] = snapshot() == unbound and "meanwhile" in status.message
+    press_escape()  # closes the error
+    yield
+
+    add_mesh(tube(0.13, (0, 0, 0.2), (0, 0, 1), capped=False), "Sleeve")
+    in_viewport(lambda: bpy.ops.ed.undo_push(message="Dressed"))
+    dressed = snapshot()
+    in_viewport(lambda: bpy.ops.object.auto_skin("INVOKE_DEFAULT", True, correctives=True))
+    while "cloth" not in status.progress[1]:
+        yield
+    press_escape()
+    while status.progress:
+        yield
+    seen["a late cancel"] = snapshot() == dressed
+
+    in_viewport(bpy.ops.object.auto_skin, "INVOKE_DEFAULT", True)
+    in_viewport(lambda: bpy.ops.wm.read_homefile(use_empty=True))
+    yield
+    seen["another file meanwhile"] = not (status.progress or worker.busy or bpy.data.objects)
+    in_viewport(add_armature)
+    add_mesh()
+    in_viewport(bpy.ops.object.auto_skin, "INVOKE_DEFAULT", True)
+    while status.progress:
+        yield
+    seen["the next click"] = bool(bpy.data.objects["Limb"].vertex_groups)
+
 
 def advance(script=steps()):  # noqa: B008
     try:
@@ -73,4 +106,4 @@ def advance(script=steps()):  # noqa: B008
     return None
 
 
-bpy.app.timers.register(advance, first_interval=0.5)
+bpy.app.timers.register(advance, first_interval=0.5, persistent=True)

@@ -28,4 +28,5 @@ def test_a_click_in_the_window(blender, tmp_path):
     ]
     subprocess.run(["xvfb-run", "-a", "timeout", "200", *command], env=os.environ | blender.environment, check=True)
     steps = ("shows progress", "escape cancels", "returns at once", "skins", "previews", "one undo")
+    steps += ("undo meanwhile", "a late cancel", "another file meanwhile", "the next click")
     assert json.loads(report.read_text()) == dict.fromkeys(steps, True)

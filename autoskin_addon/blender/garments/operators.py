@@ -4,6 +4,7 @@ from bpy.types import Context, Operator
 from ...core.errors import AutoSkinError
 from ..operators import TaskOperator, show
 from ..planning import find_garments
+from ..preferences import preferred_settings
 from ..targets import check_editable, find_targets, outside_edit_mode
 from ..tasks import Task
 from .properties import FRESH, ClothProperties, cloth_options_from
@@ -16,13 +17,21 @@ class OBJECT_OT_auto_skin_correctives(ClothProperties, TaskOperator):
 
     bl_idname = "object.auto_skin_correctives"
     bl_label = "Add Correctives"
-    bl_options = {"UNDO"}  # no redo panel: each change in it would freeze Blender for a whole solve
 
     body: StringProperty(name="Body", description="The name of the skinned mesh beneath the garments", options=FRESH)
 
+    def draw(self, _context: Context) -> None:
+        """The redo panel. While Refine is on, each change would freeze Blender for a whole solve."""
+        self.layout.use_property_split = True
+        self.layout.prop(self, "refine")
+        quick = self.layout.column()
+        quick.enabled = not self.refine
+        for name in ("fabric", "tightness", "max_keys", "use_actions"):
+            quick.prop(self, name)
+
     def tasks(self, context: Context) -> list[Task]:
         garments = find_garments(context, find_targets(context), self.body)
-        return [CorrectivesTask(garments, cloth_options_from(self, self.body))]
+        return [CorrectivesTask(garments, cloth_options_from(self, self.body, preferred_settings(context).device))]
 
 
 class OBJECT_OT_auto_skin_correctives_remove(Operator):

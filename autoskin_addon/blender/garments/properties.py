@@ -32,6 +32,12 @@ class ClothProperties:
         subtype="FACTOR",
         options=FRESH,
     )
+    refine: BoolProperty(
+        name="Refine",
+        description="Improve the network's answer with the solver, which takes many seconds",
+        default=ClothSettings.refine,
+        options=FRESH,
+    )
     max_keys: IntProperty(
         name="Max Keys",
         description="The most shape keys that a garment gets",
@@ -57,7 +63,7 @@ class ClothProperties:
 CLOTH_PROPERTIES = tuple(ClothProperties.__annotations__)
 
 
-def cloth_options_from(source: Any, body: str) -> ClothOptions:
+def cloth_options_from(source: Any, body: str, device: str) -> ClothOptions:
     """From an operator or parsed arguments, which name them alike."""
-    settings = ClothSettings(source.fabric, source.tightness, source.max_keys)
+    settings = ClothSettings(source.fabric, source.tightness, source.max_keys, source.refine, device=device)
     return ClothOptions(settings, body, source.pin_group, source.use_actions, source.apply_mirror)

@@ -16,7 +16,7 @@ from .. import reading
 from ..gathering import Gathered, gather_context
 from ..mirrors import WholeMesh, live_mirrors
 from ..targets import Targets, armatures_of, check_editable, quoted
-from ..tasks import Task
+from ..tasks import NetworkTask
 from ..writing import make_single_user
 from .joints import read_actions, read_joints
 from .shape_keys import add_key, our_keys, remove_keys
@@ -31,10 +31,11 @@ class ClothOptions:
     apply_mirror: bool = False
 
 
-class CorrectivesTask(Task):
+class CorrectivesTask(NetworkTask):
     function = staticmethod(solve)
 
     def __init__(self, targets: Targets, options: ClothOptions) -> None:
+        check_editable(targets.meshes)
         super().__init__(targets)
         self._options = options
 
@@ -85,12 +86,11 @@ class CorrectivesTask(Task):
         ]
         if copied:
             sentences.append(f"Made {quoted(copied)} single-user.")
-        return " ".join(sentences + describe_sculpted(sculpted))
+        return " ".join(sentences + describe_sculpted(sculpted) + result.notes)
 
 
 def check_garments(targets: Targets, options: ClothOptions) -> None:
     """What can be told before the garments have weights."""
-    check_editable(targets.meshes)
     if options.pin_group and not any(options.pin_group in obj.vertex_groups for obj in targets.meshes):
         raise AutoSkinError(f'No selected garment has the pin group "{options.pin_group}". Pick another, or none.')
     for obj in targets.meshes:

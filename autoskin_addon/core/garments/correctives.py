@@ -1,22 +1,21 @@
-"""Minimises the physics losses over pose-space shape keys, for one outfit."""
+"""Pose-space shape keys for one outfit: the network's answer, and then the solver's."""
 
 from dataclasses import replace
-
-import numpy as np
 
 from ..arrays import Array, norm, smoothstep
 from ..body import meshes_beneath
 from ..errors import AutoSkinError
 from ..job import Progress, no_progress
+from ..kernels import prolong
+from ..network import GARMENT_FORMATS, NETWORK_STAGE, load_network
+from .features import compute_features
 from .job import ClothJob, ClothResult, Corrective
-from .keys import KeyPlan, plan_keys
-from .outfit import Outfit, prepare_outfit
+from .outfit import Outfit
 from .physics import Physics
-from .poses import training_poses
-from .shapes import Shapes
+from .problem import Problem, descend, held_out_figures, pose_problem
 
-POSES, HELD_OUT, BATCH = 3000, 32, 4
-WORK = 11e6  # steps times points
+WORK = 6e6  # steps times points
+MOST_STEPS = 1200
 UNNOTICED = 2e-4  # offsets below this are dropped, so that a key touches only what it corrects
 
 
@@ -27,41 +26,31 @@ def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
         raise AutoSkinError(
             "No skinned body lies beneath the garments. Skin the body and leave it unselected, or pick it."
         )
-    outfit = prepare_outfit(job, body)
-    poses = training_poses(outfit, job.joints, job.recorded, HELD_OUT + POSES)
-    plan = plan_keys(outfit, poses.turns, job.settings.max_keys)
-    if not plan.ramps:
-        raise AutoSkinError("No joint bends these garments, so there is nothing to correct.")
-    physics, shapes, values = (
-        Physics(outfit, job.settings),
-        Shapes(outfit.cloth, plan.regions, outfit.pins),
-        plan.values(poses.turns),
-    )
+    settings, problem = job.settings, pose_problem(job, body)
+    features, physics = compute_features(problem), Physics(problem.outfit, settings)
 
-    def held_out_figures() -> Array:
-        return 100 * physics.evaluate(poses.matrices[:HELD_OUT], shapes.blend(values[:HELD_OUT]))[1].mean(0)
+    progress(0.02, NETWORK_STAGE)
+    answer = load_network(settings.model, GARMENT_FORMATS).run(features.inputs, settings.device)
+    keys = features.keys(answer.values) * (1 - problem.outfit.pins[:, None])
+    if settings.refine:
+        keys = descend(problem, physics, keys, settings.steps or _steps_for(problem.outfit), progress)
 
-    before, steps, rng = held_out_figures(), job.settings.steps or _steps_for(outfit), np.random.default_rng(0)
-    for step in range(1, steps + 1):
-        batch = HELD_OUT + rng.integers(POSES, size=BATCH)
-        gradient, _ = physics.evaluate(poses.matrices[batch], shapes.blend(values[batch]))
-        shapes.descend(values[batch], gradient, min(step / 20, (1 - (step - 1) / steps) ** 2), step)
-        if step % 20 == 0:
-            progress(step / steps, "Fitting the cloth")
-    (_, strain, inside) = zip(before.tolist(), held_out_figures().tolist(), strict=True)
-    return ClothResult(_keys_for_vertices(job, outfit, plan, shapes), [mesh.name for mesh in body], strain, inside)
+    progress(1, "Measuring")
+    before, after = (100 * held_out_figures(problem, physics, offsets) for offsets in (0 * keys, keys))
+    _, strain, inside = zip(before.tolist(), after.tolist(), strict=True)
+    return ClothResult(_for_vertices(job, problem, keys), [mesh.name for mesh in body], strain, inside, answer.notes)
 
 
 def _steps_for(outfit: Outfit) -> int:
     """About the same time for any outfit, and the same result on any machine."""
-    return int(min(2000, WORK / (len(outfit.cloth.points) + len(outfit.body.points) / 4)))
+    return int(min(MOST_STEPS, WORK / (len(outfit.cloth.points) + len(outfit.body.points) / 4)))
 
 
-def _keys_for_vertices(job: ClothJob, outfit: Outfit, plan: KeyPlan, shapes: Shapes) -> list[Corrective]:
-    keys = []
-    for ramp, on_nodes in zip(plan.ramps, shapes.blend(np.eye(len(plan.ramps), dtype=np.float32)), strict=True):
-        offsets = outfit.vertices.interpolate(on_nodes)
+def _for_vertices(job: ClothJob, problem: Problem, keys: Array) -> list[Corrective]:
+    outfit, correctives = problem.outfit, []
+    for ramp, on_nodes in zip(problem.plan.ramps, keys, strict=True):
+        (offsets,) = prolong(outfit.vertices, on_nodes[None])
         offsets *= (smoothstep(UNNOTICED / 2, UNNOTICED, norm(offsets)) * (job.pins < 1) / outfit.scale)[:, None]
         if offsets.any():
-            keys.append(Corrective(replace(ramp, bone=int(outfit.rig.bones[ramp.bone])), offsets))
-    return keys
+            correctives.append(Corrective(replace(ramp, bone=int(outfit.rig.bones[ramp.bone])), offsets))
+    return correctives

@@ -1,10 +1,12 @@
 """What the garment solver is given, and what comes back."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..arrays import Array
 from ..character import Character, PaintedMesh
 from ..influences import Influences
+from ..network import GARMENT_MODEL
 
 MAX_KEYS = 256
 
@@ -31,7 +33,10 @@ class ClothSettings:
     fabric: str = "COTTON"
     tightness: float = 0.5  # from 0, free to slide, to 1, clinging
     max_keys: int = 64
+    refine: bool = True  # whether the solver improves on the network's answer
     steps: int = 0  # 0 suits them to the size of the garments
+    device: str = "AUTO"  # or GPU, CPU
+    model: Path = GARMENT_MODEL
 
 
 @dataclass(frozen=True)
@@ -91,3 +96,4 @@ class ClothResult:
     # Before and after, in percent, on poses that the solver did not see.
     strain: tuple[float, float]
     inside: tuple[float, float]
+    notes: list[str]

@@ -7,6 +7,7 @@ import numpy as np
 from .. import kernels
 from ..arrays import Array, dot
 from ..character import PaintedMesh, together
+from ..errors import AutoSkinError
 from ..influences import Influences
 from ..kernels import Embedding
 from ..proxy import WELD_TOLERANCE, drop_slivers, face_outwards, frame_of
@@ -43,6 +44,9 @@ def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     skin, skin_vertices, _ = _cleaned(
         placed[count:], everything.triangles[len(job.garments.triangles) :] - count, rig, BODY_BUDGET
     )
+    if not (len(cloth.triangles) and len(skin.triangles)):
+        subject = "body has" if len(cloth.triangles) else "garments have"
+        raise AutoSkinError(f"The {subject} no faces with any area, so there is no cloth to fit.")
 
     beneath, gaps = kernels.closest_points(skin.points, skin.triangles, cloth.points)
     near = np.isfinite(kernels.closest_points(cloth.points, cloth.triangles, skin.points, BODY_REACH)[1])

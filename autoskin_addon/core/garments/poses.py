@@ -31,6 +31,11 @@ def training_poses(outfit: Outfit, joints: Joints, recorded: Poses | None, count
     return invented
 
 
+def pose_of(rig: Rig, axes: Array, turns: Array) -> Poses:
+    rotations = rotation_matrices(np.einsum("bij,pbj->pbi", axes, turns))
+    return Poses(chain(rig.heads, rig.parents, rotations).astype(np.float32), turns.astype(np.float32))
+
+
 def _invent(outfit: Outfit, joints: Joints, count: int, rng: np.random.Generator) -> Poses:
     rig, radii = outfit.rig, _radii(outfit)
     axes, limits = joints.axes[rig.bones], joints.limits[rig.bones]
@@ -50,9 +55,7 @@ def _invent(outfit: Outfit, joints: Joints, count: int, rng: np.random.Generator
         return np.clip(np.where(forbidden, -vectors, vectors), limits[..., 0], limits[..., 1])
 
     def pose(vectors: Array) -> Poses:
-        turns = unit(vectors) * np.sin(norm(vectors) / 2)[..., None]
-        rotations = rotation_matrices(np.einsum("bij,pbj->pbi", axes, turns))
-        return Poses(chain(rig.heads, rig.parents, rotations).astype(np.float32), turns.astype(np.float32))
+        return pose_of(rig, axes, unit(vectors) * np.sin(norm(vectors) / 2)[..., None])
 
     vectors = draw(count)
     pending = np.arange(count)

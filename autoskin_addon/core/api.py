@@ -1,0 +1,36 @@
+"""Skinning for pipelines without Blender."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .character import Character, Skeleton
+from .errors import AutoSkinError
+from .influences import Influences
+from .job import Job, Settings
+from .skinning import skin
+
+
+def skin_arrays(
+    vertices: ArrayLike,
+    triangles: ArrayLike,
+    heads: ArrayLike,
+    tails: ArrayLike,
+    parents: ArrayLike,
+    deform: ArrayLike | None = None,
+    **settings: Any,
+) -> Influences:
+    """Each vertex's bones and weights, heaviest first. `settings` are the fields of `Settings`."""
+    vertices, heads, tails = (np.asarray(points, float) for points in (vertices, heads, tails))
+    triangles, parents = np.asarray(triangles), np.asarray(parents)
+    deform = np.ones(parents.shape, bool) if deform is None else np.asarray(deform, bool)
+    for name, array in {"vertices": vertices, "triangles": triangles, "heads": heads, "tails": tails}.items():
+        if array.ndim != 2 or array.shape[1] != 3:
+            raise AutoSkinError(f"`{name}` must have three columns, but its shape is {array.shape}.")
+    if not parents.shape == deform.shape == heads.shape[:1] == tails.shape[:1]:
+        raise AutoSkinError("`heads`, `tails`, `parents` and `deform` must have one entry for each bone.")
+    if triangles.dtype.kind not in "iu" or parents.dtype.kind != "i":
+        raise AutoSkinError("`triangles` and `parents` must hold integers, and a root's parent is -1.")
+    character = Character(vertices, triangles.astype(np.int64), Skeleton(heads, tails, parents, deform))
+    return skin(Job(character, Settings(**settings))).weights

@@ -1,0 +1,1 @@
+"""DeePSD: generated outfits, their simulation, and the network that learns from them."""
