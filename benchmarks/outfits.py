@@ -12,49 +12,12 @@ from pathlib import Path
 import numpy as np
 
 from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array, dot, mean_by, unit
+from autoskin_addon.core.arrays import Array
 from autoskin_addon.core.character import join_meshes
 from autoskin_addon.core.surface import Surface
+from training.garments.patterns import Mesh, shell, skirt
 
-Mesh = tuple[Array, Array]
-
-
-def shell(body: Surface, covered: Array, gaps: Array, spacing: float, smoothing: int) -> Mesh:
-    """Part of the skin, smoothed like cloth and held off the body, with folds and a meshing of its own."""
-    used, faces = np.unique(body.triangles[covered[body.triangles].all(1)], return_inverse=True)
-    cloth, gaps = Surface.of(body.points[used], faces.reshape(-1, 3)), gaps[used]
-    points, ends = cloth.points + body.normals[used] * gaps[:, None], np.vstack([cloth.edges, cloth.edges[:, ::-1]])
-    ends = ends[~cloth.on_border[ends[:, 0]] | cloth.on_border[ends[:, 1]]]
-    for _ in range(smoothing):
-        points = (points + mean_by(ends[:, 0], points[ends[:, 1]], np.ones(len(ends)), len(points))) / 2
-        hits, _ = kernels.closest_points(body.points, body.triangles, points)
-        normals = unit(hits.interpolate(body.normals))
-        points += normals * np.maximum(gaps - dot(points - hits.interpolate(body.points), normals), 0)[:, None]
-    points += normals * (0.25 * gaps * np.sin(points @ np.array([35, 20, 90])))[:, None]
-    _, seeds, spans = kernels.cluster(points, np.full(len(points), spacing), faces.reshape(-1, 3))
-    used, faces = np.unique(spans[(np.diff(spans) > 0).all(1)], return_inverse=True)
-    points, faces = points[seeds[used]], faces.reshape(-1, 3)
-    inwards = dot(Surface.of(points, faces).face_normals, normals[seeds[used]][faces].sum(1)) < 0
-    return points, np.where(inwards[:, None], faces[:, ::-1], faces)
-
-
-def skirt(skin: Array, top: float, bottom: float, flare: float) -> Mesh:
-    """Falls from the waist, past the widest point above each height."""
-    heights, angles = np.arange(top, bottom, -0.022), np.linspace(0, 2 * np.pi, 56, endpoint=False)
-    directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    centre = skin[np.abs(skin[:, 2] - top) < 0.1, :2].mean(0)
-    support = np.array(
-        [
-            ((skin[(skin[:, 2] > z - 0.02) & (skin[:, 2] < top + 0.02), :2] - centre) @ directions.T).max(0)
-            for z in heights
-        ]
-    )
-    radii = (support[:, None, :] / np.maximum(directions @ directions.T, 1e-3)).min(2)
-    radii += 0.006 + flare * (top - heights)[:, None] * (1 + 0.2 * np.sin(9 * angles))
-    points = np.dstack([centre + radii[..., None] * directions, np.broadcast_to(heights[:, None], radii.shape)])
-    row, column = np.mgrid[: len(heights) - 1, : len(angles)].reshape(2, -1)
-    a, b, down = row * len(angles) + column, row * len(angles) + (column + 1) % len(angles), len(angles)
-    return points.reshape(-1, 3), np.vstack([np.column_stack(t) for t in ((a, b + down, b), (a, a + down, b + down))])
+FOLDS = np.array([35, 20, 90])
 
 
 def garments(record: dict[str, Array]) -> dict[str, list[Mesh]]:
@@ -71,13 +34,16 @@ def garments(record: dict[str, Array]) -> dict[str, list[Mesh]]:
     vest = on("spine", "clavicle", "upperarm", "pelvis", "thigh") & hem
     baggy = np.interp(heights, (ankle, knee, waist), (0.025, 0.015, 0.004))
     return {
-        "tight-suit": [shell(body, legs, 0.004 * ones, 0.012, 6), shell(body, vest, 0.008 * ones, 0.012, 10)],
-        "loose-suit": [shell(body, legs, baggy, 0.022, 25), shell(body, jacket, 0.014 * ones, 0.022, 40)],
-        "short-skirt": [
-            skirt(body.points[lower], waist, knee + 0.05, 0.02),
-            shell(body, vest, 0.006 * ones, 0.016, 20),
+        "tight-suit": [
+            shell(body, legs, 0.004 * ones, 0.012, 6, FOLDS),
+            shell(body, vest, 0.008 * ones, 0.012, 10, FOLDS),
         ],
-        "long-skirt": [skirt(body.points[lower], waist, ankle + 0.06, 0.07)],
+        "loose-suit": [shell(body, legs, baggy, 0.022, 25, FOLDS), shell(body, jacket, 0.014 * ones, 0.022, 40, FOLDS)],
+        "short-skirt": [
+            skirt(body.points[lower], waist, knee + 0.05, 0.02, 0.022, 9, 0.006, None),
+            shell(body, vest, 0.006 * ones, 0.016, 20, FOLDS),
+        ],
+        "long-skirt": [skirt(body.points[lower], waist, ankle + 0.06, 0.07, 0.022, 9, 0.006, None)],
     }
 
 

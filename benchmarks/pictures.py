@@ -15,14 +15,14 @@ from bpy.types import Object
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from autoskin_addon.blender.preview import colour_by_bone, render  # noqa: E402
-from benchmarks.outfits import skirt  # noqa: E402
 from sample.character import build_character, link  # noqa: E402
 from sample.showcase import STRIDE, strike  # noqa: E402
+from training.garments.patterns import skirt  # noqa: E402
 
 
 def add_skirt(body: Object) -> Object:
     skin = np.array([vertex.co for vertex in body.data.vertices])
-    points, faces = skirt(skin[np.abs(skin[:, 0]) < 0.25], 1.06, 0.42, 0.1)
+    points, faces = skirt(skin[np.abs(skin[:, 0]) < 0.25], 1.06, 0.42, 0.1, 0.022, 9, 0.006, None)
     garment = link("Skirt", bpy.data.meshes.new("Skirt"))
     garment.data.from_pydata(points.tolist(), [], faces.tolist())
     garment.data.shade_smooth()

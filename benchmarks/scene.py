@@ -4,6 +4,9 @@ import bpy
 import numpy as np
 from bpy.types import Object
 
+from autoskin_addon.core.surface import Surface
+from training.subdivision import split_triangles
+
 
 def build(record: dict) -> tuple:
     """An empty scene with the record's armature (active) and unweighted meshes, all selected."""
@@ -29,6 +32,20 @@ def build(record: dict) -> tuple:
         mesh.from_pydata(record["vertices"][members].tolist(), [], (triangles - members[0]).tolist())
         meshes.append(link(bpy.data.objects.new(str(name), mesh)))
     return rig, meshes
+
+
+def subdivided(record: dict, levels: int) -> dict:
+    """Without its weights, which would not fit in memory."""
+    vertices, triangles, owners = record["vertices"], record["triangles"], record["vertex_object"]
+    for _ in range(levels):
+        edges, triangles = split_triangles(Surface.of(vertices, triangles))
+        vertices, owners = np.vstack([vertices, vertices[edges].mean(1)]), np.append(owners, owners[edges[:, 0]])
+    order = np.argsort(owners, kind="stable")
+    return record | {
+        "vertices": vertices[order],
+        "triangles": np.argsort(order)[triangles],
+        "vertex_object": owners[order],
+    }
 
 
 def link(obj: Object) -> Object:
