@@ -37,6 +37,20 @@ def this_platform() -> Platform:
     return PLATFORMS.get(key) or sys.exit(f"Auto Skin cannot be built for {' on '.join(key)}.")
 
 
+def compile_package(python: Path, target: Platform, stage: Path) -> Path:
+    """The package `autoskin_native`, in `stage`. `python` must have ziglang."""
+    flags = ["-std=c++17", "-O3", "-fno-math-errno", "-shared", "-s", "-fvisibility=hidden"]
+    flags += ["-Wall", "-Wno-nullability-completeness"]
+    if "linux" in target.name:  # keeps our copy of the C++ library from meeting anyone else's
+        flags.append(f"-Wl,--version-script={ROOT / 'native/exports.map'}")
+    code, package = sorted((ROOT / "native").glob("*.cpp")), stage / "autoskin_native"
+    run(python, "-m", "ziglang", "c++", "-target", target.zig_target, *flags, *code, "-o", stage / "kernels.bin")
+    package.mkdir()
+    shutil.move(stage / "kernels.bin", package)
+    (package / "__init__.py").write_text('"""Holds Auto Skin\'s compiled kernels."""\n')
+    return package
+
+
 def build_wheel(target: Platform, folder: Path) -> Path:
     wheel = folder / f"autoskin_native-{VERSION}-py3-none-{target.wheel_tag}.whl"
     sources = sorted((ROOT / "native").iterdir())
@@ -46,25 +60,10 @@ def build_wheel(target: Platform, folder: Path) -> Path:
     print(f"Compiling the kernels for {target.name}", flush=True)
     stage = BUILD / "native" / target.name
     shutil.rmtree(stage, ignore_errors=True)
-    package, info = stage / "wheel/autoskin_native", stage / f"wheel/autoskin_native-{VERSION}.dist-info"
-    for directory in (package, info, folder):
+    info = stage / f"wheel/autoskin_native-{VERSION}.dist-info"
+    for directory in (info, folder):
         directory.mkdir(parents=True, exist_ok=True)
-    flags = [
-        "-std=c++17",
-        "-O3",
-        "-fno-math-errno",
-        "-shared",
-        "-s",
-        "-fvisibility=hidden",
-        "-Wall",
-        "-Wno-nullability-completeness",
-    ]
-    if "linux" in target.name:  # keeps our copy of the C++ library from meeting anyone else's
-        flags.append(f"-Wl,--version-script={ROOT / 'native/exports.map'}")
-    code = [path for path in sources if path.suffix == ".cpp"]
-    run(PYTHON, "-m", "ziglang", "c++", "-target", target.zig_target, *flags, *code, "-o", stage / "kernels.bin")
-    shutil.copy(stage / "kernels.bin", package)
-    (package / "__init__.py").write_text('"""Holds Auto Skin\'s compiled kernels."""\n')
+    compile_package(PYTHON, target, stage).rename(stage / "wheel/autoskin_native")
     (info / "METADATA").write_text(
         f"Metadata-Version: 2.4\nName: autoskin-native\nVersion: {VERSION}\nLicense-Expression: GPL-3.0-or-later\n"
     )

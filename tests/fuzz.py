@@ -1,0 +1,54 @@
+"""Feeds every kernel generated meshes, for tools/sanitise.py: python fuzz.py COUNT"""
+
+import sys
+from contextlib import suppress
+
+import numpy as np
+from characters import skeleton_of
+from soups import random_bones, random_creature, random_soup
+
+from autoskin_addon.core import kernels, prior
+from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.errors import AutoSkinError
+from autoskin_addon.core.garments import features, problem
+from autoskin_addon.core.garments.job import ClothJob, ClothSettings, Joints
+from autoskin_addon.core.garments.physics import Physics
+from autoskin_addon.core.job import Job, Settings
+from autoskin_addon.core.skinning import skin
+
+
+def fit_cloth(character, weights, rng):
+    count, body = len(character.skeleton.heads), PaintedMesh("", character.vertices, character.triangles, weights)
+    joints = Joints(np.tile(np.eye(3), (count, 1, 1)), np.tile((-3.0, 3.0), (count, 3, 1)), np.zeros(count, bool))
+    cloth = Character(character.vertices * rng.uniform(0.9, 1.1), character.triangles, character.skeleton)
+    job = ClothJob(cloth, weights, np.zeros(len(weights)), joints, None, [body], True, ClothSettings(max_keys=4))
+    with suppress(AutoSkinError):
+        posed = problem.pose_problem(job, [body], 8)
+        inputs = features.compute_features(posed)
+        start = inputs.keys(inputs.inputs["vectors"][:, :2])
+        assert np.isfinite(problem.descend(posed, Physics(posed.outfit, job.settings), start, 2)).all()
+
+
+def exercise(seed):
+    rng = np.random.default_rng(seed)
+    # One in 100 is large enough for every kernel to use threads. Coarse grids keep the others quick.
+    large = seed % 100 == 0
+    mesh, bones = random_creature(rng, 5 if large else 1) if seed % 4 == 0 else (random_soup(rng), random_bones(rng))
+    prior.RESOLUTION = 64 if large else rng.integers(1, 12)
+    character = Character(*mesh, skeleton_of(bones))
+    weights = skin(Job(character, Settings("GEODESIC"))).weights
+    assert np.allclose(weights.totals, 1, atol=1e-5)
+    assert kernels.radius_neighbours(mesh[0], 0.1, 5).max() < len(mesh[0])
+    if seed % 25 == 0:
+        fit_cloth(character, weights, rng)
+
+
+if __name__ == "__main__":
+    kernels.set_threads(3)
+    for seed in range(int(sys.argv[1])):
+        try:
+            exercise(seed)
+        except Exception as error:
+            error.add_note(f"seed {seed}")
+            raise
+    print(f"{sys.argv[1]} meshes passed with {kernels.files('autoskin_native').parent.name}")
