@@ -114,6 +114,8 @@ class Worker:
             self.stop()
             raise
         self._forget_call()
+        if error == NO_MEMORY:
+            self.stop()  # which gives back all that it holds
         if error:
             raise AutoSkinError(error)
         return value

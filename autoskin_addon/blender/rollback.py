@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import bpy
-from bpy.types import Mesh, Modifier, Object
+from bpy.types import Key, Mesh, Modifier, Object
 from mathutils import Matrix
 
 CHANGED_MODIFIERS = {"ARMATURE", "MIRROR"}
@@ -65,15 +65,25 @@ def all_or_nothing(objects: list[Object]) -> Iterator[None]:
 
 
 def _replace(mesh: Mesh, backup: Mesh) -> None:
-    pairs = [(mesh, backup)]
-    if mesh.shape_keys and backup.shape_keys:
-        pairs.append((mesh.shape_keys, backup.shape_keys))
-    backup.use_fake_user, names = mesh.use_fake_user, [old.name for old, _ in pairs]
-    for old, new in pairs:
-        old.user_remap(new)
+    keys, name, backup.use_fake_user = mesh.shape_keys, mesh.name, mesh.use_fake_user
+    keys_name = keys.name if keys and backup.shape_keys else ""
+    if keys_name:
+        _redirect_drivers(keys, backup.shape_keys)
+    mesh.user_remap(backup)
     bpy.data.meshes.remove(mesh)
-    for (_, new), name in zip(pairs, names, strict=True):
-        new.name = name
+    backup.name = name
+    if keys_name:
+        backup.shape_keys.name = keys_name
+
+
+def _redirect_drivers(old: Key, new: Key) -> None:
+    """`user_remap` would also hand the new keys to the old mesh, which would take them along when it goes."""
+    for user in bpy.data.user_map(subset=[old])[old]:
+        for owner in (user, getattr(user, "node_tree", None)):
+            for curve in animation.drivers if (animation := getattr(owner, "animation_data", None)) else ():
+                for target in (target for variable in curve.driver.variables for target in variable.targets):
+                    if target.id == old:
+                        target.id = new
 
 
 def _settings_of(modifier: Modifier) -> dict[str, Any]:

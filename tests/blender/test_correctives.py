@@ -10,7 +10,7 @@ import pytest
 from scenes import add_armature, add_mesh, bend, installed, link, select, snapshot, world_points
 from shapes import LIMB, largest_difference, nearest, tube
 
-SLEEVE = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, capped=False)
+ARM, SLEEVE = tube(0.06, rings=37), tube(0.07, (0, 0, 0.2), (0, 0, 1), rings=25, capped=False)
 
 
 @pytest.fixture(autouse=True)
@@ -33,6 +33,11 @@ def dressed(rig):
 
 
 @pytest.fixture
+def limb(rig):
+    return add_mesh(ARM)
+
+
+@pytest.fixture
 def sleeve(rig, limb):
     return dressed(rig)
 
@@ -40,7 +45,7 @@ def sleeve(rig, limb):
 def strain(obj):
     first, second = SLEEVE[1].ravel(), np.roll(SLEEVE[1], 1, axis=1).ravel()
     now, rest = (np.linalg.norm(p[first] - p[second], axis=1) for p in (world_points(obj), SLEEVE[0]))
-    return np.abs(now / rest - 1).mean()
+    return np.sqrt(((now / rest - 1) ** 2).mean())
 
 
 def key_names(obj):
@@ -56,7 +61,7 @@ def animate(rig, radians=1.2):
 
 
 def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
-    bend(rig, "lower")
+    bend(rig, "lower", 1.5)
     before = strain(sleeve)
     bpy.ops.object.auto_skin_correctives()
     assert strain(sleeve) < 0.9 * before
@@ -70,7 +75,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
 
 
 def test_the_network_alone_needs_no_solver_and_can_be_redone(rig, sleeve):
-    bend(rig, "lower")
+    bend(rig, "lower", 1.5)
     before = strain(sleeve)
     bpy.ops.object.auto_skin_correctives(refine=False, fabric="LEATHER")
     leather, names = world_points(sleeve), key_names(sleeve)
@@ -96,9 +101,9 @@ def test_keys_follow_ik_and_subdivision_after_the_armature(rig, sleeve):
 def test_a_deform_bone_that_rides_on_a_control():
     rig = add_armature([LIMB[0], ("control", *LIMB[1][1:]), (*LIMB[1][:3], 1)])
     rig.data.bones["control"].use_deform = False
-    add_mesh()
+    add_mesh(ARM)
     garment = dressed(rig)
-    bend(rig, "control")
+    bend(rig, "control", 1.5)
     before = strain(garment)
     bpy.ops.object.auto_skin_correctives()
     assert strain(garment) < 0.9 * before
@@ -110,7 +115,9 @@ def test_actions_set_the_range_and_are_left_alone(rig, sleeve):
     bpy.ops.object.auto_skin_correctives(max_keys=2)
     assert key_names(sleeve) == ["Basis", "Cloth lower +X", "Cloth lower +X far"]
     assert "0.93" in sleeve.data.shape_keys.animation_data.drivers[0].driver.expression  # sin(2.4 / 2)
-    assert (snapshot(), rig.animation_data.action, bpy.context.scene.frame_current) == (before, action, 10)
+    assert (rig.animation_data.action, bpy.context.scene.frame_current) == (action, 10)
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert snapshot() == before
     assert len(bpy.data.scenes) == len(bpy.data.armatures) == 1
 
 
@@ -166,7 +173,7 @@ def test_one_click_does_both_steps_on_a_dressed_character(rig, limb):
 
 def test_a_mirror_is_refused_or_applied(rig, limb):
     bpy.ops.object.auto_skin()
-    points, faces = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, sides=16, capped=False)
+    points, faces = tube(0.07, (0, 0, 0.2), (0, 0, 1), rings=17, sides=16, capped=False)
     used, faces = np.unique(faces[(points[faces, 0] > -1e-6).all(1)], return_inverse=True)
     garment = add_mesh((points[used], faces.reshape(-1, 3)), "Half")
     garment.modifiers.new("Mirror", "MIRROR")

@@ -49,6 +49,8 @@ def test_a_failure_halfway_through_writing_weights(rig, limb, plain, monkeypatch
     limb.modifiers.new("Mirror", "MIRROR").use_axis = (False, True, False)
     twin = link("Twin", add_mesh(name="Second").data)
     twin.parent = link("Holder", None)
+    follower = twin.parent.driver_add("location", 0).driver.variables.new().targets[0]
+    follower.id_type, follower.id = "KEY", limb.data.shape_keys
     before = snapshot()
     with monkeypatch.context() as patch:
         fail_on_call(patch, "blender.tasks", "bind", 3, MemoryError())
@@ -56,6 +58,7 @@ def test_a_failure_halfway_through_writing_weights(rig, limb, plain, monkeypatch
             bpy.ops.object.auto_skin()
     assert snapshot() == before
     assert limb.data.use_fake_user
+    assert follower.id == limb.data.shape_keys
     bpy.ops.object.auto_skin()
     assert np.abs(weights(limb) - plain).mean() < 0.05
 

@@ -148,9 +148,9 @@ def test_a_hinge_gets_keys_only_for_the_way_it_bends():
 def test_the_network_alone_relieves_strain_and_answers_to_its_settings():
     def posed(**settings):
         job = job_for(sleeve(), refine=False, **settings)
-        return bent(job, solve(job).keys)[0]
+        return bent(job, solve(job).keys, (0.7, 0, 0.1))[0]
 
-    plain = bent(job_for(sleeve()), [])[0]
+    plain = bent(job_for(sleeve()), [], (0.7, 0, 0.1))[0]
     assert strain(sleeve(), posed()) < 0.97 * strain(sleeve(), plain)
     loose, tight = (np.linalg.norm(posed(tightness=value) - plain, axis=1).mean() for value in (0, 1))
     assert tight < 0.9 * loose
