@@ -39,7 +39,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--steps", type=int, default=400, help="of the solver, for each outfit")
     add = learning.add_argument
     add("-o", "--output", type=Path, required=True, help="the .onnx file; a rerun resumes from checkpoints beside it")
-    add("--supervised-steps", type=int, default=3000)
+    add("--supervised-steps", type=int, default=2000)
     add("--physics-steps", type=int, default=3000)
     add("--fixed-poses", action="store_true", help="for the ablation: a short animation in place of random poses")
     return parser.parse_args()

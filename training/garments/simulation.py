@@ -16,7 +16,7 @@ from autoskin_addon.core.character import Character, PaintedMesh
 from autoskin_addon.core.garments.job import FABRICS, ClothJob, ClothSettings, Joints
 from autoskin_addon.core.garments.outfit import coarsen
 from autoskin_addon.core.garments.physics import Physics
-from autoskin_addon.core.garments.problem import Problem, descend, pose_problem
+from autoskin_addon.core.garments.problem import PLANNING_POSES, Problem, descend, pose_problem
 from autoskin_addon.core.influences import Influences
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.skinning import skin
@@ -25,8 +25,6 @@ from .. import augment_mesh, augment_rig
 from ..records import Record, load_record, source_of
 from .bodies import Body, anny_record, as_biped
 from .wardrobe import dress
-
-POSES = 800
 
 
 @dataclass(frozen=True)
@@ -73,7 +71,7 @@ def simulate(source: str, body: Body, steps: int, rng: Generator) -> Simulation:
     if rng.random() < 0.6:
         settings = ClothSettings(str(rng.choice(list(FABRICS))), rng.random(), settings.max_keys)
     job = ClothJob(garments, weights, np.zeros(len(vertices)), _joints(body.record, rng), None, [], True, settings)
-    problem = pose_problem(job, [beneath], POSES)
+    problem = pose_problem(job, [beneath], PLANNING_POSES)
     nothing = np.zeros((*problem.plan.regions.shape, 3), np.float32)
     keys = descend(problem, Physics(problem.outfit, settings), nothing, steps)
     return Simulation(f"{source}: {kind}", problem, keys.astype(np.float16))

@@ -12,7 +12,7 @@ from .features import compute_features
 from .job import ClothJob, ClothResult, Corrective
 from .outfit import Outfit
 from .physics import Physics
-from .problem import Problem, descend, held_out_figures, pose_problem
+from .problem import PLANNING_POSES, POSES, Problem, descend, held_out_figures, pose_problem
 
 WORK = 6e6  # steps times points
 MOST_STEPS = 1200
@@ -26,7 +26,8 @@ def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
         raise AutoSkinError(
             "No skinned body lies beneath the garments. Skin the body and leave it unselected, or pick it."
         )
-    settings, problem = job.settings, pose_problem(job, body)
+    settings = job.settings
+    problem = pose_problem(job, body, POSES if settings.refine else PLANNING_POSES)
     features, physics = compute_features(problem), Physics(problem.outfit, settings)
 
     progress(0.02, NETWORK_STAGE)

@@ -16,7 +16,8 @@ from .physics import Physics
 from .poses import training_poses
 from .shapes import Shapes
 
-POSES, HELD_OUT, BATCH = 3000, 32, 4
+HELD_OUT, BATCH = 32, 4
+POSES, PLANNING_POSES = 3000, 800  # the fewer are enough to choose the keys
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Problem:
     plan: KeyPlan
 
 
-def pose_problem(job: ClothJob, body: list[PaintedMesh], pose_count: int = POSES) -> Problem:
+def pose_problem(job: ClothJob, body: list[PaintedMesh], pose_count: int) -> Problem:
     outfit = prepare_outfit(job, body)
     poses = training_poses(outfit, job.joints, job.recorded, HELD_OUT + pose_count)
     plan = plan_keys(outfit, poses.turns, job.settings.max_keys)
