@@ -16,6 +16,7 @@ from benchmarks.timing import automatic_weights, best_of, installed, megabytes, 
 from sample.character import build_character, link
 
 USUAL = ("bones:50", "bones:500", "objects:20", "objects:200", "parts:500", "parts:5000", "files:100", "start:1")
+PATIENCE = {"bones": 500, "objects": 2000, "parts": 5000}  # above these, Automatic Weights is not run
 CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 FACES = np.array([(a, b, c) for a in (0, 3) for b in (1, 4) for c in (2, 5)])
 
@@ -53,7 +54,7 @@ def time_scene(case: str, count: int) -> str:
             add_studs(group)
     installed("blender.tasks").worker.stop()
     ours, memory = best_of(2, bpy.ops.object.auto_skin), megabytes("VmHWM")[1]
-    theirs = f"{best_of(1, automatic_weights):.2f} s" if count <= 5000 else "not run"
+    theirs = f"{best_of(1, automatic_weights):.2f} s" if count <= PATIENCE[case] else "not run"
     return f"{ours:.2f} s and {memory:.0f} MB in the worker; Automatic Weights {theirs}"
 
 

@@ -35,8 +35,8 @@ def find_targets(context: Context) -> Targets:
     (armature,) = armatures
     if not meshes and armature.mode != "OBJECT":  # posing or editing bones leaves only the armature selected
         meshes = bound_meshes(context, armature)
-    meshes = [obj for obj in meshes if obj not in widgets_of(armature)]
-    if not meshes:
+    widgets = widgets_of(armature)
+    if not (meshes := [obj for obj in meshes if obj not in widgets]):
         raise AutoSkinError(f'No mesh is selected. Select the meshes to skin to "{armature.name}".')
     return Targets(armature, meshes)
 

@@ -67,7 +67,7 @@ class Task(ABC):
     changes_meshes = True
 
     def __init__(self, targets: Targets) -> None:
-        self._names = [obj.name for obj in (targets.armature, *targets.meshes)]
+        self._names = [obj.name_full for obj in (targets.armature, *targets.meshes)]
 
     @abstractmethod
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]: ...
@@ -77,10 +77,11 @@ class Task(ABC):
         """Changes the scene, and says what was done."""
 
     def targets(self, context: Context) -> Targets:
+        objects = {obj.name_full: obj for obj in context.scene.objects}
         for name in self._names:
-            if name not in context.scene.objects:
+            if name not in objects:
                 raise AutoSkinError(f'"{name}" was renamed or removed meanwhile, so nothing was changed.')
-        armature, *meshes = (context.scene.objects[name] for name in self._names)
+        armature, *meshes = (objects[name] for name in self._names)
         return Targets(armature, meshes)
 
     def run(self, context: Context) -> str:

@@ -19,6 +19,7 @@ FALLOFF = 30
 STIFFNESS = 6.0  # the higher, the narrower the blend at a joint
 OVERSHOOT = 0.3  # the extra cost of the way past a bone's tail, where a child takes over
 FAINT = 0.04  # weights fade out from twice this down to it: far from its joint, a faint weight still drags the skin
+NUDGE = np.array([5.3e-5, 3.1e-5, 7.9e-5], np.float32)
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,7 @@ class Heat:
 
 def compute_heat(surface: Surface, rig: Rig, prior: Prior) -> Heat:
     points, normals, nearest = surface.points, surface.normals, prior.geodesic.min(1)
-    met, fractions = kernels.cast_rays(
-        points, surface.triangles, points - 1e-3 * normals, -4 * nearest[:, None] * normals
-    )
-    depths = 2 * nearest * fractions
-    across = np.append(surface.triangles[:, 0], -1)[met]
+    depths, across = _cross_the_flesh(surface, nearest)
 
     axes, lengths = unit(rig.tails - rig.heads), norm(rig.tails - rig.heads)
     along = np.einsum("ni,bi->nb", points, axes) - dot(rig.heads, axes)
@@ -64,3 +61,12 @@ def compute_heat(surface: Surface, rig: Rig, prior: Prior) -> Heat:
     past_tail = np.maximum(along - lengths, 0) * np.isin(np.arange(len(rig)), rig.parents)
     central = inwards + from_middle + (prior.geodesic - prior.straight) + OVERSHOOT * past_tail + 1e-3
     return Heat(surface, depths, across, facing, central)
+
+
+def _cross_the_flesh(surface: Surface, nearest: Array) -> tuple[Array, Array]:
+    # On a regular mesh the rays would meet edges and corners exactly, and rounding would pick among their triangles.
+    origins, rays = surface.points - 1e-3 * surface.normals + NUDGE, -4 * nearest[:, None] * surface.normals
+    met, fractions = kernels.cast_rays(surface.points, surface.triangles, origins, rays)
+    corners = np.vstack([surface.triangles, (-1, -1, -1)])[met]
+    gaps = norm(surface.points[corners] - (origins + fractions[:, None] * rays)[:, None])
+    return 2 * nearest * fractions, corners[np.arange(len(met)), gaps.argmin(1)]

@@ -36,7 +36,7 @@ def test_size_and_place_do_not_matter(method, scale, offset):
         return points * scale + offset
 
     weights = weights_of((move(ARM[0]), ARM[1]), moved(LIMB, move), method=method)
-    assert largest_difference(weights, weights_of(ARM, method=method)) < 0.02
+    assert largest_difference(weights, weights_of(ARM, method=method)) < 0.01
 
 
 def test_orientation_hardly_matters(method):
