@@ -17,7 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from .core.errors import NO_MEMORY, AutoSkinError
+from .core.errors import NEEDS, NO_MEMORY, AutoSkinError
 
 # The package's name depends on the repository that it is installed in, and pickles refer to it.
 _BOOTSTRAP = """
@@ -30,12 +30,14 @@ for depth in range(package.count(".") + 1):
 importlib.import_module(package + ".worker").serve()
 """
 STARTING = "Starting"
+MISSING_DLL = 0xC0000135  # an exit code on Windows
 PREPARE = b"\0"  # starts no path
 
 
 class WorkerDiedError(AutoSkinError):
     def __init__(self, code: int | None, stage: str) -> None:
-        super().__init__(f"The background process ended early (code {code}), perhaps for lack of memory.")
+        cause = f". {NEEDS}" if code == MISSING_DLL else ", perhaps for lack of memory."
+        super().__init__(f"The background process ended early (code {code}){cause}")
         self.stage = stage
 
 
@@ -117,6 +119,7 @@ class Worker:
         if error == NO_MEMORY:
             self.stop()  # which gives back all that it holds
         if error:
+            print(value or "", end="", file=sys.stderr)  # on Windows the child has no console to print to
             raise AutoSkinError(error)
         return value
 
@@ -165,8 +168,7 @@ def _answer(folder: Path) -> tuple[str, Any]:
     except MemoryError:
         return NO_MEMORY, None
     except Exception as error:
-        traceback.print_exc()
-        return f"Auto Skin hit a fault of its own ({error!r}). The system console has the details.", None
+        return f"Auto Skin hit a fault of its own ({error!r}). The console has the details.", traceback.format_exc()
 
 
 def _put(path: Path, value: Any) -> None:

@@ -30,6 +30,7 @@ from mathutils.bvhtree import BVHTree
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from benchmarks import scene
+from benchmarks.timing import script_arguments
 
 POSES = 24
 # Everyday ranges in degrees about the rest pose's world axes, for the centre and the left side.
@@ -87,7 +88,7 @@ def count_keys(garment: Object) -> int:
 def measure(record: dict, method: str, seed: int) -> dict[str, float]:
     rig, (body, garment) = scene.build(record)
     worn, names = record["vertex_object"] == 1, record["bone_names"]
-    reference = scene.link(bpy.data.objects.new("Reference", garment.data.copy()))
+    reference = scene.link("Reference", garment.data.copy())
     paint(body, rig, record["weights"][~worn], names)
     body.select_set(False)
     reference.select_set(False)
@@ -137,7 +138,7 @@ def measure(record: dict, method: str, seed: int) -> dict[str, float]:
 
 
 def main() -> None:
-    method, *paths = sys.argv[sys.argv.index("--") + 1 :]
+    method, *paths = script_arguments()
     rows = {p.stem: measure(dict(np.load(p)), method, zlib.crc32(p.stem.encode())) for p in map(Path, paths)}
     columns = {key: [row[key] for row in rows.values()] for key in next(iter(rows.values()))}
     for name, reduce in (("mean", np.mean), ("worst", np.max)):

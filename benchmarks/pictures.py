@@ -6,6 +6,7 @@ Needs Blender 5.0 or later.
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -15,18 +16,37 @@ from bpy.types import Object
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from autoskin_addon.blender.preview import colour_by_bone, render  # noqa: E402
-from sample.character import build_character, link  # noqa: E402
+from benchmarks.timing import automatic_weights  # noqa: E402
+from sample.character import build_character, build_mesh, link  # noqa: E402
+from sample.figure import GEAR  # noqa: E402
 from sample.showcase import STRIDE, strike  # noqa: E402
 from training.garments.patterns import skirt  # noqa: E402
 
 
-def add_skirt(body: Object) -> Object:
+def add_gear(_body: Object) -> list[Object]:
+    return [build_mesh(name, limbs, 0.009) for name, limbs in GEAR.items()]
+
+
+def add_skirt(body: Object) -> list[Object]:
     skin = np.array([vertex.co for vertex in body.data.vertices])
     points, faces = skirt(skin[np.abs(skin[:, 0]) < 0.25], 1.06, 0.42, 0.1, 0.022, 9, 0.006, None)
     garment = link("Skirt", bpy.data.meshes.new("Skirt"))
     garment.data.from_pydata(points.tolist(), [], faces.tolist())
     garment.data.shade_smooth()
-    return garment
+    return [painted(garment, (0.08, 0.1, 0.2))]
+
+
+def painted(obj: Object, colour: tuple[float, float, float]) -> Object:
+    obj.data.materials.append(bpy.data.materials.new("Plain"))
+    obj.data.materials[0].node_tree.nodes["Principled BSDF"].inputs[0].default_value = (*colour, 1)
+    return obj
+
+
+def caption(text: str, x: float) -> Object:
+    label = link("Caption", bpy.data.curves.new("Caption", "FONT"))
+    label.data.body, label.data.size, label.data.align_x = text, 0.11, "CENTER"
+    label.location, label.rotation_euler.x = (x, 0, -0.1), np.radians(82)
+    return painted(label, (0, 0, 0))
 
 
 def playback_milliseconds(rig: Object) -> float:
@@ -37,26 +57,32 @@ def playback_milliseconds(rig: Object) -> float:
     return (time.perf_counter() - start) * 5
 
 
-def compare(name: str, binders: list[Callable[[], object]], turn: float) -> None:
+def compare(
+    name: str, dress: Callable[[Object], list[Object]], binders: dict[str, Callable[[], object]], turn: float
+) -> None:
     bpy.data.batch_remove(bpy.data.objects)
     shown = []
-    for place, bind in enumerate(binders):
+    for place, (title, bind) in enumerate(binders.items()):
         bpy.ops.object.select_all(action="DESELECT")
         rig, body, eyes = build_character()
-        meshes = [body, eyes, add_skirt(body)]
+        meshes = [body, eyes, *dress(body)]
         bind()
         strike(rig, STRIDE)
-        print(f"{name} {place}: {playback_milliseconds(rig):.2f} ms a frame")
-        rig.location.x, rig.rotation_euler.z = 1.15 * place, np.radians(turn)
-        for obj in (body, eyes):
-            colour_by_bone(obj, rig)
-        meshes[-1].data.materials.append(bpy.data.materials.new("Cloth"))
-        meshes[-1].data.materials[0].node_tree.nodes["Principled BSDF"].inputs[0].default_value = (0.08, 0.1, 0.2, 1)
-        shown += meshes
-    render(bpy.context, shown, ROOT / "docs/images" / f"{name}.png", (420 * len(binders), 640), 0)
+        print(f"{name}, {title}: {playback_milliseconds(rig):.2f} ms a frame")
+        rig.location.x, rig.rotation_euler.z = 1.3 * place, np.radians(turn)
+        for obj in meshes:
+            if not obj.data.materials:
+                colour_by_bone(obj, rig)
+        shown += [*meshes, caption(title, rig.location.x)]
+    render(bpy.context, shown, ROOT / "docs/images" / f"{name}.png", (370 * len(binders), 600), 0)
 
 
 if __name__ == "__main__":
-    heat = [lambda: bpy.ops.object.parent_set(type="ARMATURE_AUTO")]
-    compare("weights", [*heat, lambda: bpy.ops.object.auto_skin(method="GEODESIC"), bpy.ops.object.auto_skin], 55)
-    compare("correctives", [bpy.ops.object.auto_skin, lambda: bpy.ops.object.auto_skin(correctives=True)], 70)
+    skin = bpy.ops.object.auto_skin
+    methods = {"Automatic Weights": automatic_weights, "The prior alone": partial(skin, method="GEODESIC")}
+    compare("weights", add_gear, methods | {"Auto Skin": skin}, 70)
+    keys = {
+        "The network's keys": partial(skin, correctives=True, refine=False),
+        "Refined": partial(skin, correctives=True),
+    }
+    compare("correctives", add_skirt, {"Weights alone": skin} | keys, 70)

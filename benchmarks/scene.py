@@ -2,16 +2,16 @@
 
 import bpy
 import numpy as np
-from bpy.types import Object
 
 from autoskin_addon.core.surface import Surface
+from sample.character import link
 from training.subdivision import split_triangles
 
 
 def build(record: dict) -> tuple:
     """An empty scene with the record's armature (active) and unweighted meshes, all selected."""
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures])
-    rig = link(bpy.data.objects.new("Rig", bpy.data.armatures.new("Rig")))
+    rig = link("Rig", bpy.data.armatures.new("Rig"))
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")
     bones = [rig.data.edit_bones.new(str(name)) for name in record["bone_names"]]
@@ -30,7 +30,7 @@ def build(record: dict) -> tuple:
         triangles = record["triangles"][record["vertex_object"][record["triangles"][:, 0]] == i]
         mesh = bpy.data.meshes.new(str(name))
         mesh.from_pydata(record["vertices"][members].tolist(), [], (triangles - members[0]).tolist())
-        meshes.append(link(bpy.data.objects.new(str(name), mesh)))
+        meshes.append(link(str(name), mesh))
     return rig, meshes
 
 
@@ -46,12 +46,6 @@ def subdivided(record: dict, levels: int) -> dict:
         "triangles": np.argsort(order)[triangles],
         "vertex_object": owners[order],
     }
-
-
-def link(obj: Object) -> Object:
-    bpy.context.scene.collection.objects.link(obj)
-    obj.select_set(True)
-    return obj
 
 
 def bind(method: str) -> None:

@@ -15,7 +15,9 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
+from autoskin_addon.core.arrays import closest_on_segments, norm
 from benchmarks import scene
+from benchmarks.timing import script_arguments
 
 POSITIONS = ("vertices", "bone_heads", "bone_tails")
 
@@ -42,16 +44,14 @@ def rescued_heat(record: dict) -> tuple[np.ndarray, float]:
                 weights[rows] = retry[rows]
     empty = np.flatnonzero(~weights.any(axis=1))
     deform = np.flatnonzero(record["bone_deform"])
-    heads = record["bone_heads"][deform]
-    axes = record["bone_tails"][deform] - heads
-    offsets = record["vertices"][empty, None] - heads
-    along = np.clip((offsets * axes).sum(2) / ((axes * axes).sum(1) + 1e-30), 0, 1)
-    weights[empty, deform[np.linalg.norm(offsets - along[..., None] * axes, axis=2).argmin(1)]] = 1
+    points = record["vertices"][empty, None]
+    closest = closest_on_segments(points, record["bone_heads"][deform], record["bone_tails"][deform])
+    weights[empty, deform[norm(points - closest).argmin(1)]] = 1
     return weights, seconds
 
 
 def main() -> None:
-    method, out, *paths = sys.argv[sys.argv.index("--") + 1 :]
+    method, out, *paths = script_arguments()
     Path(out).mkdir(parents=True, exist_ok=True)
     for path in (Path(p) for p in paths if p != "--all-deform"):
         record = dict(np.load(path))

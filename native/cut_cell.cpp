@@ -106,7 +106,7 @@ class GraphBuilder {
       for (const Entry& entry : entries[s]) {
         seeds.push_back({span_bones[s], entry.node});
         seed_costs.push_back(entry.cost);
-        if (entry.from_inside) holding_bones_.push_back(entry.node);
+        if (entry.from_inside) nodes_beside_bones_.push_back(entry.node);
       }
   }
 
@@ -118,7 +118,7 @@ class GraphBuilder {
       attached = false;
       const std::vector<int32_t> islands = sets.labels();
       std::vector<char> holds_bone(nodes.size(), false);
-      for (int32_t node : holding_bones_) holds_bone[islands[node]] = true;
+      for (int32_t node : nodes_beside_bones_) holds_bone[islands[node]] = true;
       tree_.set_groups(islands.data());
       std::vector<SurfacePoint> nearest(vertex_count_);
       parallel_for(vertex_count_, 256, [&](int32_t v) {
@@ -272,7 +272,7 @@ class GraphBuilder {
   const Triangle* triangles_;
   Grid grid_;
   TriangleTree tree_;
-  std::vector<int32_t> grid_nodes_, holding_bones_;
+  std::vector<int32_t> grid_nodes_, nodes_beside_bones_;
   std::vector<uint8_t> open_steps_;  // a bit for each axis along which the next grid point is reached uncut
 };
 }  // namespace

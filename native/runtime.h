@@ -44,7 +44,7 @@ int32_t guarded(Body body) {
 
 extern std::atomic<int> thread_count;
 
-// Calls body(begin, end) on chunks of `grain`. Chunks are the same for any thread count, and so are results.
+// Calls body(begin, end) on chunks of `grain`. No result may depend on the thread that gets a chunk.
 template <class Body>
 void parallel_chunks(int64_t count, int64_t grain, Body body) {
   std::atomic<int64_t> next{0};

@@ -1,6 +1,6 @@
 """The sample character's measurements."""
 
-from .blob import Point
+from .blob import Limb, Point
 
 # name: (parent, head, tail, radius at the head, radius at the tail). Left bones get a twin on the right.
 BONES: dict[str, tuple[str, Point, Point, float, float]] = {
@@ -23,3 +23,12 @@ BONES |= {
     if name.endswith(".L")
 }
 EYES = ((-0.042, -0.105, 1.71), (0.042, -0.105, 1.71))
+# Loose pieces that hold no bone.
+GEAR: dict[str, list[Limb]] = {
+    "Pack": [((x, 0.19, 1.1), (x, 0.185, 1.33), 0.085, 0.075) for x in (-0.06, 0.06)],
+    "Ponytail": [((0, 0.09, 1.77), (0, 0.2, 1.76), 0.03, 0.045), ((0, 0.2, 1.76), (0, 0.27, 1.5), 0.045, 0.012)],
+    "Hat": [((0, 0, 1.8), (0, 0.05, 2), 0.07, 0.01)],
+    "Dagger": [((-0.15, -0.02, 1.02), (-0.23, 0.2, 0.6), 0.028, 0.014)],
+    "Pauldron": [((-0.17, 0, 1.45), (-0.25, 0.005, 1.425), 0.06, 0.05)],
+    "Buttons": [((0, -0.125, z), (0, -0.125, z), 0.017, 0.017) for z in (1.12, 1.2, 1.28)],
+}

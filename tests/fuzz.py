@@ -25,7 +25,7 @@ def fit_cloth(character, weights, rng):
     with suppress(AutoSkinError):
         posed = problem.pose_problem(job, [body], 8)
         inputs = features.compute_features(posed)
-        start = inputs.keys(inputs.inputs["vectors"][:, :2])
+        start = inputs.key_offsets(inputs.inputs["vectors"][:, :2])
         assert np.isfinite(problem.descend(posed, Physics(posed.outfit, job.settings), start, 2)).all()
 
 

@@ -1,6 +1,7 @@
 """Trains SkinningNet on a folder of skinned characters and exports it, or fine-tunes a model."""
 
 import argparse
+import hashlib
 import sys
 from pathlib import Path
 
@@ -28,7 +29,9 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "-o", "--output", type=Path, required=True, help="the .onnx file; a rerun resumes from the checkpoint beside it"
     )
-    add(
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--architecture", choices=ARCHITECTURES, default="default")
+    start.add_argument(
         "--fine-tune",
         nargs="?",
         const=SHIPPED_MODEL,
@@ -48,7 +51,6 @@ def parse_arguments() -> argparse.Namespace:
     add("--learning-rate", type=float, help="default: 0.002, or 0.0006 when fine-tuning")
     add("--batch", type=int, default=2, help="characters in a step, on each rank")
     add("--samples", type=int, help="distinct varied characters, of about 1.5 MB each on disk (default: as --steps)")
-    add("--architecture", choices=ARCHITECTURES, default="default")
     add("--prior", choices=PRIORS, default=PRIORS[0], help="the others are for ablations, and export no model")
     add("--cache", type=Path, help="for imported files and samples (default: beside the output)")
     add("--workers", type=int, default=0, help="extra processes that make samples")
@@ -84,9 +86,9 @@ def main(arguments: argparse.Namespace) -> None:
 
     steps = arguments.steps or (400 if tuning else 4500)
     rate = arguments.learning_rate or (6e-4 if tuning else 2e-3)
-    schedule = Schedule(
-        steps, arguments.batch, arguments.samples or steps, rate, max(steps // 6, 200), arguments.workers
-    )
+    origin = pool.folder.name + (hashlib.sha256(arguments.fine_tune.read_bytes()).hexdigest() if tuning else "")
+    samples, validate_every = arguments.samples or steps, max(steps // 6, 200)
+    schedule = Schedule(steps, arguments.batch, samples, rate, validate_every, arguments.workers, origin)
     styled = StyledNet(network, pool).to(device)
     report(0, styled)
     if arguments.compile:

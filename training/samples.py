@@ -11,12 +11,12 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from autoskin_addon import core
 from autoskin_addon.core.arrays import Array, norm, normalise_rows, sum_by
 from autoskin_addon.core.features import Features, compute_features
 from autoskin_addon.core.heat import compute_heat
 from autoskin_addon.core.prior import Prior, compute_prior, prior_from_distances
 from autoskin_addon.core.proxy import Proxy, build_proxy
+from tools.environment import ROOT
 
 from . import augment_mesh, augment_rig
 from .records import Record, load_record, source_of
@@ -51,7 +51,7 @@ RARE_CHANCE = 0.35
 PRIORS = ("cut-cell", "straight", "none")
 
 
-def ablated_features(proxy: Proxy, candidates: int, kind: str) -> tuple[Prior, Features]:
+def prior_and_features(proxy: Proxy, candidates: int, kind: str) -> tuple[Prior, Features]:
     """From the real prior, or from a weaker one that shows what it is worth."""
     prior = compute_prior(proxy.surface, proxy.rig)
     if kind != "cut-cell":
@@ -65,13 +65,13 @@ def ablated_features(proxy: Proxy, candidates: int, kind: str) -> tuple[Prior, F
 
 
 def network_inputs(record: Record, candidates: int) -> dict[str, Array]:
-    return ablated_features(build_proxy(record.character), candidates, PRIORS[0])[1].inputs
+    return prior_and_features(build_proxy(record.character), candidates, PRIORS[0])[1].inputs
 
 
 def make_sample(record: Record, node_budget: int, candidates: int, prior_kind: str) -> dict[str, Array]:
     proxy = build_proxy(record.character, node_budget)
     surface, rig = proxy.surface, proxy.rig
-    _, features = ablated_features(proxy, candidates, prior_kind)
+    _, features = prior_and_features(proxy, candidates, prior_kind)
     corners, shares = (array[proxy.vertex_points].ravel() for array in proxy.embedding)
     vertex_counts = sum_by(corners, shares, len(surface.points))
     return features.inputs | {
@@ -99,7 +99,8 @@ class SamplePool(Dataset[Sample]):
         )
         self.chances = normalise_rows(chances)
         self.painted_chances = normalise_rows(chances * [1e-6 if path.stem in rare else 1 for path in paths])
-        recipe = [*sorted(Path(core.__file__).parent.glob("*.py")), *sorted(Path(__file__).parent.glob("augment*.py"))]
+        patterns = ("autoskin_addon/core/*.py", "native/*", "training/augment*.py", "training/subdivision.py")
+        recipe = [path for pattern in (*patterns, "training/records.py") for path in sorted(ROOT.glob(pattern))]
         stamp = hashlib.sha256(repr((candidates, prior_kind, chances.tolist())).encode())
         for source in (*recipe, Path(__file__), *paths):
             stamp.update(source.read_bytes())

@@ -34,6 +34,7 @@ class Schedule:
     learning_rate: float
     validate_every: int
     workers: int
+    origin: str  # tells this run's data and starting point from another's
 
 
 def join_ranks() -> tuple[int, int, torch.device]:
@@ -76,8 +77,8 @@ def train(
     optimisers = _optimisers(network)
     averaged = cast(Model, average.module)
     parts: dict[str, Any] = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
-    shape = asdict(cast(Any, network).shape)
-    start = _resume(checkpoint, shape, parts) if checkpoint.exists() else 0
+    run = [asdict(cast(Any, network).shape), schedule.origin, schedule.learning_rate]
+    start = _resume(checkpoint, run, parts) if checkpoint.exists() else 0
     model = DistributedDataParallel(network) if ranks > 1 else network
 
     numbers = _sample_numbers(schedule, ranks)[start:, rank].ravel().tolist()
@@ -102,7 +103,7 @@ def train(
         progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
         if rank == 0 and (step % CHECKPOINT_EVERY == 0 or step == schedule.steps):
             state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save(state | {"step": step, "shape": shape}, checkpoint.with_suffix(".partial"))
+            torch.save(state | {"step": step, "run": run}, checkpoint.with_suffix(".partial"))
             checkpoint.with_suffix(".partial").replace(checkpoint)
         if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
             report(step, averaged)
@@ -129,10 +130,10 @@ def _sample_numbers(schedule: Schedule, ranks: int) -> np.ndarray:
     return np.concatenate(epochs)[:needed].reshape(schedule.steps, ranks, schedule.batch)
 
 
-def _resume(checkpoint: Path, shape: dict, parts: dict) -> int:
+def _resume(checkpoint: Path, run: list, parts: dict) -> int:
     state = torch.load(checkpoint, map_location="cpu")
-    if state["shape"] != shape:
-        raise AutoSkinError(f"{checkpoint} is from a network of another shape. Delete it, or choose another output.")
+    if state.get("run") != run:
+        raise AutoSkinError(f"{checkpoint} is from other data, settings or code. Delete it, or choose another output.")
     for name, part in parts.items():
         part.load_state_dict(state[name])
     return int(state["step"])

@@ -1,6 +1,5 @@
 """Measures a network on whole characters from sources that it does not train on."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import torch
@@ -13,17 +12,17 @@ from autoskin_addon.core.symmetry import find_mirror
 
 from .metrics import Figures, mean_over_sources, measure
 from .records import load_record, source_of
-from .samples import ablated_features
+from .samples import prior_and_features
 from .skinning_net import SkinningNet
 
 
 class Validation:
-    def __init__(self, paths: list[Path], candidates: int, prior_kind: str, all_deform: bool = False) -> None:
+    def __init__(self, paths: list[Path], candidates: int, prior_kind: str) -> None:
         self.cases = []
         for path in paths:
             record = load_record(path)
-            proxy = build_proxy(replace(record, deform=record.deform | all_deform).character)
-            prior, features = ablated_features(proxy, candidates, prior_kind)
+            proxy = build_proxy(record.character)
+            prior, features = prior_and_features(proxy, candidates, prior_kind)
             self.cases.append((source_of(path), record, proxy, prior, features))
 
     @torch.no_grad()

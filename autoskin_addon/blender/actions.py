@@ -1,34 +1,43 @@
 """An armature's actions, before and since Blender 4.4 gave them layers and slots."""
 
+import re
+from typing import Any
+
 import bpy
-from bpy.types import Action, FCurve, Object
+from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
+
+BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"')
 
 
 def action_curves(action: Action) -> list[FCurve]:
-    if layers := getattr(action, "layers", None):
-        return [
-            curve for layer in layers for strip in layer.strips for bag in strip.channelbags for curve in bag.fcurves
-        ]
-    return list(getattr(action, "fcurves", ()))
+    return [curve for bag in _channel_bags(action) for curve in bag.fcurves] or list(getattr(action, "fcurves", ()))
 
 
 def actions_of(armature: Object) -> list[Action]:
     """Those that mostly animate bones that it has."""
-    bones = {bone.path_from_id() for bone in armature.pose.bones}
-
-    def fits(action: Action) -> bool:
-        paths = [curve.data_path for curve in action_curves(action)]
-        animated = {path.rpartition(".")[0] for path in paths if path.startswith("pose.bones")}
-        return len(animated & bones) > len(animated) / 2
-
-    return list(filter(fits, bpy.data.actions))
+    return [action for action in bpy.data.actions if _fit(action_curves(action), armature) > 0]
 
 
-def assign_action(obj: Object, action: Action) -> None:
-    animation = obj.animation_data_create()
+def assign_action(armature: Object, action: Action) -> None:
+    animation = armature.animation_data_create()
     animation.action = action
-    if slots := getattr(animation, "action_suitable_slots", None):
-        animation.action_slot = animation.action_slot or slots[0]
+    _choose_slot(animation, armature)
+
+
+def _fit(curves: list[FCurve], armature: Object) -> int:
+    """How many more of the animated bones the armature has than lacks."""
+    names = {bpy.utils.unescape_identifier(found[1]) for curve in curves if (found := BONE_PATH.match(curve.data_path))}
+    return sum(1 if name in armature.data.bones else -1 for name in names)
+
+
+def _choose_slot(holder: AnimData | NlaStrip, armature: Object) -> None:
+    """One action may also animate props and other rigs."""
+    if bags := _channel_bags(holder.action):
+        holder.action_slot = max(bags, key=lambda bag: _fit(bag.fcurves, armature)).slot
+
+
+def _channel_bags(action: Action) -> list[Any]:
+    return [bag for layer in getattr(action, "layers", ()) for strip in layer.strips for bag in strip.channelbags]
 
 
 def stash_actions(armature: Object) -> None:
@@ -39,6 +48,4 @@ def stash_actions(armature: Object) -> None:
         if action not in held:
             track = animation.nla_tracks.new()
             track.name, track.mute = action.name, True
-            strip = track.strips.new(action.name, int(action.frame_range[0]), action)
-            if slots := getattr(strip, "action_suitable_slots", None):
-                strip.action_slot = strip.action_slot or slots[0]
+            _choose_slot(track.strips.new(action.name, int(action.frame_range[0]), action), armature)

@@ -4,7 +4,7 @@ from bpy.types import Modifier, Object
 from mathutils import Matrix
 
 from ..core.errors import AutoSkinError
-from .targets import armatures_of
+from .targets import armatures_of, bone_constraints
 
 # These put the surface far from the mesh's own vertices, which are all that can have weights.
 REPEATING = {"ARRAY", "SCREW", "CURVE"}
@@ -13,7 +13,13 @@ SHAPING = REPEATING | {"ARMATURE", "MIRROR", "BOOLEAN", "LATTICE", "SHRINKWRAP",
 SIMULATING = {"CLOTH", "SOFT_BODY"}
 
 
-def check_modifiers(obj: Object) -> None:
+def check_bindable(obj: Object, armature: Object) -> None:
+    for constraint in bone_constraints(obj):
+        if any(link.target == armature for link in getattr(constraint, "targets", [constraint])):
+            raise AutoSkinError(
+                f'Constraint "{constraint.name}" already moves mesh "{obj.name}" with a bone, so weights would move it '
+                "twice. Apply or remove the constraint, or deselect the mesh."
+            )
     if any(rule.kind == "RIGID" and not rule.group for rule in obj.auto_skin.rules):
         return
     for modifier in obj.modifiers:
@@ -30,8 +36,11 @@ def bind(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
     """Parents the mesh where it stands, and gives it one Armature modifier for this armature."""
     _parent(obj, armature, rest_matrix)
     stack = obj.modifiers
-    existing = [m for m in stack if m.type == "ARMATURE" and m.object in (armature, None)]
-    modifier = max(existing, key=lambda m: m.object is not None, default=None) or stack.new("Armature", "ARMATURE")
+    existing = [m for m in stack if m.type == "ARMATURE" and _is_superseded(m, armature)]
+    modifier = max(existing, key=lambda m: (m.object == armature, m.object is not None), default=None)
+    modifier = modifier or stack.new("Armature", "ARMATURE")
+    if modifier.object != armature:
+        modifier.show_viewport = modifier.show_render = True
     modifier.object, modifier.use_vertex_groups, modifier.use_bone_envelopes = armature, True, False
     earliest = 0
     for place, other in enumerate(m for m in stack if m != modifier):
@@ -43,6 +52,14 @@ def bind(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
     place = stack.find(modifier.name)
     if place < earliest or not existing:
         stack.move(place, earliest)
+
+
+def _is_superseded(modifier: Modifier, armature: Object) -> bool:
+    """A rig with much the same bones reads the same groups, and the two would each move the mesh."""
+    if modifier.object in (armature, None):
+        return True
+    theirs = [bone.name for bone in modifier.object.data.bones if bone.use_deform]
+    return not modifier.vertex_group and sum(name in armature.data.bones for name in theirs) > len(theirs) / 2
 
 
 def _shapes_the_rest_pose(modifier: Modifier) -> bool:
@@ -60,7 +77,7 @@ def _needs_the_pose(modifier: Modifier, armature: Object) -> bool:
 def _parent(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
     if obj.parent == armature and obj.parent_type == "OBJECT":
         return
-    if any(constraint.type == "CHILD_OF" and constraint.target == armature for constraint in obj.constraints):
+    if any(c.type == "CHILD_OF" and c.enabled and c.target == armature for c in obj.constraints):
         return
     ancestor = armature
     while ancestor := ancestor.parent:

@@ -94,6 +94,8 @@ def plan(arguments: argparse.Namespace) -> list[Conversion]:
     pairs = [pair for given in arguments.inputs for pair in _files_in(given.absolute(), output)]
     if arguments.report and arguments.report.is_dir():
         raise AutoSkinError("--report needs a file, not a folder")
+    if arguments.report and arguments.report.suffix.lower() in READABLE:
+        raise AutoSkinError(f'--report would write JSON over "{arguments.report}". Give it a .json file')
     if output.suffix[1:].isalpha() and not output.is_dir():
         if len(arguments.inputs) > 1 or arguments.inputs[0].is_dir():
             raise AutoSkinError("several inputs need a folder as the output")
@@ -106,18 +108,21 @@ def plan(arguments: argparse.Namespace) -> list[Conversion]:
             output / name.with_suffix(s.replace("vrm", "glb")) for (_, name), s in zip(pairs, suffixes, strict=True)
         ]
 
-    sources = {source.resolve() for source, _ in pairs}
-    claimed: dict[Path, Path] = {}
+    sources = {_identity(source) for source, _ in pairs}
+    claimed: dict[str, Conversion] = {}  # on Windows and macOS, names that differ in case are one file
     for (source, _), target in zip(pairs, outputs, strict=True):
-        if target in claimed:
-            raise AutoSkinError(f'"{claimed[target]}" and "{source}" would both be written to "{target}"')
-        claimed[target] = source
-        if target.resolve() in sources and not (arguments.overwrite and target.resolve() == source.resolve()):
+        if rival := claimed.get(str(target).casefold()):
+            raise AutoSkinError(f'"{rival.source}" and "{source}" would both be written to "{target}"')
+        if _identity(target) in sources and not (arguments.overwrite and _identity(target) == _identity(source)):
             raise AutoSkinError(f'"{target}" is an input. Choose another output, or add --overwrite')
-    return [
-        Conversion(source, target, target.with_name(f"{target.name}.png") if arguments.preview else None)
-        for target, source in claimed.items()
-    ]
+        preview = target.with_name(f"{target.name}.png") if arguments.preview else None
+        claimed[str(target).casefold()] = Conversion(source, target, preview)
+    return list(claimed.values())
+
+
+def _identity(path: Path) -> object:
+    """The same for every name of a file."""
+    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path
 
 
 def _files_in(given: Path, output: Path) -> list[tuple[Path, Path]]:

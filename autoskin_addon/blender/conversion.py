@@ -15,7 +15,7 @@ from .gathering import Options
 from .planning import plan_tasks
 from .preview import render_preview
 from .running import run_tasks
-from .targets import Targets, armatures_of, generated_rig, quoted, widgets_of
+from .targets import Targets, armatures_of, generated_rig, hangs_from_bone, quoted, widgets_of
 from .tasks import worker
 
 
@@ -55,16 +55,12 @@ def characters_in(context: Context, mesh_names: list[str], body_name: str = "") 
     else:
         widgets = {widget for armature in armatures for widget in widgets_of(armature)}
         meshes = [obj for obj in meshes if obj.data.polygons and obj not in widgets]
-        meshes = [obj for obj in meshes if armatures_of(obj)] or [obj for obj in meshes if not _is_prop(obj)]
+        meshes = [obj for obj in meshes if armatures_of(obj)] or [obj for obj in meshes if not hangs_from_bone(obj)]
     owners = {obj: armatures_of(obj) or [_only_rig(armatures, obj)] for obj in meshes}
     characters = [Targets(armature, [obj for obj in meshes if armature in owners[obj]]) for armature in armatures]
     if not meshes:
         raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone.")
     return [targets for targets in characters if targets.meshes]
-
-
-def _is_prop(obj: Object) -> bool:
-    return bool(obj.parent) and (obj.parent_type == "BONE" or _is_prop(obj.parent))
 
 
 def _only_rig(armatures: list[Object], obj: Object) -> Object:

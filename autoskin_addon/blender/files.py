@@ -1,6 +1,8 @@
 """Opens and saves character files with Blender's own importers and exporters."""
 
-import tempfile
+import filecmp
+import shutil
+import uuid
 from pathlib import Path
 
 import bpy
@@ -42,24 +44,35 @@ def _key_rate() -> int:
 
 
 def save_file(path: Path) -> list[str]:
-    """The file appears whole or not at all. Returns a sentence for whatever the format could not hold."""
+    """The file appears whole or not at all. Returns a sentence for each modifier that had to be left out."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         if path.suffix.lower() == ".blend":  # Blender renames it into place, and remaps relative paths
             bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
             return []
         notes = _prepare_export(path.suffix)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".autoskin-") as folder:
-            _export(Path(folder, path.name))
-            # A .gltf's buffers and textures go first, so that the file itself marks the job as finished.
-            for file in sorted(Path(folder).rglob("*"), key=lambda file: file.name == path.name):
-                if file.is_file():
-                    destination = path.parent / file.relative_to(folder)
-                    destination.parent.mkdir(exist_ok=True)
-                    file.replace(destination)
+        folder = path.with_name(f".autoskin-{uuid.uuid4().hex}")
+        folder.mkdir()  # on Windows, files made in one of tempfile's folders would stay private to their owner
+        try:
+            _export(folder / path.name)
+            _move_into_place(folder, path)
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
     except (RuntimeError, OSError) as error:
         raise AutoSkinError(f'"{path}" cannot be written: {_last_words(error)}') from error
     return notes
+
+
+def _move_into_place(folder: Path, path: Path) -> None:
+    """A .gltf's buffers and textures go first, so that the file itself marks the job as finished."""
+    files = sorted((file for file in folder.rglob("*") if file.is_file()), key=lambda file: file.name == path.name)
+    moves = {file: path.parent / file.relative_to(folder) for file in files}
+    for file, place in moves.items():
+        if place.exists() and not path.exists() and not filecmp.cmp(file, place, shallow=False):
+            raise AutoSkinError(f'"{path}" would replace "{place}", which is not its own. Choose another name.')
+    for file, place in moves.items():
+        place.parent.mkdir(exist_ok=True)
+        file.replace(place)
 
 
 def _prepare_export(suffix: str) -> list[str]:

@@ -55,19 +55,19 @@ class Gathered:
 
 def gather_character(context: Context, targets: Targets) -> Gathered:
     limits.check_size(sum(len(obj.data.vertices) for obj in targets.meshes))
+    meshes = _read_meshes(context, targets.armature, targets.meshes)  # first, as it brings the armature up to date
     skeleton = reading.read_skeleton(targets.armature)
     limits.check_skeleton(targets.armature.name, skeleton)
-    meshes = _read_meshes(context, targets.armature, targets.meshes)
     return Gathered(targets, meshes, Character(*join_meshes([(m.vertices, m.triangles) for m in meshes]), skeleton))
 
 
 def gather_job(context: Context, gathered: Gathered, options: Options) -> Job:
-    painted = gather_context(context, gathered.targets, options.body) if options.follow_body else []
+    painted = gather_painted(context, gathered.targets, options.body) if options.follow_body else []
     rules, edit = _gather_rules(gathered), _gather_edit(gathered, options)
     return Job(gathered.character, options.settings, painted, bool(options.body), rules, edit)
 
 
-def gather_context(context: Context, targets: Targets, body_name: str) -> list[PaintedMesh]:
+def gather_painted(context: Context, targets: Targets, body_name: str) -> list[PaintedMesh]:
     """The picked body, or else every visible mesh that is already weighted to the armature and not selected."""
     armature = targets.armature
     if body_name:

@@ -8,14 +8,18 @@ from ..core.body import is_worn_over
 from ..core.character import Character, PaintedMesh
 from ..core.errors import AutoSkinError
 from .garments.task import ClothOptions, CorrectivesTask, check_garments
-from .gathering import Options, gather_character, gather_context
+from .gathering import Options, gather_character, gather_painted
 from .targets import Targets, armatures_of, outside_edit_mode, quoted
 from .tasks import SkinTask, Task
 
 
 def plan_tasks(context: Context, targets: Targets, options: Options, cloth: ClothOptions | None) -> list[Task]:
     """With correctives, whatever lies beneath is skinned first, so that the garments can follow it."""
-    if options.body and len(targets.meshes) > 1:  # a picked body that has weights keeps them, selected or not
+    if options.only_selected_vertices and context.object in targets.meshes and context.object.mode != "OBJECT":
+        # The vertex selections of the other meshes are out of sight.
+        targets = replace(targets, meshes=[obj for obj in targets.meshes if obj.mode == context.object.mode])
+    if options.body and (options.follow_body or cloth) and len(targets.meshes) > 1:
+        # A picked body that has weights keeps them, selected or not.
         bound = [obj for obj in targets.meshes if obj.name == options.body and targets.armature in armatures_of(obj)]
         targets = replace(targets, meshes=[obj for obj in targets.meshes if obj not in bound or not obj.vertex_groups])
     if not cloth:
@@ -30,7 +34,7 @@ def plan_tasks(context: Context, targets: Targets, options: Options, cloth: Clot
 def find_garments(context: Context, targets: Targets, body_name: str) -> Targets:
     """The meshes that lie over a skinned one, or over another of the selection."""
     with outside_edit_mode(context):
-        gathered, painted = gather_character(context, targets), gather_context(context, targets, body_name)
+        gathered, painted = gather_character(context, targets), gather_painted(context, targets, body_name)
     own = [Character(mesh.vertices, mesh.triangles, gathered.character.skeleton) for mesh in gathered.meshes]
     beneath: list[Character | PaintedMesh] = [*painted, *own]
 

@@ -1,7 +1,8 @@
 """Runs the tasks of one click, so that the scene gets all of their results or none."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
 
 from bpy.types import Context
 
@@ -14,8 +15,8 @@ from .tasks import Task, worker
 def run_tasks(context: Context, tasks: list[Task]) -> str:
     """Blocks, and says what was done."""
     worker.start()  # it loads while the scene is read
-    with _changing(context, tasks):
-        return " ".join([task.run(context) for task in tasks])
+    with _changing(context, tasks) as protect:
+        return " ".join([task.run(context, protect) for task in tasks])
 
 
 class BackgroundRun:
@@ -26,26 +27,28 @@ class BackgroundRun:
         self._pending = tasks
         worker.start()
         with _changing(context, []):
-            tasks[0].start(context)
+            tasks[0].start(context, watch_weights=len(tasks) > 1)
 
     def advance(self, context: Context) -> str | None:
-        """For when the worker is done. Says what was done, or None if the next task has begun."""
+        """For when the worker is done. Says what was done, or None if it has been given more to do."""
+        if not self._pending[0].collect():
+            return None
         self._answered.append(self._pending.pop(0))
-        self._answered[-1].collect()
         # A task reads what the earlier ones wrote, so they are rehearsed for it.
-        with _changing(context, self._answered, keep=not self._pending):
-            messages = [task.commit(context) for task in self._answered]
+        with _changing(context, self._answered, keep=not self._pending) as protect:
+            messages = [task.commit(context, protect) for task in self._answered]
             if not self._pending:
                 return " ".join(messages)
-            self._pending[0].start(context)
+            self._pending[0].start(context, watch_weights=True)
         return None
 
 
 @contextmanager
-def _changing(context: Context, tasks: list[Task], keep: bool = True) -> Iterator[None]:
+def _changing(context: Context, tasks: list[Task], keep: bool = True) -> Iterator[Callable[[], None]]:
+    """Gives a function to call before any write. Until then, an error needs no rollback."""
     meshes = list({obj for task in tasks if task.changes_meshes for obj in task.targets(context).meshes})
     try:
-        with outside_edit_mode(context), (all_or_nothing if keep else rehearsal)(meshes):
-            yield
+        with outside_edit_mode(context), ExitStack() as changes:
+            yield cache(lambda: changes.enter_context((all_or_nothing if keep else rehearsal)(meshes)))
     except MemoryError as error:
         raise AutoSkinError(NO_MEMORY) from error

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import Context, Object
+from bpy.types import Constraint, Context, Object
 from mathutils import Matrix
 
 from ..core.errors import AutoSkinError
@@ -75,21 +75,51 @@ def quoted(objects: set[Object] | list[Object]) -> str:
     return ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
 
 
+def bone_constraints(obj: Object) -> list[Constraint]:
+    """Those by which bones carry the whole object."""
+    live = [constraint for constraint in obj.constraints if constraint.enabled and constraint.influence]
+    return [c for c in live if c.type == "ARMATURE" or (c.type == "CHILD_OF" and c.target and c.subtarget)]
+
+
+def hangs_from_bone(obj: Object | None) -> bool:
+    if obj is None:
+        return False
+    return bool(obj.parent and obj.parent_type == "BONE") or bool(bone_constraints(obj)) or hangs_from_bone(obj.parent)
+
+
 def rest_matrices(context: Context, armature: Object, objects: list[Object]) -> list[Matrix]:
     """Where the objects are in the rest pose: one that hangs from a bone moves with it."""
+    mirrors = [m.mirror_object for obj in objects for m in obj.modifiers if m.type == "MIRROR" and m.mirror_object]
+    with _evaluated(context, [armature, *objects, *mirrors]):
+        if armature.data.pose_position == "REST" or not any(map(hangs_from_bone, objects)):
+            return [obj.matrix_world.copy() for obj in objects]
+        armature.data.pose_position = "REST"
+        try:
+            context.view_layer.update()
+            return [obj.matrix_world.copy() for obj in objects]
+        finally:
+            armature.data.pose_position = "POSE"
+            context.view_layer.update()
 
-    def hangs_from_bone(obj: Object) -> bool:
-        return bool(obj.parent) and (obj.parent_type == "BONE" or hangs_from_bone(obj.parent))
 
-    if armature.data.pose_position == "REST" or not any(map(hangs_from_bone, objects)):
-        return [obj.matrix_world.copy() for obj in objects]
-    armature.data.pose_position = "REST"
+@contextmanager
+def _evaluated(context: Context, objects: list[Object]) -> Iterator[None]:
+    """A disabled or excluded object has a stale matrix, unless a visible object depends on it."""
+    if not (unseen := [obj for obj in objects if not obj.visible_get()]):
+        yield
+        return
+    watcher = bpy.data.objects.new("Auto Skin Watcher", bpy.data.meshes.new("Auto Skin Watcher"))
     try:
+        for obj in unseen:
+            watcher.constraints.new("COPY_LOCATION").target = obj
+            if obj.type == "ARMATURE":  # with envelopes it depends on every bone, and so on the bendy ones' curves
+                modifier = watcher.modifiers.new("Armature", "ARMATURE")
+                modifier.object, modifier.use_bone_envelopes = obj, True
+        context.scene.collection.objects.link(watcher)
         context.view_layer.update()
-        return [obj.matrix_world.copy() for obj in objects]
+        yield
     finally:
-        armature.data.pose_position = "POSE"
-        context.view_layer.update()
+        bpy.data.batch_remove([watcher, watcher.data])
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from ..core.job import Result
 from ..core.network import NETWORK_STAGE
 from ..core.skinning import skin
 from ..worker import STARTING, Worker, WorkerDiedError
-from .binding import bind, check_modifiers
+from .binding import bind, check_bindable
 from .garments.shape_keys import our_keys
 from .gathering import Gathered, Options, gather_character, gather_job
 from .mirrors import choose_swaps, live_mirrors
@@ -84,25 +84,35 @@ class Task(ABC):
         armature, *meshes = (objects[name] for name in self._names)
         return Targets(armature, meshes)
 
-    def run(self, context: Context) -> str:
+    def run(self, context: Context, before_writing: Callable[[], None]) -> str:
         gathered = self._gather(context)
         self._submit(self.arguments(context, gathered))
-        self.collect()
+        while not self.collect():
+            pass
+        before_writing()
         return self.apply(context, gathered, self._result)
 
-    def start(self, context: Context) -> None:
-        self._submit(arguments := self.arguments(context, self._gather(context)))
-        self._asked, self._frame = _fingerprint(arguments), context.scene.frame_current
+    def start(self, context: Context, watch_weights: bool) -> None:
+        """Weights are slow to read, so they are watched only where there is time to paint."""
+        gathered, self._watch_weights = self._gather(context), watch_weights
+        self._submit(arguments := self.arguments(context, gathered))
+        self._asked, self._frame = self._state(gathered, arguments), context.scene.frame_current
 
-    def collect(self) -> None:
+    def collect(self) -> bool:
+        """False if the work has been handed over anew."""
         self._result = worker.result()
+        return True
 
-    def commit(self, context: Context) -> str:
+    def commit(self, context: Context, before_writing: Callable[[], None]) -> str:
         with _at_frame(context.scene, self._frame):
             gathered = self._gather(context)
-            if _fingerprint(self.arguments(context, gathered)) != self._asked:
+            if self._state(gathered, self.arguments(context, gathered)) != self._asked:
                 raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
+            before_writing()
             return self.apply(context, gathered, self._result)
+
+    def _state(self, gathered: Gathered, arguments: tuple[Any, ...]) -> bytes:
+        return _fingerprint((arguments, self._watch_weights and gathered.read_weights()))
 
     def _submit(self, arguments: tuple[Any, ...]) -> None:
         worker.submit(self.function, *arguments)
@@ -118,21 +128,26 @@ class NetworkTask(Task):
     gpu_crashed = False  # since Blender started
 
     def _submit(self, arguments: tuple[Any, ...]) -> None:
-        (job,) = arguments
-        self._job = replace(job, settings=replace(job.settings, device="CPU")) if NetworkTask.gpu_crashed else job
-        worker.submit(self.function, self._job)
+        (self._job,) = arguments
+        self._avoids_gpu = NetworkTask.gpu_crashed and self._job.settings.device != "CPU"
+        device = "CPU" if self._avoids_gpu else self._job.settings.device
+        worker.submit(self.function, replace(self._job, settings=replace(self._job.settings, device=device)))
 
-    def collect(self) -> None:
+    def collect(self) -> bool:
         try:
             super().collect()
         except WorkerDiedError as error:
             # A crash before the first stage is that of the warm-up, which also tries the GPU.
-            if self._job.settings.device == "CPU" or error.stage not in (STARTING, NETWORK_STAGE):
+            if self._avoids_gpu or self._job.settings.device == "CPU" or error.stage not in (STARTING, NETWORK_STAGE):
                 raise
             NetworkTask.gpu_crashed = True
             self._submit((self._job,))
-            notes = ["The background process crashed, so the CPU does the work until Blender restarts."]
-            self._result = replace(worker.result(), notes=notes)
+            return False
+        if self._avoids_gpu:
+            self._result.notes.append(
+                "The background process crashed, so the CPU does the work until Blender restarts."
+            )
+        return True
 
 
 class SkinTask(NetworkTask):
@@ -145,7 +160,7 @@ class SkinTask(NetworkTask):
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
         for obj in gathered.targets.meshes:
-            check_modifiers(obj)
+            check_bindable(obj, gathered.targets.armature)
         return (gather_job(context, gathered, self._options),)
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:

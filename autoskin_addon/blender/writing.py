@@ -8,6 +8,7 @@ from bpy.types import Object
 
 from ..core.arrays import Array
 from ..core.influences import Influences
+from .targets import armatures_of
 
 # There is no bulk API for weights, but one call can set many vertices to one value.
 WEIGHT_STEPS = 1024
@@ -25,17 +26,16 @@ def make_single_user(objects: list[Object]) -> list[Object]:
 
 
 def write_weights(obj: Object, armature: Object, weights: Influences, changed: Array) -> None:
-    """Replaces the unlocked deform weights of the vertices in the mask."""
+    """Replaces the unlocked bones' weights of the vertices in the mask."""
     rows, groups = np.flatnonzero(changed), {}
-    row_list = rows.tolist()
+    row_list, others = rows.tolist(), [other for other in armatures_of(obj) if other != armature]
     for number, bone in enumerate(armature.data.bones):
-        if not bone.use_deform:
-            continue
-        if not (group := obj.vertex_groups.get(bone.name)):
-            group = obj.vertex_groups.new(name=bone.name)
-        elif not group.lock_weight:
+        group = obj.vertex_groups.get(bone.name)
+        # Weights left on a bone that no longer deforms do nothing in Blender, but come alive in an export.
+        if group and not group.lock_weight and (bone.use_deform or all(bone.name not in o.data.bones for o in others)):
             group.remove(row_list)
-        groups[number] = group
+        if bone.use_deform:
+            groups[number] = group or obj.vertex_groups.new(name=bone.name)
 
     values = _rounded(weights.weights[rows])
     used = values > 0

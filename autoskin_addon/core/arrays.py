@@ -8,6 +8,10 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 
+def in_32_bits(arrays: dict[str, Array]) -> dict[str, Array]:
+    return {name: array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for name, array in arrays.items()}
+
+
 def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
 

@@ -34,9 +34,10 @@ def _stray(proxy: Proxy, weights: Influences) -> Array:
     distances = compute_prior(proxy.surface, rig).geodesic
     nearest = distances.min(1, keepdims=True)
     close = distances < 2 * nearest + 0.25
-    near_parents = (distances < 1.5 * nearest).astype(np.float32) @ (rig.parents[:, None] == np.arange(len(rig))) > 0
+    nodes, near = np.nonzero((distances < 1.5 * nearest) & (rig.parents >= 0))
+    close[nodes, rig.parents[near]] = True
     far = np.zeros((len(distances), len(rig.skeleton.deform)), np.float32)
-    far[:, rig.bones] = ~(close | near_parents)
+    far[:, rig.bones] = ~close
     corners, shares = proxy.embedding.of(proxy.vertex_points)
     is_far = dot(far[corners[:, None, :], weights.bones[:, :, None]], shares[:, None, :]) > 0.99
     return (is_far * weights.weights).max(1) > NOTICEABLE

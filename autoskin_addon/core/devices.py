@@ -5,6 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
+from .errors import NEEDS, AutoSkinError
 from .kernels import usable_cores
 
 CUDA = "CUDAExecutionProvider"
@@ -19,7 +20,10 @@ class Gpu:
 @functools.cache
 def runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
-    import onnxruntime
+    try:
+        import onnxruntime
+    except ImportError as error:
+        raise AutoSkinError(f"ONNX Runtime cannot be loaded ({error}). {NEEDS}") from error
 
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
@@ -36,9 +40,9 @@ def find_gpu() -> Gpu | None:
     runtime().register_execution_provider_library("webgpu", plugin.get_library_path())
     if not (found := [device for device in runtime().get_ep_devices() if device.ep_name == plugin.get_ep_name()]):
         return None
-    hardware = found[0].device
-    name = hardware.metadata.get("Description") or hardware.vendor or "WebGPU"
-    return Gpu(name, found[0])
+    name = found[0].device.metadata.get("Description") or found[0].device.vendor
+    # Among several, the provider picks for itself, and does not say which.
+    return Gpu(name if name and len(found) == 1 else "WebGPU", found[0])
 
 
 def open_on_cpu(model: bytes) -> Any:

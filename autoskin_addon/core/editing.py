@@ -5,7 +5,7 @@ import numpy as np
 from . import kernels
 from .arrays import Array, smoothstep
 from .influences import NEGLIGIBLE, Influences
-from .job import Edit
+from .job import Edit, Job
 from .prior import Prior
 from .proxy import Proxy
 from .rules import keep_to_bones
@@ -36,11 +36,11 @@ def honour_pins(proxy: Proxy, prior: Prior, weights: Influences, edit: Edit, cur
     return weights.replaced(rows, Influences.from_dense(table).normalised())
 
 
-def change_amounts(proxy: Proxy, edit: Edit) -> Array:
+def _change_amounts(proxy: Proxy, triangles: Array, edit: Edit) -> Array:
     """How far each vertex moves to its new weights. The fade lies inside the selection, so the rest never changes."""
-    count = len(edit.pinned)
+    chosen = edit.selected_vertices
     amounts = np.full(len(proxy.points), edit.strength, np.float32)
-    outside = proxy.points_of(np.flatnonzero(~edit.selected_vertices))
+    outside = proxy.points_of(np.flatnonzero(~chosen & ~proxy.doubling(triangles, chosen)))
     if outside.any():
         edges = proxy.full_surface.edges
         rings = np.minimum(proxy.full_surface.distances_from(outside, np.ones(len(edges))), edit.border + 1)
@@ -49,15 +49,15 @@ def change_amounts(proxy: Proxy, edit: Edit) -> Array:
         deepest = np.ones(patches.max() + 1, np.float32)
         np.maximum.at(deepest, patches, rings)
         amounts *= smoothstep(0, deepest[patches], rings)
-    return amounts[proxy.vertex_points[:count]]
+    return amounts[proxy.vertex_points[: len(chosen)]] * chosen
 
 
-def merge_edit(
-    proxy: Proxy, prior: Prior, new: Influences, edit: Edit, current: Influences, most: int
-) -> tuple[Influences, Array]:
+def merge_edit(proxy: Proxy, prior: Prior, new: Influences, job: Job, current: Influences) -> tuple[Influences, Array]:
     """The final weights of each vertex, without those of locked bones, and a mask of the vertices that change."""
+    edit, most = job.edit, job.settings.max_influences
+    assert edit
     count, selected = len(current), edit.selected_bones[proxy.rig.bones]
-    amounts = np.where(edit.pinned & (current.totals > 0), 0, change_amounts(proxy, edit))
+    amounts = np.where(edit.pinned & (current.totals > 0), 0, _change_amounts(proxy, job.character.triangles, edit))
     room, limits = np.ones(count, np.float32), np.full(count, most)
     for lock in edit.locks:
         rows, locked = lock.vertices, lock.bones[proxy.rig.bones]

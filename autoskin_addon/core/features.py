@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, squash, sum_by, unit
+from .arrays import Array, dot, in_32_bits, mean_by, norm, squash, sum_by, unit
 from .heat import Heat
 from .heat_features import heat_features
 from .neighbourhoods import Neighbourhoods, find_neighbourhoods
@@ -42,9 +42,7 @@ def compute_features(heat: Heat, rig: Rig, prior: Prior, candidate_count: int = 
         **hoods.lists,
         **heat_features(heat, rig, prior, candidates),
     }
-    return Features(
-        candidates, {k: v.astype(np.float32 if v.dtype.kind == "f" else np.int32) for k, v in inputs.items()}
-    )
+    return Features(candidates, in_32_bits(inputs))
 
 
 def _choose_candidates(rig: Rig, prior: Prior, count: int) -> tuple[Array, Array]:
@@ -178,9 +176,7 @@ def _pair_features(
     below = rig.lineage[candidates[:, None, :], candidates[:, :, None]]
     closeness = (nearest / geodesic)[:, None, :]
     inner, outer = (below * closeness).max(2), (~below * closeness).max(2)
-    lineage = rig.lineage.astype(np.float32)
-    depths = lineage.sum(1)
-    hops = depths[:, None] + depths - 2 * lineage @ lineage.T
+    hops = np.count_nonzero(rig.lineage[first] != rig.lineage[candidates], axis=2)
 
     groups, areas = hoods.lists["part_groups"].ravel(), np.repeat(surface.areas, candidates.shape[1])
     part_areas = sum_by(surface.parts, surface.areas, surface.part_count)[surface.parts, None]
@@ -205,7 +201,7 @@ def _pair_features(
         2 * pick(prior.sharp),
         2 * smooth,
         np.log(smooth + 1e-3) / 3 + 1,
-        2 * pick(prior.weights @ lineage) - 1,
+        2 * pick(rig.carried(prior.weights)) - 1,
         position,
         part_position,
         np.sqrt(over_part((position - part_position) ** 2) / part_seen),
@@ -239,7 +235,7 @@ def _pair_features(
         parents == first,
         rig.lineage[first, candidates],
         rig.lineage[candidates, first],
-        np.minimum(hops[first, candidates], 6) / 3,
+        np.minimum(hops, 6) / 3,
         2 * part_share / part_areas,
         part_share / ((surface.areas @ prior.weights)[candidates] + 1e-9),
         # The solid angle that the part covers as the bone sees it: whether it wraps the bone.

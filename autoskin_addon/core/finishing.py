@@ -12,7 +12,7 @@ from .symmetry import Mirror, symmetrise_nodes, symmetrise_points
 
 # The network spreads its doubt thinly over many bones, where an artist would commit.
 SHARPNESS = 1.2
-STIFFNESS = 80.0  # high: the smoothing only takes out node-to-node noise
+STIFFNESS = 30.0  # high: the smoothing only takes out node-to-node noise
 
 
 def tidy(surface: Surface, prior: Prior, guess: Influences) -> Influences:

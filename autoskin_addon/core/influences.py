@@ -21,8 +21,8 @@ class Influences:
     weights: Array
 
     @classmethod
-    def from_dense(cls, table: Array, width: int = WIDTH) -> "Influences":
-        bones = np.argsort(-table, axis=1, kind="stable")[:, :width]
+    def from_dense(cls, table: Array) -> "Influences":
+        bones = np.argsort(-table, axis=1, kind="stable")[:, :WIDTH]
         return cls(bones.astype(np.int32), np.take_along_axis(table, bones, 1).astype(np.float32))
 
     @classmethod

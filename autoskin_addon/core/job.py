@@ -59,8 +59,8 @@ class Edit:
 class Job:
     character: Character
     settings: Settings = Settings()
-    context: list[PaintedMesh] = field(default_factory=list)
-    context_is_body: bool = False  # the user picked it, so there is no need to ask what lies beneath
+    painted: list[PaintedMesh] = field(default_factory=list)
+    painted_is_body: bool = False  # the user picked it, so there is no need to ask what lies beneath
     rules: list[Rule] = field(default_factory=list)
     edit: Edit | None = None
 
@@ -70,5 +70,5 @@ class Result:
     weights: Influences  # without those of locked bones
     changed: Array  # a mask of the vertices to write
     device: str
-    body: list[str]  # the context meshes that were followed
+    body: list[str]  # the painted meshes that were followed
     notes: list[str]

@@ -18,7 +18,7 @@ SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-1", "skinning-2"), ("garments-1",
 FORMAT_KEY, CANDIDATES_KEY = "autoskin_format", "autoskin_candidates"
 NETWORK_STAGE = "Running the network"
 # With fewer input values than this the CPU needs about 10 ms, which is what starting the GPU's steps would take.
-SMALL_JOB = 400_000
+LEAST_GPU_JOB = 400_000
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class Network:
     def __init__(self, path: Path, formats: tuple[str, ...]) -> None:
         self._model, kind = path.read_bytes(), formats[0].partition("-")[0]
         remedy = "Choose a model made by Auto Skin's training command, or clear the setting."
+        devices.runtime()  # whose own faults are not the model's
         try:
             self._cpu = devices.open_on_cpu(self._model)
         except Exception as error:  # ONNX Runtime's errors share no narrower base
@@ -49,7 +50,7 @@ class Network:
     def run(self, inputs: dict[str, Array], device: str) -> Answer:
         """`device` is AUTO, GPU or CPU. A GPU that is missing or fails gives way to the CPU, and the notes say why."""
         inputs, notes = {entry.name: inputs[entry.name] for entry in self._cpu.get_inputs()}, []
-        if device == "GPU" or (device == "AUTO" and sum(array.size for array in inputs.values()) >= SMALL_JOB):
+        if device == "GPU" or (device == "AUTO" and sum(array.size for array in inputs.values()) >= LEAST_GPU_JOB):
             try:
                 if not self._gpu_failure and (gpu := devices.find_gpu()):
                     return Answer(self._run_on(gpu, inputs), f"GPU ({gpu.name})", [])

@@ -52,6 +52,16 @@ class Proxy:
         mask[self.vertex_points[vertices]] = True
         return mask
 
+    def doubling(self, triangles: Array, chosen: Array) -> Array:
+        """Of the vertices that a mask leaves out, those of faces that lie exactly on the chosen ones.
+
+        They are another layer, such as the skin that a plate was copied from, and not the far side of a seam.
+        """
+        covered = self.points_of(np.flatnonzero(chosen))[self.vertex_points[triangles]].all(1)
+        mask = np.zeros_like(chosen)
+        mask[triangles[covered & ~chosen[triangles].any(1)]] = True
+        return mask
+
 
 def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     centre, scale = frame_of(character)
@@ -76,8 +86,12 @@ def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     if len(specks):
         beside, _ = kernels.closest_points(nodes, spanning, points[seeds[clusters[specks]]])
         embedding.corners[specks], embedding.shares[specks] = beside
-    surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
+    surface = outward_surface(nodes, spanning, rig)
     return Proxy(surface, rig, points, triangles, vertex_points, seeds[shaped], embedding)
+
+
+def outward_surface(nodes: Array, spanning: Array, rig: Rig) -> Surface:
+    return Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
 
 
 def face_outwards(points: Array, triangles: Array, spans: Array) -> Array:

@@ -27,6 +27,17 @@ class Rig:
     def __len__(self) -> int:
         return len(self.bones)
 
+    def carried(self, table: Array) -> Array:
+        """For a table of (rows, bones), each bone's value plus those of all below it.
+
+        A product with `lineage` would be slow in Blender's own builds, whose numpy has no BLAS.
+        """
+        sums = np.array(table.T, order="C")
+        for bone in np.argsort(-self.lineage.sum(1), kind="stable"):
+            if self.parents[bone] >= 0:
+                sums[self.parents[bone]] += sums[bone]
+        return sums.T
+
     def own_weights(self, weights: Influences) -> Influences:
         """From the skeleton's numbering to that of its deform bones."""
         return weights.only(self.skeleton.deform).renumbered(np.maximum(np.cumsum(self.skeleton.deform) - 1, 0))

@@ -4,8 +4,20 @@ import numpy as np
 
 from .arrays import Array, mean_by, normalise_rows
 from .influences import Influences
+from .job import Job
 from .prior import Prior
 from .proxy import Proxy
+
+
+def restrict(job: Job, proxy: Proxy, prior: Prior, weights: Influences) -> Influences:
+    """Applies the RIGID and BONES rules to the vertices' weights. They reach across seams, which so stay shut."""
+    points = proxy.vertex_points[: len(weights)]
+    for rule in (rule for rule in job.rules if rule.kind != "FOLLOW"):
+        beneath = proxy.doubling(job.character.triangles, np.isin(np.arange(len(weights)), rule.vertices))
+        rows = np.flatnonzero(proxy.points_of(rule.vertices)[points] & ~beneath)
+        kept = keep_to_bones(proxy, prior, weights[rows], points[rows], rule.bones[proxy.rig.bones])
+        weights = weights.replaced(rows, _make_rigid(proxy, kept, points[rows]) if rule.kind == "RIGID" else kept)
+    return weights
 
 
 def keep_to_bones(proxy: Proxy, prior: Prior, weights: Influences, points: Array, bones: Array) -> Influences:
@@ -18,7 +30,7 @@ def keep_to_bones(proxy: Proxy, prior: Prior, weights: Influences, points: Array
     return (kept + fallback.scaled(np.maximum(0.05 - kept.totals, 0)[:, None])).normalised()
 
 
-def make_rigid(proxy: Proxy, weights: Influences, points: Array) -> Influences:
+def _make_rigid(proxy: Proxy, weights: Influences, points: Array) -> Influences:
     """Each loose part among `points` goes wholly to the bone that has most of it."""
     surface = proxy.full_surface
     labels, parts = np.unique(surface.parts[points], return_inverse=True)

@@ -47,14 +47,15 @@ def skin(job: Job, progress: Progress = no_progress) -> Result:
     weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
     if not body and (clothes := find_clothes(proxy, prior, guess)).any():
         weights = follow_body(proxy, prior, weights, clothes, ~clothes, weights, insist=False)
-    weights = _apply_layers_and_rules(job, body, proxy, prior, weights)
-    points = proxy.vertex_points[:count]
+    weights, points = _follow_layers(job, body, proxy, prior, weights), proxy.vertex_points[:count]
     if job.edit:
         current = proxy.rig.own_weights(job.edit.current)
         weights = editing.honour_pins(proxy, prior, weights, job.edit, current)
-        final, changed = editing.merge_edit(proxy, prior, weights[points], job.edit, current, settings.max_influences)
+    final = rules.restrict(job, proxy, prior, weights[points])
+    if job.edit:
+        final, changed = editing.merge_edit(proxy, prior, final, job, current)
     else:
-        final, changed = weights.limited(settings.max_influences)[points], np.ones(count, bool)
+        final, changed = final.limited(settings.max_influences), np.ones(count, bool)
 
     device, notes = (answer.device, answer.notes) if network else ("CPU", [])
     return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes)
@@ -69,17 +70,15 @@ def warm_up(settings: Settings, progress: Progress = no_progress) -> str:
 
 
 def _choose_body(job: Job) -> list[PaintedMesh]:
-    if job.context_is_body:
-        return job.context
-    body = meshes_beneath(job.character, job.context)
+    if job.painted_is_body:
+        return job.painted
+    body = meshes_beneath(job.character, job.painted)
     if not body and any(rule.kind == "FOLLOW" for rule in job.rules):
-        return meshes_beneath(job.character, job.context, np.inf)
+        return meshes_beneath(job.character, job.painted, np.inf)
     return body
 
 
-def _apply_layers_and_rules(
-    job: Job, body: list[PaintedMesh], proxy: Proxy, prior: Prior, weights: Influences
-) -> Influences:
+def _follow_layers(job: Job, body: list[PaintedMesh], proxy: Proxy, prior: Prior, weights: Influences) -> Influences:
     if not body and not job.rules:
         return weights
     count = len(job.character.vertices)
@@ -90,12 +89,8 @@ def _apply_layers_and_rules(
         painted = weights.replaced(proxy.vertex_points[count:], theirs)
         weights = follow_body(proxy, prior, weights, own, of_body, painted, insist=False)
     for rule in job.rules:
-        chosen = proxy.points_of(rule.vertices)
-        points = np.flatnonzero(chosen)
         if rule.kind == "FOLLOW":
+            chosen = proxy.points_of(rule.vertices)
             beneath = (of_body, painted) if body else (~chosen, weights)
             weights = follow_body(proxy, prior, weights, chosen, *beneath, insist=True)
-            continue
-        kept = rules.keep_to_bones(proxy, prior, weights[points], points, rule.bones[proxy.rig.bones])
-        weights = weights.replaced(points, rules.make_rigid(proxy, kept, points) if rule.kind == "RIGID" else kept)
     return weights

@@ -122,3 +122,9 @@ def test_a_damaged_model_in_the_preferences(limb, tmp_path):
         assert refused(r'style\.onnx" is damaged')
     finally:
         preferences.model = ""
+
+
+def test_a_constraint_that_would_double_the_motion(rig, limb):
+    constraint = limb.constraints.new("CHILD_OF")
+    constraint.target, constraint.subtarget = rig, "upper"
+    assert refused('Constraint "Child Of" already moves mesh "Limb"')

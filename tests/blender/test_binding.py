@@ -174,3 +174,18 @@ def test_settings_and_rules_are_saved_with_the_file(limb, tmp_path):
     assert (settings.method, settings.max_influences, settings.body.name) == ("GEODESIC", 3, "Limb")
     bpy.ops.object.auto_skin()
     assert (weights(settings.body) == (0, 1)).all()
+
+
+def test_a_copy_of_the_rig_takes_over_its_modifier(rig, limb):
+    bpy.ops.object.auto_skin()
+    limb.modifiers[0].show_viewport = False
+    select(limb, newer := add_armature(name="Newer"))
+    bpy.ops.object.auto_skin()
+    assert [(m.object, m.show_viewport) for m in limb.modifiers] == [(newer, True)]
+
+
+def test_a_bone_that_no_longer_deforms_loses_its_weights(rig, limb):
+    bpy.ops.object.auto_skin()
+    rig.data.bones["lower"].use_deform = False
+    bpy.ops.object.auto_skin()
+    assert (weights(limb) == (1, 0)).all()

@@ -7,6 +7,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix
 from scenes import add_mesh, bend, installed, link, paint, weights, world_points
 from shapes import largest_difference, nearest, tube
 
@@ -172,3 +173,31 @@ def test_a_studios_files_become_training_records(rig, limb, plain, tmp_path, suf
     record = np.load(tmp_path / "hero/hero.npz")
     assert largest_difference(record["weights"], plain[nearest(record["vertices"], tube()[0])]) < 1e-3
     assert record["bone_parents"].tolist() == [-1, 0]
+
+
+def test_disabled_and_excluded_objects_are_read_where_they_stand(rig, plain, tmp_path):
+    rig.data.transform(Matrix.Scale(100, 4))
+    rig.scale, rig.hide_viewport = (0.01,) * 3, True
+    rig.data.bones["lower"].bbone_segments = 3
+    limb, shelf = add_mesh((tube()[0] - (0, 0, 0.6), tube()[1])), bpy.data.collections.new("Shelf")
+    limb.location.z = 0.6
+    bpy.context.scene.collection.children.link(shelf)
+    shelf.objects.link(limb)
+    bpy.context.scene.collection.objects.unlink(limb)
+    bpy.context.view_layer.layer_collection.children["Shelf"].exclude = True
+    assert in_process(save(tmp_path / "in.blend"), "-o", tmp_path / "out.blend") == 0
+    objects = load(tmp_path / "out.blend")
+    assert sorted(objects.keys()) == ["Limb", "Rig"]
+    bpy.context.view_layer.layer_collection.children["Shelf"].exclude = False
+    assert largest_difference(weights(objects["Limb"]), plain) < 0.1
+    assert largest_difference(world_points(objects["Limb"]), tube()[0]) < 1e-4
+
+
+def test_no_other_name_or_side_file_overwrites_an_input(limb, tmp_path):
+    source = save(tmp_path / "hero.gltf").rename(tmp_path / "old.gltf")
+    (tmp_path / "alias.gltf").hardlink_to(source)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert in_process(source, "-o", tmp_path / "out.glb", "--report", source) == 2
+    assert in_process(source, "-o", tmp_path / "alias.gltf", "--force") == 2
+    assert in_process(source, "-o", tmp_path / "hero.gltf") == 1
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -238,3 +238,46 @@ def test_the_command_line_adds_correctives(rig, limb, tmp_path):
     assert installed("blender.command_line").main(arguments) == 0
     installed("blender.files").open_file(tmp_path / "out.blend")
     assert len(key_names(bpy.data.objects["Sleeve"])) == 6
+
+
+def test_a_mirrored_rig(rig, limb):
+    rig.scale.x = -1
+    garment = dressed(rig)
+    bend(rig, "lower", 1.5)
+    before = strain(garment)
+    bpy.ops.object.auto_skin_correctives()
+    assert strain(garment) < 0.9 * before
+
+
+def test_a_weakened_key_and_a_reshaped_curve_are_kept(sleeve):
+    bpy.ops.object.auto_skin_correctives(max_keys=5, refine=False)
+    keys = sleeve.data.shape_keys
+    for point, rest in zip(keys.key_blocks[1].data, keys.reference_key.data, strict=True):
+        point.co = (point.co + rest.co) / 2
+    keys.animation_data.drivers[1].keyframe_points.insert(1, 0.3)
+    edited = key_names(sleeve)[1:3]
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert key_names(sleeve)[1:] == [f"Sculpted {name}" for name in edited]
+
+
+def test_keys_without_recorded_sizes_are_still_known(sleeve):
+    """As version 0.1 stored them."""
+    bpy.ops.object.auto_skin_correctives(max_keys=3, refine=False)
+    del sleeve.data.shape_keys["auto_skin_sizes"]
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert key_names(sleeve) == []
+
+
+def test_an_action_is_known_by_its_bones_whatever_else_it_holds(rig):
+    bone = rig.pose.bones["lower"]
+    bone.name, bone["grip"] = 'hand"].L', 1.0
+    prop = link("Prop", None)
+    prop.keyframe_insert("location")
+    action = rig.animation_data_create().action = prop.animation_data.action
+    for frame in (1, 9):
+        bend(rig, bone.name, frame / 9)
+        for path in ("rotation_euler", '["grip"]'):
+            bone.keyframe_insert(path, frame=frame)
+    rig.animation_data_clear()
+    assert installed("blender.actions").actions_of(rig) == [action]
+    assert len(installed("blender.garments.joints").read_actions(rig).turns) == 9

@@ -65,8 +65,8 @@ def test_a_crash_before_the_network_has_run_falls_back_to_the_cpu(limb, plain, m
     worker.stop()
     targets = installed("blender.targets").find_targets(bpy.context)
     task = tasks.SkinTask(targets, installed("blender.gathering").Options())
-    task.start(bpy.context)
+    run = installed("blender.running").BackgroundRun(bpy.context, [task])
     worker.start().kill()
-    task.collect()
-    assert "the CPU does the work" in task.commit(bpy.context)
+    assert run.advance(bpy.context) is None  # the window stays alive while it runs again
+    assert "the CPU does the work" in run.advance(bpy.context)
     assert (weights(limb) == plain).all()

@@ -98,7 +98,7 @@ def test_an_end_at_any_stage(rig, stage, end):
     else:
         worker.start().kill()
         try:
-            run.advance(bpy.context)  # it may have finished, or been run again on the CPU
+            run.advance(bpy.context) or run.advance(bpy.context)  # it may have finished, or run again on the CPU
             assert weights(dense).sum(1) == pytest.approx(1)
         except AutoSkinError as error:
             assert "ended early" in str(error)
@@ -173,3 +173,20 @@ bpy.ops.object.auto_skin()
 """
     command = [bpy.app.binary_path, "-b", tmp_path / "in.blend", "--python-expr", script]
     assert message in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_weights_painted_during_a_long_click_are_kept(rig, limb, plain):
+    add_mesh(SLEEVE, "Sleeve")
+    run = click(correctives=True)
+    assert run.advance(bpy.context) is None
+    paint(limb, rig, plain[:, ::-1])
+    with pytest.raises(AutoSkinError, match="meanwhile"):
+        run.advance(bpy.context)
+    assert (weights(limb) == plain[:, ::-1]).all()
+
+
+def test_a_refusal_leaves_a_scripts_references_alive(limb):
+    mesh = limb.data
+    with pytest.raises(RuntimeError, match="Nobody"):
+        bpy.ops.object.auto_skin(body="Nobody")
+    assert mesh.name == "Limb"

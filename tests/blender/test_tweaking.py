@@ -131,3 +131,28 @@ def test_check_weights_selects_each_kind_of_fault():
     bpy.ops.object.auto_skin_check(max_influences=3)
     assert limb.data.total_vert_sel == 5
     assert (weights(limb, "abcd") == table.astype(np.float32)).all()
+
+
+def test_a_selection_that_is_out_of_sight_changes_nothing(rig, limb):
+    coat = add_mesh(tube(0.13), "Coat")
+    for obj in (limb, coat):
+        paint(obj, rig, ALL_UPPER)
+        select_vertices(obj, HEIGHTS > 0.8)
+    select(rig, coat, limb, mode="WEIGHT_PAINT")
+    bpy.ops.object.auto_skin(only_selected_vertices=True)
+    assert (weights(coat) == ALL_UPPER).all()
+    assert weights(limb)[:, 1].max() > 0.9
+
+
+def test_a_suit_copied_from_the_skin_shares_neither_its_selection_nor_its_rules(rig, limb, plain):
+    suit = add_mesh(name="Suit")
+    for obj in (limb, suit):
+        paint(obj, rig, ALL_UPPER)
+        select_vertices(obj, np.full(len(POINTS), obj == limb))
+    bpy.ops.object.auto_skin(only_selected_vertices=True)
+    assert largest_difference(weights(limb), plain) < 0.02
+    assert (weights(suit) == ALL_UPPER).all()
+    suit.auto_skin.rules.add().kind = "RIGID"
+    bpy.ops.object.auto_skin()
+    assert largest_difference(weights(limb), plain) < 0.02
+    assert len(np.unique(weights(suit), axis=0)) == 1

@@ -60,7 +60,7 @@ def strain(mesh, points):
 
 
 def physics_and_pose(job, turn):
-    outfit = prepare_outfit(job, job.context)
+    outfit = prepare_outfit(job, job.painted)
     rotations = posing.rotation_matrices(np.array([[(0, 0, 0), turn]], float))
     offsets = np.zeros((1, len(outfit.cloth.points), 3), np.float32)
     return Physics(outfit, job.settings), posing.chain(outfit.rig.heads, outfit.rig.parents, rotations), offsets
@@ -166,6 +166,6 @@ def test_the_networks_keys_keep_to_pins_and_to_one_key():
 
 def test_a_body_with_no_area_is_refused():
     job = job_for(sleeve())
-    wire = replace(job.context[0], vertices=ARM[0] * (0, 0, 1))
+    wire = replace(job.painted[0], vertices=ARM[0] * (0, 0, 1))
     with pytest.raises(AutoSkinError, match="body has no faces with any area"):
-        solve(replace(job, context=[wire], context_is_body=True))
+        solve(replace(job, painted=[wire], painted_is_body=True))

@@ -1,3 +1,4 @@
+import sys
 from unittest.mock import Mock
 
 import numpy as np
@@ -78,3 +79,10 @@ def test_the_shipped_models_are_small_and_name_no_folder(model):
     content = model.read_bytes()
     assert len(content) < 10e6
     assert b"site-packages" not in content
+
+
+def test_a_runtime_that_cannot_load_is_not_blamed_on_the_model(monkeypatch, fresh_network):
+    monkeypatch.setitem(sys.modules, "onnxruntime", None)
+    devices.runtime.cache_clear()
+    with pytest.raises(AutoSkinError, match="ONNX Runtime cannot be loaded"):
+        weights_of(tube())

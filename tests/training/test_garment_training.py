@@ -48,7 +48,7 @@ def test_the_training_loss_is_the_solvers_energy_and_has_its_gradient(lesson):
 
     def solvers_energy(answer):
         offsets = kernels.combine(
-            lesson.problem.plan.values(poses.turns), lesson.features.keys(answer.detach().numpy())
+            lesson.problem.plan.values(poses.turns), lesson.features.key_offsets(answer.detach().numpy())
         )
         return lesson.physics.evaluate(poses.matrices, offsets)[1][:, 0].mean() / lesson.untreated[0]
 

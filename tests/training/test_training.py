@@ -114,6 +114,7 @@ def test_fine_tuning_on_two_ranks_learns_a_house_style_and_resumes(studio, tmp_p
     second = run_training(*arguments, "--steps", 62)
     assert second.returncode == 0, second.stderr
     assert "60/62" in second.stderr
+    assert "from other data, settings or code" in run_training(studio, "-o", model, "--fine-tune").stderr
 
 
 def test_an_empty_folder_is_named(tmp_path):

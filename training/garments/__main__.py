@@ -69,7 +69,8 @@ def train_network(arguments: argparse.Namespace) -> None:
             _report(f"{stage} {step}", held_out, [_predict(measured, lesson, place[2]) for lesson in held_out])
 
         network.requires_grad_(stage == "supervised").physics_head.requires_grad_(stage != "supervised")
-        samples, schedule = Lessons(taught, stage), Schedule(steps, 1, len(taught), 3e-3, max(steps // 4, 200), 0)
+        samples, origin = Lessons(taught, stage), str([lesson.solved.shape for lesson in taught])
+        schedule = Schedule(steps, 1, len(taught), 3e-3, max(steps // 4, 200), 0, origin)
         checkpoint = output.with_suffix(f".{stage}.checkpoint")
         network = train(network, samples, samples.loss, schedule, checkpoint, place, report)
         report(steps, network)
@@ -83,7 +84,7 @@ def train_network(arguments: argparse.Namespace) -> None:
 @torch.no_grad()
 def _predict(network: nn.Module, lesson: Lesson, device: torch.device) -> Array:
     shapes = network({name: tensor.to(device) for name, tensor in lesson.inputs.items()})
-    return lesson.features.keys(shapes.cpu().numpy())
+    return lesson.features.key_offsets(shapes.cpu().numpy())
 
 
 def _report(title: str, lessons: list[Lesson], keys: list[Array]) -> None:

@@ -29,7 +29,6 @@ from .wardrobe import dress
 
 @dataclass(frozen=True)
 class Simulation:
-    name: str
     problem: Problem
     keys: Array  # (keys, nodes, 3)
 
@@ -45,13 +44,12 @@ def generate(records: list[Path], folder: Path, count: int, steps: int, anny_sha
             continue
         rng = np.random.default_rng(number)
         if not bodies or rng.random() < anny_share:
-            source, record = "anny", anny_record(rng)
+            record = anny_record(rng)
         else:
-            chosen = bodies[rng.choice(len(bodies), p=chances)]
-            source, record = source_of(chosen), load_record(chosen)
+            record = load_record(bodies[rng.choice(len(bodies), p=chances)])
         body = as_biped(_varied(record, rng)) or as_biped(record)
         assert body
-        path.with_suffix(".partial").write_bytes(pickle.dumps(simulate(source, body, steps, rng)))
+        path.with_suffix(".partial").write_bytes(pickle.dumps(simulate(body, steps, rng)))
         path.with_suffix(".partial").replace(path)
 
 
@@ -59,12 +57,12 @@ def load_simulations(folder: Path) -> list[Simulation]:
     return [pickle.loads(path.read_bytes()) for path in sorted(folder.glob("*.outfit"))]
 
 
-def simulate(source: str, body: Body, steps: int, rng: Generator) -> Simulation:
-    kind, (vertices, triangles) = dress(body, rng)
+def simulate(body: Body, steps: int, rng: Generator) -> Simulation:
+    vertices, triangles = dress(body, rng)
     garments = Character(vertices, triangles, body.record.character.skeleton)
     beneath = _collider(body, rng.uniform(0.012, 0.025))
     if rng.random() < 0.8:
-        weights = skin(Job(garments, Settings("GEODESIC"), [beneath], context_is_body=True)).weights
+        weights = skin(Job(garments, Settings("GEODESIC"), [beneath], painted_is_body=True)).weights
     else:  # as the Data Transfer modifier leaves them
         weights = beneath.weights.mixed(*kernels.closest_points(beneath.vertices, beneath.triangles, vertices)[0])
     settings = ClothSettings(max_keys=int(rng.choice([24, 64, 64, 64])))
@@ -74,7 +72,7 @@ def simulate(source: str, body: Body, steps: int, rng: Generator) -> Simulation:
     problem = pose_problem(job, [beneath], PLANNING_POSES)
     nothing = np.zeros((*problem.plan.regions.shape, 3), np.float32)
     keys = descend(problem, Physics(problem.outfit, settings), nothing, steps)
-    return Simulation(f"{source}: {kind}", problem, keys.astype(np.float16))
+    return Simulation(problem, keys.astype(np.float16))
 
 
 def _varied(record: Record, rng: Generator) -> Record:

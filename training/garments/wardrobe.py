@@ -23,13 +23,13 @@ OUTFITS = {
 }
 
 
-def dress(body: Body, rng: Generator) -> tuple[str, Mesh]:
+def dress(body: Body, rng: Generator) -> Mesh:
     chances = np.array(list(OUTFITS.values()))
     pieces = list(OUTFITS)[rng.choice(len(OUTFITS), p=chances / chances.sum())]
     spacing = _log_uniform(rng, 0.014, 0.04)
     meshes = [_piece(kind, body, spacing * rng.uniform(0.85, 1.2), 0.005 * n, rng) for n, kind in enumerate(pieces)]
     vertices, triangles = join_meshes(meshes)
-    return " and ".join(pieces), (vertices.astype(np.float32), triangles)
+    return vertices.astype(np.float32), triangles
 
 
 def _piece(kind: str, body: Body, spacing: float, lift: float, rng: Generator) -> Mesh:

@@ -29,7 +29,8 @@ def read_joints(armature: Object) -> Joints:
     bones = [turning_bone(armature.pose.bones[bone.name]) for bone in armature.data.bones]
     axes = [(armature.matrix_world @ bone.bone.matrix_local).to_3x3().normalized() for bone in bones]
     driven = [any(not constraint.type.startswith("LIMIT") for constraint in bone.constraints) for bone in bones]
-    return Joints(np.array(axes), np.array(list(map(_limits, bones, driven))), np.array(driven))
+    handedness = -1 if armature.matrix_world.is_negative else 1  # seen in a mirror, a joint turns the other way
+    return Joints(handedness * np.array(axes), np.array(list(map(_limits, bones, driven))), np.array(driven))
 
 
 def _limits(bone: PoseBone, driven: bool) -> Array:

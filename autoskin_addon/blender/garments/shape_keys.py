@@ -4,7 +4,7 @@ import zlib
 
 import bpy
 import numpy as np
-from bpy.types import Driver, Object, ShapeKey
+from bpy.types import FCurve, Object, ShapeKey
 
 from ...core.arrays import Array, norm
 from ...core.garments.job import Ramp
@@ -13,8 +13,8 @@ from .joints import turning_bone
 
 # A key is ours while its driver has this variable, whatever it has been renamed to.
 VARIABLE = "auto_skin_turn"
-# On the shape key datablock: the signatures of our keys as written, and whether we added the basis.
-SIGNATURES, OWN_BASIS = "auto_skin_signatures", "auto_skin_basis"
+# On the shape key datablock: the signatures of our keys as written, their sizes, and whether we added the basis.
+SIGNATURES, SIZES, OWN_BASIS = "auto_skin_signatures", "auto_skin_sizes", "auto_skin_basis"
 
 
 def our_keys(obj: Object) -> list[ShapeKey]:
@@ -53,6 +53,7 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
         f"clamp(({VARIABLE} {-ramp.start:+.3f}) / {ramp.end - ramp.start:.3f}, {ramp.floor:.0f}, 1)"
     )
     keys[SIGNATURES] = [*keys.get(SIGNATURES, ()), *_signature(key)]
+    keys[SIZES] = [*keys.get(SIZES, ()), float(_offset_lengths(key).sum())]
 
 
 def remove_keys(obj: Object) -> tuple[int, list[str]]:
@@ -61,18 +62,18 @@ def remove_keys(obj: Object) -> tuple[int, list[str]]:
     kept: list[str] = []
     if not ours:
         return 0, kept
-    written, active = np.reshape(keys.get(SIGNATURES, ()), (-1, 3)), obj.active_shape_key and obj.active_shape_key.name
-    for key in ours:
-        untouched = np.isclose(written, _signature(key), rtol=(0, 1e-5, 1e-5), atol=0).all(1).any()
+    active = obj.active_shape_key and obj.active_shape_key.name
+    for key, untouched in zip(ours, _as_written(ours), strict=True):
         if untouched and not any(other.relative_key == key for other in keys.key_blocks):
             key.driver_remove("value")
             obj.shape_key_remove(key)
         else:
-            driver = _driver_of(key)
+            driver = _curve_of(key).driver
             driver.variables[VARIABLE].name, driver.expression = "turn", driver.expression.replace(VARIABLE, "turn")
             key.name, key.mute = f"Sculpted {key.name}", True
             kept.append(key.name)
-    keys.pop(SIGNATURES, None)
+    for record in (SIGNATURES, SIZES):
+        keys.pop(record, None)
     obj.active_shape_key_index = max(keys.key_blocks.find(active or ""), 0)
     if len(keys.key_blocks) == 1 and keys.get(OWN_BASIS):
         obj.shape_key_clear()
@@ -91,13 +92,30 @@ def _positions(key: ShapeKey) -> Array:
     return read_attribute(key.data, "co", np.float32, 3)
 
 
-def _driver_of(key: ShapeKey) -> Driver:
-    return key.id_data.animation_data.drivers.find(key.path_from_id("value")).driver
+def _offset_lengths(key: ShapeKey) -> Array:
+    return norm((_positions(key) - _positions(key.relative_key)).astype(float))
+
+
+def _curve_of(key: ShapeKey) -> FCurve:
+    return key.id_data.animation_data.drivers.find(key.path_from_id("value"))
 
 
 def _signature(key: ShapeKey) -> list[float]:
     """Changes when the key is sculpted or its settings are edited, but not when the whole mesh is moved or scaled."""
-    sizes = norm((_positions(key) - _positions(key.relative_key)).astype(float))
+    sizes = _offset_lengths(key)
     shares = sizes / (sizes.sum() + 1e-30)
-    settings = zlib.crc32(f"{_driver_of(key).expression} {key.vertex_group}".encode())
+    settings = zlib.crc32(f"{_curve_of(key).driver.expression} {key.vertex_group}".encode())
     return [float(settings), float(shares @ shares), float(shares @ (np.arange(len(shares)) * 0.618 % 1))]
+
+
+def _as_written(ours: list[ShapeKey]) -> list[bool]:
+    store, growths = ours[0].id_data, np.full(len(ours), np.nan)
+    signatures = np.reshape(store.get(SIGNATURES, ()), (-1, 3))
+    for number, key in enumerate(ours):
+        matches = np.isclose(signatures, _signature(key), rtol=(0, 1e-5, 1e-5), atol=0).all(1)
+        if matches.any() and not (_curve_of(key).keyframe_points or _curve_of(key).modifiers):
+            # Keys from version 0.1 have no recorded size.
+            growths[number] = _offset_lengths(key).sum() / store[SIZES][matches.argmax()] if SIZES in store else 1
+    # Scaling the mesh scales all the keys alike.
+    known = np.sort(growths[np.isfinite(growths)])
+    return np.isclose(growths, known[len(known) // 2] if len(known) else 1, rtol=1e-3, atol=0).tolist()

@@ -13,7 +13,7 @@ from ...core.errors import AutoSkinError
 from ...core.garments.correctives import solve
 from ...core.garments.job import ClothJob, ClothResult, ClothSettings
 from .. import reading
-from ..gathering import Gathered, gather_context
+from ..gathering import Gathered, gather_painted
 from ..mirrors import WholeMesh, live_mirrors
 from ..targets import Targets, armatures_of, check_editable, quoted
 from ..tasks import NetworkTask
@@ -56,7 +56,7 @@ class CorrectivesTask(NetworkTask):
             np.concatenate(pins),
             read_joints(armature),
             read_actions(armature) if options.use_actions else None,
-            gather_context(context, gathered.targets, options.body),
+            gather_painted(context, gathered.targets, options.body),
             bool(options.body),
             options.settings,
         )

@@ -21,7 +21,7 @@ UNNOTICED = 2e-4  # offsets below this are dropped, so that a key touches only w
 
 def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
     progress(0, "Finding poses")
-    body = job.context if job.context_is_body else meshes_beneath(job.garments, job.context)
+    body = job.painted if job.painted_is_body else meshes_beneath(job.garments, job.painted)
     if not body:
         raise AutoSkinError(
             "No skinned body lies beneath the garments. Skin the body and leave it unselected, or pick it."
@@ -32,13 +32,17 @@ def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
 
     progress(0.02, NETWORK_STAGE)
     answer = load_network(settings.model, GARMENT_FORMATS).run(features.inputs, settings.device)
-    keys = features.keys(answer.values) * (1 - problem.outfit.pins[:, None])
+    keys = features.key_offsets(answer.values)
     if settings.refine:
         keys = descend(problem, physics, keys, settings.steps or _steps_for(problem.outfit), progress)
+    else:
+        keys *= 1 - problem.outfit.pins[:, None]
 
     progress(1, "Measuring")
     before, after = (100 * held_out_figures(problem, physics, offsets) for offsets in (0 * keys, keys))
     _, strain, inside = zip(before.tolist(), after.tolist(), strict=True)
+    if not settings.refine and strain[1] >= strain[0]:
+        answer.notes.append("The network alone does not relieve this garment. Turn on Refine.")
     return ClothResult(_for_vertices(job, problem, keys), [mesh.name for mesh in body], strain, inside, answer.notes)
 
 

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import kernels
-from ..arrays import Array, dot, norm, smoothstep, squash, unit
+from ..arrays import Array, dot, in_32_bits, norm, squash, unit
 from ..kernels import Embedding
 from ..neighbourhoods import RING_WIDTH, fixed_lists
-from ..proxy import drop_slivers, face_outwards
-from ..surface import Surface, edges_of
+from ..proxy import outward_surface
+from ..surface import Surface
 from .job import FABRICS
 from .outfit import coarsen
 from .probes import Probes
@@ -36,7 +36,7 @@ class Features:
     sources: Array  # (keys, nodes): the index among the (rows, 2) shapes of each key's offset
     regions: Array  # (keys, nodes)
 
-    def keys(self, shapes: Array) -> Array:
+    def key_offsets(self, shapes: Array) -> Array:
         """(keys, the outfit's nodes, 3) offsets, from the network's answer."""
         return kernels.prolong(self.embedding, shapes.reshape(-1, 3)[self.sources] * self.regions[..., None])
 
@@ -44,8 +44,7 @@ class Features:
 def compute_features(problem: Problem) -> Features:
     outfit, ramps = problem.outfit, problem.plan.ramps
     nodes, spanning, embedding = coarsen(outfit.cloth.points, outfit.cloth.triangles, SPACING, NODE_BUDGET)
-    points = outfit.cloth.points[nodes]
-    cloth = Surface(points, face_outwards(points, drop_slivers(points, spanning), outfit.rig.spans), edges_of(spanning))
+    cloth = outward_surface(outfit.cloth.points[nodes], spanning, outfit.rig)
 
     table = np.array([(ramp.bone, ramp.axis, ramp.end, ramp.floor, ramp.start != 0) for ramp in ramps])
     turns, first_keys, turn_of_key = np.unique(table[:, :4], axis=0, return_index=True, return_inverse=True)
@@ -70,9 +69,8 @@ def compute_features(problem: Problem) -> Features:
         "vectors": basis,
         **_lists(cloth, joints, in_turn, row_of),
     }
-    inputs = {name: array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for name, array in inputs.items()}
     sources = 2 * np.maximum(row_of[turn_of_key], 0) + table[:, 4:].astype(int)
-    return Features(inputs, nodes, embedding, sources, regions)
+    return Features(in_32_bits(inputs), nodes, embedding, sources, regions)
 
 
 def _node_features(problem: Problem, probes: Probes) -> Array:
@@ -101,7 +99,7 @@ def _rows(probes: Probes, regions: Array) -> tuple[list[Array], list[Array]]:
     bones = unit(rig.tails - rig.heads)[probes.joints, None]
     pulls, strains, strain_sizes = probes.stretch()
     pushes, heights = probes.contact(regions)
-    down, loose = np.array([0, 0, -1], np.float32), smoothstep(0.01, 0.08, probes.outfit.gaps[probes.nodes])
+    down, loose = np.array([0, 0, -1], np.float32), probes.outfit.looseness[probes.nodes]
     vectors = [
         0.02 * cloth.normals,
         0.2 * probes.unposed(probes.turned(levers, probes.blend(1.0)) - levers),

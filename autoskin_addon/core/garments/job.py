@@ -61,8 +61,8 @@ class ClothJob:
     pins: Array  # from 0 to 1 for each vertex
     joints: Joints
     recorded: Poses | None  # from the rig's actions
-    context: list[PaintedMesh]
-    context_is_body: bool = False
+    painted: list[PaintedMesh]
+    painted_is_body: bool = False
     settings: ClothSettings = ClothSettings()
 
 

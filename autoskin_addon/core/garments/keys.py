@@ -53,13 +53,13 @@ def _ramps_for(joint: int, axis: int, turns: Array) -> list[tuple[float, Ramp]]:
 def _strain_by_joint(outfit: Outfit) -> Array:
     """(nodes, joints): each node's share of the strain that a small turn causes, in the cloth or the skin beneath."""
     cloth, rig = outfit.cloth, outfit.rig
-    lineage, (first, second) = rig.lineage.astype(np.float32), cloth.edges.T
-    carried = outfit.cloth_weights.dense(len(rig)) @ lineage
+    first, second = cloth.edges.T
+    carried = rig.carried(outfit.cloth_weights.dense(len(rig)))
     levers = norm(cloth.points[:, None] - rig.heads)
     strains = np.zeros_like(carried)
     np.add.at(strains, first, np.abs(carried[first] - carried[second]) / (cloth.edge_lengths[:, None] + 2e-3))
     # A limb that moves under cloth which does not follow it pushes through.
-    slips = np.abs(outfit.body_weights.mixed(*outfit.beneath).dense(len(rig)) @ lineage - carried)
+    slips = np.abs(rig.carried(outfit.body_weights.mixed(*outfit.beneath).dense(len(rig))) - carried)
     return (strains + slips / (np.abs(outfit.gaps[:, None]) + 0.05)) * levers / len(cloth.points)
 
 

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import kernels
-from ..arrays import Array, dot
+from ..arrays import Array, dot, smoothstep
 from ..character import PaintedMesh, together
 from ..errors import AutoSkinError
 from ..influences import Influences
 from ..kernels import Embedding
-from ..proxy import WELD_TOLERANCE, drop_slivers, face_outwards, frame_of
+from ..proxy import WELD_TOLERANCE, frame_of, outward_surface
 from ..rig import Rig, prepare_rig
-from ..surface import Surface, edges_of
+from ..surface import Surface
 from .job import ClothJob
 
 NODE_BUDGET = 9000
@@ -33,6 +33,11 @@ class Outfit:
     vertices: Embedding  # of the garments' vertices in the cloth
     centre: Array
     scale: float
+
+    @property
+    def looseness(self) -> Array:
+        """From 0 where a node lies on the body to 1 where it hangs free."""
+        return smoothstep(0.01, 0.08, self.gaps)
 
 
 def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
@@ -81,6 +86,4 @@ def _cleaned(vertices: Array, triangles: Array, rig: Rig, budget: int) -> tuple[
     """Welded, reduced to the budget and facing outwards; with each node's vertex, and the way back."""
     vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
     seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], 0.001, budget)
-    nodes = vertices[firsts[seeds]]
-    surface = Surface(nodes, face_outwards(nodes, drop_slivers(nodes, spanning), rig.spans), edges_of(spanning))
-    return surface, firsts[seeds], embedding.of(vertex_points)
+    return outward_surface(vertices[firsts[seeds]], spanning, rig), firsts[seeds], embedding.of(vertex_points)

@@ -64,8 +64,7 @@ def _skinned_points(points: Array, weights: Influences) -> Array:
 
 
 def _nodes(outfit: Outfit, shares: Array, settings: ClothSettings) -> Array:
-    loose = smoothstep(0.01, 0.08, outfit.gaps)
-    gravity = (GRAVITY * FABRICS[settings.fabric].weight * shares * loose)[:, None] * np.array([0, 0, -1.0])
+    gravity = (GRAVITY * FABRICS[settings.fabric].weight * shares * outfit.looseness)[:, None] * np.array([0, 0, -1.0])
     anchors = ANCHOR * 6 ** (2 * settings.tightness - 1) * shares
     reach = 2 * norm(outfit.body.points[outfit.beneath.corners] - outfit.cloth.points[:, None]).max(1) + CONTACT_REACH
     # What was modelled inside the body, such as a tucked hem, may stay there.
