@@ -3,6 +3,7 @@
 import argparse
 import hashlib
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from tqdm import tqdm
@@ -17,7 +18,6 @@ from .model_file import read_model, write_model
 from .records import load_record, source_of
 from .samples import PRIORS, SamplePool, network_inputs
 from .skinning_net import ARCHITECTURES, SkinningNet
-from .styles import StyledNet
 from .trainer import Schedule, configure_cpu, join_ranks, leave_ranks, train
 from .validation import Validation
 
@@ -47,11 +47,12 @@ def parse_arguments() -> argparse.Namespace:
         help="sources or characters to measure on and not train on",
     )
     add("--rare", type=Path, metavar="FILE", help="lists, a name to a line, characters to draw less often")
-    add("--steps", type=int, help="default: 4500, or 400 when fine-tuning")
-    add("--learning-rate", type=float, help="default: 0.002, or 0.0006 when fine-tuning")
+    add("--steps", type=int, help="default: 4000, or 400 when fine-tuning")
+    add("--learning-rate", type=float, help="default: 0.004, or 0.0006 when fine-tuning")
     add("--batch", type=int, default=2, help="characters in a step, on each rank")
-    add("--samples", type=int, help="distinct varied characters, of about 1.5 MB each on disk (default: as --steps)")
+    add("--samples", type=int, help="distinct varied characters, of about 2 MB each on disk (default: as --steps)")
     add("--prior", choices=PRIORS, default=PRIORS[0], help="the others are for ablations, and export no model")
+    add("--no-hedge", action="store_true", help="trust the network's corrections in full, as fine-tuning does")
     add("--cache", type=Path, help="for imported files and samples (default: beside the output)")
     add("--workers", type=int, default=0, help="extra processes that make samples")
     add("--threads", type=int, default=1, help="for each rank; more ranks are quicker than more threads")
@@ -80,23 +81,23 @@ def main(arguments: argparse.Namespace) -> None:
     pool = SamplePool(paths, rare, cache, candidates, arguments.prior)
     validation = Validation(held_out, candidates, arguments.prior) if held_out and rank == 0 else None
 
-    def report(step: int, measured: StyledNet) -> None:
+    def report(step: int, measured: SkinningNet) -> None:
         if validation:
-            tqdm.write(f"step {step}: {describe(validation.measure(measured.typical()))}")
+            tqdm.write(f"step {step}: {describe(validation.measure(measured))}")
 
-    steps = arguments.steps or (400 if tuning else 4500)
-    rate = arguments.learning_rate or (6e-4 if tuning else 2e-3)
+    steps = arguments.steps or (400 if tuning else 4000)
+    rate = arguments.learning_rate or (6e-4 if tuning else 4e-3)
     origin = pool.folder.name + (hashlib.sha256(arguments.fine_tune.read_bytes()).hexdigest() if tuning else "")
     samples, validate_every = arguments.samples or steps, max(steps // 6, 200)
     schedule = Schedule(steps, arguments.batch, samples, rate, validate_every, arguments.workers, origin)
-    styled = StyledNet(network, pool).to(device)
-    report(0, styled)
+    report(0, network.to(device))
+    network.shape = replace(network.shape, hedged=not (tuning or arguments.no_hedge))
     if arguments.compile:
-        styled.compile(dynamic=True)
-    trained = train(styled, pool, loss_of, schedule, output.with_suffix(".checkpoint"), place, report)
+        network.compile(dynamic=True)
+    trained = train(network, pool, loss_of, schedule, output.with_suffix(".checkpoint"), place, report)
     report(steps, trained)
     if rank == 0 and arguments.prior == PRIORS[0]:
-        write_model(trained.typical(), network_inputs(load_record(paths[0]), candidates), output)
+        write_model(trained, network_inputs(load_record(paths[0]), candidates), output)
         print(f"Wrote {output}")
     leave_ranks()
 

@@ -31,7 +31,7 @@ class _Weights(nn.Module):
         self.network = network
 
     def forward(self, inputs: dict[str, Tensor]) -> Tensor:
-        return torch.softmax(self.network(inputs)[0], dim=1)
+        return self.network.weights(inputs)
 
 
 def export(
@@ -82,6 +82,6 @@ def read_model(path: Path) -> SkinningNet:
         name: tuple(value) if isinstance(value, list) else value
         for name, value in json.loads(metadata[SHAPE_KEY]).items()
     }
-    network = SkinningNet(Architecture(**{"heat": False} | fields))  # type: ignore[arg-type]
+    network = SkinningNet(Architecture(**{"heat": False, "hedged": False} | fields))  # type: ignore[arg-type]
     network.load_state_dict(torch.load(io.BytesIO(base64.b64decode(metadata[STATE_KEY])), weights_only=True))
     return network.eval()

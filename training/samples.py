@@ -98,7 +98,6 @@ class SamplePool(Dataset[Sample]):
             [sizes[source_of(path)] ** -0.6 * (RARE_CHANCE if path.stem in rare else 1) for path in paths]
         )
         self.chances = normalise_rows(chances)
-        self.painted_chances = normalise_rows(chances * [1e-6 if path.stem in rare else 1 for path in paths])
         patterns = ("autoskin_addon/core/*.py", "native/*", "training/augment*.py", "training/subdivision.py")
         recipe = [path for pattern in (*patterns, "training/records.py") for path in sorted(ROOT.glob(pattern))]
         stamp = hashlib.sha256(repr((candidates, prior_kind, chances.tolist())).encode())
@@ -108,20 +107,19 @@ class SamplePool(Dataset[Sample]):
         self.folder.mkdir(parents=True, exist_ok=True)
 
     def __getitem__(self, number: int) -> Sample:
-        path, rng = self.folder / f"{number}.pt", np.random.default_rng(number)
-        character = rng.choice(len(self.paths), p=self.chances)
+        path = self.folder / f"{number}.pt"
         if not path.exists():
-            arrays = self._generate(load_record(self.paths[character]), rng)
+            arrays = self._generate(np.random.default_rng(number))
             compact = {
                 k: torch.from_numpy(v.astype(np.float16) if v.dtype.kind == "f" else v) for k, v in arrays.items()
             }
             partial = path.with_suffix(f".{os.getpid()}")
             torch.save(compact, partial)
             partial.replace(path)
-        sample = {k: v.float() if v.is_floating_point() else v.long() for k, v in torch.load(path).items()}
-        return sample | {"character": torch.tensor(character)}
+        return {k: v.float() if v.is_floating_point() else v.long() for k, v in torch.load(path).items()}
 
-    def _generate(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
+    def _generate(self, rng: np.random.Generator) -> dict[str, Array]:
+        record = load_record(self.paths[rng.choice(len(self.paths), p=self.chances)])
         for variation, chance in VARIATIONS:
             if rng.random() < chance:
                 record = variation(record, rng)

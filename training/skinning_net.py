@@ -18,6 +18,7 @@ from .layers import Aggregation, Magc, ResidualMagc, gather, gather_mean, gather
 Inputs = dict[str, Tensor]
 # There are few rigs to learn from, and the network would otherwise learn to recognise them.
 DROPOUT, BONE_DROPOUT, BONE_NOISE = 0.1, 0.25, 0.2
+LEAST_TRUST, MOST_TRUST, TRUST_GAIN = 0.35, 0.9, 0.4
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Architecture:
     candidates: int = CANDIDATES
     multiple_aggregators: bool = True
     heat: bool = True  # false for models of format skinning-1
+    hedged: bool = True  # see `SkinningNet.weights`; false once fine-tuned, when small corrections are the point
 
 
 ARCHITECTURES = {
@@ -128,24 +130,30 @@ class SkinningNet(nn.Module):
         self.score = nn.Linear(shape.pair, 1, bias=False)
         nn.init.zeros_(self.score.weight)
 
-    def adopt(self, style: Tensor) -> None:
-        for layers in (self.bone_input, self.pair_input):
-            layers[-1].get_parameter("bias").add_(style)
+    def weights(self, inputs: Inputs) -> Tensor:
+        """On new artists' work the network's small corrections are often wrong and its large ones mostly right."""
+        logits, prior = self(inputs)[0], self._prior_logits(inputs)
+        if self.shape.hedged:
+            change = (torch.softmax(logits, dim=1) - torch.softmax(prior, dim=1)).abs().sum(1, keepdim=True)
+            logits = prior + (LEAST_TRUST + TRUST_GAIN * change).clamp(max=MOST_TRUST) * (logits - prior)
+        return torch.softmax(logits, dim=1)
 
-    def forward(self, inputs: Inputs, style: Tensor | None = None) -> tuple[Tensor, Tensor]:
+    def _prior_logits(self, inputs: Inputs) -> Tensor:
+        unusable = (inputs["prior_logits"] < -100).float()
+        return inputs["heat_logits"] - 1e4 * unusable if self.shape.heat else inputs["prior_logits"]
+
+    def forward(self, inputs: Inputs) -> tuple[Tensor, Tensor]:
         """(nodes, k) logits of the weights, and for each bone the logit that an artist would use it."""
-        candidates, prior = inputs["candidates"], inputs["prior_logits"]
+        candidates, prior = inputs["candidates"], self._prior_logits(inputs)
         ring, near = (inputs["ring"], inputs["node_degrees"][0]), (inputs["near"], inputs["node_degrees"][1])
         usable = (prior > -100).float()
         nodes, bones, pairs = (inputs[f"{kind}_features"] for kind in ("node", "bone", "pair"))
         if self.shape.heat:
             nodes, bones = torch.cat([nodes, inputs["node_heat"]], 1), torch.cat([bones, inputs["bone_heat"]], 1)
-            pairs, prior = torch.cat([pairs, inputs["pair_heat"]], 2), inputs["heat_logits"] + (usable - 1) * 1e4
+            pairs = torch.cat([pairs, inputs["pair_heat"]], 2)
         nodes = self.node_input(nodes)
         bones = self.bone_input(bones + BONE_NOISE * torch.randn_like(bones) if self.training else bones)
         pairs = self.pair_input(pairs)
-        if style is not None:
-            bones, pairs = bones + style, pairs + style
         for layer in self.mesh_stream:
             nodes = layer(nodes, ring)
         for layer in self.skeleton_stream:

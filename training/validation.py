@@ -30,10 +30,8 @@ class Validation:
         network.eval()
         device, rows = next(network.parameters()).device, []
         for source, record, proxy, prior, features in self.cases:
-            logits, _ = network({name: torch.from_numpy(array).to(device) for name, array in features.inputs.items()})
-            predicted = tidy(
-                proxy.surface, prior, Influences(features.candidates, torch.softmax(logits, 1).cpu().numpy())
-            )
+            guess = network.weights({name: torch.from_numpy(a).to(device) for name, a in features.inputs.items()})
+            predicted = tidy(proxy.surface, prior, Influences(features.candidates, guess.cpu().numpy()))
             weights = settle(proxy, predicted, find_mirror(proxy.rig)).limited(4).renumbered(proxy.rig.bones)
             rows.append((source, measure(record, weights[proxy.vertex_points].dense(len(record.heads)))))
         # A few hard characters decide the mean. The geometric mean shows a change through far less noise.

@@ -46,7 +46,7 @@ def test_onnx_and_pytorch_agree(tmp_path, model, bone_count):
     save_record(tmp_path / "a.npz", mesh, np.ones((len(mesh[0]), bone_count)), bones)
     network = read_model(model)
     inputs = network_inputs(load_record(tmp_path / "a.npz"), network.shape.candidates)
-    expected = torch.softmax(network({name: torch.from_numpy(array) for name, array in inputs.items()})[0], 1)
+    expected = network.weights({name: torch.from_numpy(array) for name, array in inputs.items()})
     assert load_network(model).run(inputs, "CPU").values == pytest.approx(expected.detach().numpy(), abs=1e-4)
 
 
