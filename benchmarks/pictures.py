@@ -9,6 +9,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+import bmesh
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -25,6 +26,17 @@ from training.garments.patterns import skirt  # noqa: E402
 
 def add_gear(_body: Object) -> list[Object]:
     return [build_mesh(name, limbs, 0.009) for name, limbs in GEAR.items()]
+
+
+def split_seams(body: Object) -> list[Object]:
+    """As a game file arrives: cut apart wherever its texture has a seam."""
+    mesh = bmesh.new()
+    mesh.from_mesh(body.data)
+    charts = {face: tuple(np.floor(np.array(face.calc_center_median()) / 0.17 + 0.3)) for face in mesh.faces}
+    seams = [edge for edge in mesh.edges if len({charts[face] for face in edge.link_faces}) > 1]
+    bmesh.ops.split_edges(mesh, edges=seams)
+    mesh.to_mesh(body.data)
+    return []
 
 
 def add_skirt(body: Object) -> list[Object]:
@@ -81,6 +93,7 @@ if __name__ == "__main__":
     skin = bpy.ops.object.auto_skin
     methods = {"Automatic Weights": automatic_weights, "The prior alone": partial(skin, method="GEODESIC")}
     compare("weights", add_gear, methods | {"Auto Skin": skin}, 70)
+    compare("seams", split_seams, {"Automatic Weights": automatic_weights, "Auto Skin": skin}, 40)
     keys = {
         "The network's keys": partial(skin, correctives=True, refine=False),
         "Refined": partial(skin, correctives=True),
