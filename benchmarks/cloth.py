@@ -4,7 +4,7 @@
 
 The body keeps its artist's weights. METHOD says what the garment gets: `artist` (the weights
 in the record), `heat` (Automatic Weights), or the add-on, with the unweighted garment as the only
-selected mesh: `weights` (Auto Skin alone) or `default`
+selected mesh: `weights` (Auto Skin alone), `instant` (then the garment network's keys) or `default`
 (then the correctives with default settings).
 
 inside   percent of garment vertices over 1 mm inside the body, of those outside it at rest
@@ -97,8 +97,8 @@ def measure(record: dict, method: str, seed: int) -> dict[str, float]:
         paint(garment, rig, record["weights"][worn], names)
     else:
         scene.bind("heat" if method == "heat" else "default")
-    if method == "default":
-        bpy.ops.object.auto_skin_correctives()
+    if method in ("default", "instant"):
+        bpy.ops.object.auto_skin_correctives(refine=method == "default")
     seconds = time.perf_counter() - start
     paint(reference, rig, record["weights"][worn], names)
 

@@ -39,7 +39,7 @@ def add_bones(places: np.ndarray) -> None:
     bones = bpy.context.object.data.edit_bones
     limbs = list(bones)
     for place in places[len(limbs) :]:
-        bone = bones.new("Helper")
+        bone = bones.new(f"Helper {len(bones)}")  # Blender takes cubic time to number them itself
         bone.parent = min(limbs, key=lambda limb: np.linalg.norm(place - limb.center))
         bone.head, bone.tail = (place + bone.parent.center) / 2, place
     bpy.ops.object.mode_set(mode="OBJECT")
