@@ -6,7 +6,6 @@
 """
 
 import json
-import subprocess
 import sys
 import time
 from collections.abc import Iterator
@@ -20,7 +19,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from benchmarks import scene
-from benchmarks.timing import automatic_weights, best_of, installed, megabytes, script_arguments, seconds, unbind
+from benchmarks.timing import automatic_weights, best_of, installed, megabytes, script_arguments, seconds, shell, unbind
 from sample.character import build_character
 
 HEAT_SCRIPT = "import bpy; bpy.ops.object.parent_set(type='ARMATURE_AUTO'); bpy.ops.wm.save_mainfile(filepath={!r})"
@@ -65,10 +64,6 @@ def cut_cell_seconds() -> float:
     surface, rig = proxy.surface, proxy.rig
     arguments = (surface.points, surface.triangles, surface.edges, rig.spans, rig.span_bones, 64)
     return min(seconds(partial(installed("core.kernels").cut_cell_graph, *arguments)) for _ in range(5))
-
-
-def shell(*words: Any) -> float:
-    return seconds(partial(subprocess.run, [bpy.app.binary_path, *words], check=True, capture_output=True))
 
 
 def clicks(folder: Path, level: str, record: str | None = None) -> dict[str, Any]:

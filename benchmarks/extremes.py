@@ -12,7 +12,7 @@ import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
 from autoskin_addon.core.character import join_meshes
-from benchmarks.timing import automatic_weights, best_of, installed, megabytes, script_arguments, seconds
+from benchmarks.timing import automatic_weights, best_of, installed, megabytes, script_arguments, shell
 from sample.character import build_character, link
 
 USUAL = ("bones:50", "bones:500", "objects:20", "objects:200", "parts:500", "parts:5000", "files:100", "start:1")
@@ -69,9 +69,7 @@ for number in range({count}):
     bpy.ops.wm.open_mainfile(filepath={folder!r} + f"/{{number}}.blend")
     bpy.ops.object.parent_set(type="ARMATURE_AUTO")
     bpy.ops.wm.save_as_mainfile(filepath={folder!r} + f"/out/heat{{number}}.blend")"""
-        commands = (["-c", "autoskin", folder, "-o", f"{folder}/out"], ["-b", "--python-expr", heat])
-        run = partial(subprocess.run, check=True, capture_output=True)
-        ours, theirs = (seconds(partial(run, [bpy.app.binary_path, *words])) for words in commands)
+        ours, theirs = shell("-c", "autoskin", folder, "-o", f"{folder}/out"), shell("-b", "--python-expr", heat)
     return f"{ours:.1f} s; Automatic Weights {theirs:.1f} s"
 
 

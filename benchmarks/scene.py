@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from autoskin_addon.core.surface import Surface
+from benchmarks.timing import automatic_weights
 from sample.character import link
 from training.subdivision import split_triangles
 
@@ -51,7 +52,7 @@ def subdivided(record: dict, levels: int) -> dict:
 def bind(method: str) -> None:
     """`heat` is Blender's Automatic Weights; anything else is the add-on's operator."""
     if method == "heat":
-        bpy.ops.object.parent_set(type="ARMATURE_AUTO")
+        automatic_weights()
     elif method == "default":
         bpy.ops.object.auto_skin()
     else:

@@ -1,5 +1,6 @@
 """What the benchmarks inside Blender share: clocks, memory, and the installed add-on."""
 
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -25,6 +26,11 @@ def seconds(action: Callable[[], object]) -> float:
     start = time.perf_counter()
     action()
     return time.perf_counter() - start
+
+
+def shell(*words: Any) -> float:
+    """The seconds that a new Blender takes, given these arguments."""
+    return seconds(partial(subprocess.run, [bpy.app.binary_path, *words], check=True, capture_output=True))
 
 
 def unbind() -> None:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, in_32_bits, mean_by, norm, squash, sum_by, unit
+from .arrays import Array, dot, in_32_bits, mean_by, norm, squash, unit
 from .heat import Heat
 from .heat_features import heat_features
 from .neighbourhoods import Neighbourhoods, find_neighbourhoods
@@ -74,7 +74,7 @@ def _node_features(surface: Surface, prior: Prior, hoods: Neighbourhoods) -> Arr
     def over_part(values: Array) -> Array:
         return mean_by(parts, values, areas, surface.part_count)[parts]
 
-    part_areas = sum_by(parts, areas, surface.part_count)[parts]
+    part_areas = surface.part_areas
     from_part = points - over_part(points)
     part_radii = np.sqrt(over_part(dot(from_part, from_part)))
     nearest = prior.geodesic.min(1)
@@ -179,7 +179,7 @@ def _pair_features(
     hops = np.count_nonzero(rig.lineage[first] != rig.lineage[candidates], axis=2)
 
     groups, areas = hoods.lists["part_groups"].ravel(), np.repeat(surface.areas, candidates.shape[1])
-    part_areas = sum_by(surface.parts, surface.areas, surface.part_count)[surface.parts, None]
+    part_areas = surface.part_areas[:, None]
 
     def over_part(values: Array) -> Array:
         return np.bincount(groups, values.ravel() * areas).astype(np.float32)[groups].reshape(candidates.shape)

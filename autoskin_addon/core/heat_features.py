@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, sum_by, unit
+from .arrays import Array, dot, mean_by, norm, unit
 from .heat import Heat
 from .prior import Prior, log_length
 from .rig import Rig
@@ -79,12 +79,11 @@ def _pair_heat(heat: Heat, rig: Rig, candidates: Array) -> Array:
     spreads = np.sqrt(mean_by(bones, dot(offsets, offsets).ravel(), owned.ravel(), len(rig)))[candidates] + 5e-3
     middles = from_head - heat.depths[:, None, None] * surface.normals[:, None]
     groups = surface.parts[:, None] * len(rig) + candidates
-    part_areas = sum_by(surface.parts, surface.areas, surface.part_count)[surface.parts, None]
     columns += [
         np.tanh(norm(offsets) / spreads / 2) * 2 - 1,
         np.tanh(dot(centres, axes) / spreads),
         np.tanh(norm(np.cross(centres, axes)) / spreads),
         np.tanh(dot(middles, axes) / (heat.depths[:, None] + 5e-3)),
-        2 * np.bincount(groups.ravel(), owned.ravel())[groups] / part_areas,
+        2 * np.bincount(groups.ravel(), owned.ravel())[groups] / surface.part_areas[:, None],
     ]
     return np.stack(columns, dtype=np.float32).transpose(1, 2, 0).copy()

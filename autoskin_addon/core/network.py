@@ -13,7 +13,7 @@ from .errors import AutoSkinError
 
 MODELS = Path(__file__).parent.parent / "models"
 SHIPPED_MODEL, GARMENT_MODEL = MODELS / "skinning.onnx", MODELS / "garments.onnx"
-# A format names the inputs and their meaning; see docs/training.md. The last is the one that training writes.
+# A format names the inputs and their meaning; see docs/training.md.
 SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-1", "skinning-2"), ("garments-1",)
 FORMAT_KEY, CANDIDATES_KEY = "autoskin_format", "autoskin_candidates"
 NETWORK_STAGE = "Running the network"

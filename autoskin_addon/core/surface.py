@@ -28,6 +28,11 @@ class Surface:
         return int(self.parts.max()) + 1
 
     @cached_property
+    def part_areas(self) -> Array:
+        """For each point, the area of its whole loose part."""
+        return sum_by(self.parts, self.areas, self.part_count)[self.parts]
+
+    @cached_property
     def edge_lengths(self) -> Array:
         return norm(self.points[self.edges[:, 0]] - self.points[self.edges[:, 1]])
 

@@ -27,7 +27,7 @@ def test_a_limbs_ends_follow_their_bones_and_its_joint_blends(method):
     assert weights[heights < 0.2, 0].min() > 0.95
     assert weights[heights > 1.0, 1].min() > 0.95
     assert weights[np.isclose(heights, 0.6), 0] == pytest.approx(0.5, abs=0.3)
-    assert largest_step(weights, ARM[1]) < 0.5  # the blend is wider than the radius
+    assert largest_step(weights, ARM[1]) < 0.4
 
 
 @pytest.mark.parametrize(("scale", "offset"), [(1e-4, 0), (1e4, 0), (1, 5e3)])
@@ -49,6 +49,7 @@ def test_density_hardly_matters(method):
     dense = tube(rings=193, sides=112)
     weights = weights_of(dense, method=method)
     assert largest_difference(weights[nearest(ARM[0], dense[0])], weights_of(ARM, method=method)) < 0.1
+    assert largest_step(weights, dense[1]) < 0.06
     # Its rings are 8 times as close, and the coarse ones miss the steepest place.
     assert 8 * largest_step(weights, dense[1]) < 1.3 * largest_step(weights_of(ARM, method=method), ARM[1])
 

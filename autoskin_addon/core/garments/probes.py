@@ -100,7 +100,7 @@ class Probes:
         return self.unposed(pushes), heights
 
     def _carried(self, weights: Array) -> Array:
-        return np.einsum("nb,bt->tn", weights, self.outfit.rig.lineage[:, self.joints].astype(np.float32))
+        return self.outfit.rig.carried(weights).T[self.joints]
 
 
 def _ends(nodes: Array) -> Embedding:
