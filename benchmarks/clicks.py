@@ -45,8 +45,11 @@ def stages() -> dict[str, float]:
     """One click, with the worker's part run here so that its stages can be clocked."""
     unbind()
     marks = [("Reading the scene", time.perf_counter())]
-    targets, gathering = installed("blender.targets").find_targets(bpy.context), installed("blender.gathering")
-    task = installed("blender.tasks").SkinTask(targets, gathering.Options())
+    targets, gathering = (
+        installed("blender.scene.targets").find_targets(bpy.context),
+        installed("blender.scene.character"),
+    )
+    task = installed("blender.jobs.tasks").SkinTask(targets, gathering.Options())
     gathered = gathering.gather_character(bpy.context, targets)
     (job,) = task.arguments(bpy.context, gathered)
     result = task.function(job, lambda _, stage: marks.append((stage, time.perf_counter())))
@@ -58,12 +61,12 @@ def stages() -> dict[str, float]:
 
 def cut_cell_seconds() -> float:
     """For a grid of 64 cells, as the paper reports it."""
-    targets = installed("blender.targets").find_targets(bpy.context)
-    character = installed("blender.gathering").gather_character(bpy.context, targets).character
-    proxy = installed("core.proxy").build_proxy(character)
+    targets = installed("blender.scene.targets").find_targets(bpy.context)
+    character = installed("blender.scene.character").gather_character(bpy.context, targets).character
+    proxy = installed("core.geometry.proxy").build_proxy(character)
     surface, rig = proxy.surface, proxy.rig
     arguments = (surface.points, surface.triangles, surface.edges, rig.spans, rig.span_bones, 64)
-    return min(seconds(partial(installed("core.kernels").cut_cell_graph, *arguments)) for _ in range(5))
+    return min(seconds(partial(installed("core.geometry.kernels").cut_cell_graph, *arguments)) for _ in range(5))
 
 
 def clicks(folder: Path, level: str, record: str | None = None) -> dict[str, Any]:
@@ -91,7 +94,7 @@ def memory(folder: Path) -> dict[str, Any]:
 
 def panel(folder: Path) -> Iterator[float]:
     """From the click to the result, with the worker as warm as opening the panel makes it."""
-    preferences, status = installed("blender.preferences"), installed("blender.operators").status
+    preferences, status = installed("blender.ui.preferences"), installed("blender.ui.operators").status
     preferences.warm_worker(preferences.preferred_settings(bpy.context))
     for area in bpy.context.window.screen.areas:  # a software renderer would take the cores to draw the mesh
         area.type = "PROPERTIES"

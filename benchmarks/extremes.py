@@ -52,7 +52,7 @@ def time_scene(case: str, count: int) -> str:
     else:
         for group in np.array_split(places, count if case == "objects" else 1):
             add_studs(group)
-    installed("blender.tasks").worker.stop()
+    installed("blender.jobs.tasks").worker.stop()
     ours, memory = best_of(2, bpy.ops.object.auto_skin), megabytes("VmHWM")[1]
     theirs = f"{best_of(1, automatic_weights):.2f} s" if count <= PATIENCE[case] else "not run"
     return f"{ours:.2f} s and {memory:.0f} MB in the worker; Automatic Weights {theirs}"

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array
 from autoskin_addon.core.character import join_meshes
-from autoskin_addon.core.surface import Surface
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.geometry.surface import Surface
 from training.garments.patterns import Mesh, shell, skirt
 
 FOLDS = np.array([35, 20, 90])

@@ -16,7 +16,7 @@ from bpy.types import Object
 
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
-from autoskin_addon.blender.preview import colour_by_bone, render  # noqa: E402
+from autoskin_addon.blender.cli.preview import colour_by_bone, render  # noqa: E402
 from benchmarks.timing import automatic_weights  # noqa: E402
 from sample.character import build_character, build_mesh, link  # noqa: E402
 from sample.figure import GEAR  # noqa: E402

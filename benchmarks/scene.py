@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 
-from autoskin_addon.core.surface import Surface
+from autoskin_addon.core.geometry.surface import Surface
 from benchmarks.timing import automatic_weights
 from sample.character import link
 from training.subdivision import split_triangles

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autoskin_addon.core.arrays import normalise_rows
+from autoskin_addon.core.geometry.arrays import normalise_rows
 from training.metrics import describe, mean_over_sources, measure
 from training.records import load_record, source_of
 

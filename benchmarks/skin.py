@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from autoskin_addon.core.arrays import closest_on_segments, norm
+from autoskin_addon.core.geometry.arrays import closest_on_segments, norm
 from benchmarks import scene
 from benchmarks.timing import script_arguments
 

@@ -15,7 +15,7 @@ from benchmarks.timing import installed, megabytes, script_arguments
 
 if __name__ == "__main__":
     paths, unweighted, memory = np.random.default_rng(0).permutation(script_arguments()), 0, []
-    worker = installed("blender.tasks").worker.start()
+    worker = installed("blender.jobs.tasks").worker.start()
     for path in paths:
         record = dict(np.load(path))
         _, meshes = scene.build(record)

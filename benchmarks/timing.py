@@ -50,6 +50,6 @@ def best_of(runs: int, action: Callable[[], object]) -> float:
 
 def megabytes(field: str) -> tuple[float, ...]:
     """Of Blender and of the worker, on Linux. VmHWM is the peak, and VmRSS what is in use now."""
-    processes = ("self", installed("blender.tasks").worker.start().pid)
+    processes = ("self", installed("blender.jobs.tasks").worker.start().pid)
     reports = [Path(f"/proc/{process}/status").read_text() for process in processes]
     return tuple(int(report.partition(f"{field}:")[2].split()[0]) / 1024 for report in reports)

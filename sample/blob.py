@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from autoskin_addon.core.arrays import Array, dot, norm
+from autoskin_addon.core.geometry.arrays import Array, dot, norm
 
 Point = tuple[float, float, float]
 Limb = tuple[Point, Point, float, float]  # its two ends, and the radius at each

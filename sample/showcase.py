@@ -9,7 +9,7 @@ from bpy.types import Object
 from mathutils import Matrix
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from autoskin_addon.blender.preview import colour_by_bone, render
+from autoskin_addon.blender.cli.preview import colour_by_bone, render
 from sample.character import build_character
 
 # Degrees about the rest pose's world axes.

@@ -7,7 +7,7 @@ from shapes import LIMB
 
 from autoskin_addon.core.character import Character, Skeleton
 from autoskin_addon.core.job import Job, Settings
-from autoskin_addon.core.skinning import skin
+from autoskin_addon.core.pipeline import skin
 
 RELEASED = Path(__file__).with_name("released")  # files as earlier releases wrote them
 

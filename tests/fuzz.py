@@ -7,14 +7,15 @@ import numpy as np
 from characters import skeleton_of
 from soups import random_bones, random_creature, random_soup
 
-from autoskin_addon.core import kernels, prior
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.correctives.cloth import features, problem
+from autoskin_addon.core.correctives.cloth.physics import Physics
+from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Joints
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.garments import features, problem
-from autoskin_addon.core.garments.job import ClothJob, ClothSettings, Joints
-from autoskin_addon.core.garments.physics import Physics
+from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.job import Job, Settings
-from autoskin_addon.core.skinning import skin
+from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.prior import distances
 
 
 def fit_cloth(character, weights, rng):
@@ -34,7 +35,7 @@ def exercise(seed):
     # One in 100 is large enough for every kernel to use threads. Coarse grids keep the others quick.
     large = seed % 100 == 0
     mesh, bones = random_creature(rng, 5 if large else 1) if seed % 4 == 0 else (random_soup(rng), random_bones(rng))
-    prior.RESOLUTION = 64 if large else rng.integers(1, 12)
+    distances.RESOLUTION = 64 if large else rng.integers(1, 12)
     character = Character(*mesh, skeleton_of(bones))
     weights = skin(Job(character, Settings("GEODESIC"))).weights
     assert np.allclose(weights.totals, 1, atol=1e-5)

@@ -44,7 +44,7 @@ def select(*objects, mode="OBJECT"):
 
 
 def select_vertices(obj, mask):
-    installed("blender.selecting").select_vertices(obj, np.asarray(mask))
+    installed("blender.scene.selection").select_vertices(obj, np.asarray(mask))
 
 
 def selected_vertices(obj):

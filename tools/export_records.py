@@ -10,9 +10,9 @@ import bpy
 import numpy as np
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-from autoskin_addon.blender.conversion import characters_in
-from autoskin_addon.blender.files import open_file
-from autoskin_addon.blender.gathering import gather_character
+from autoskin_addon.blender.cli.conversion import characters_in
+from autoskin_addon.blender.cli.formats import open_file
+from autoskin_addon.blender.scene.character import gather_character
 from autoskin_addon.core.errors import AutoSkinError
 
 

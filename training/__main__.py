@@ -9,7 +9,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.network import SHIPPED_MODEL
+from autoskin_addon.core.models import SKINNING_MODEL
 
 from .library import find_records
 from .losses import loss_of
@@ -34,7 +34,7 @@ def parse_arguments() -> argparse.Namespace:
     start.add_argument(
         "--fine-tune",
         nargs="?",
-        const=SHIPPED_MODEL,
+        const=SKINNING_MODEL,
         type=Path,
         metavar="MODEL",
         help="start from it (default: the shipped one)",

@@ -7,11 +7,12 @@ from numpy.random import Generator
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from autoskin_addon.core import kernels, posing
-from autoskin_addon.core.arrays import Array, norm, unit
-from autoskin_addon.core.proxy import face_outwards
-from autoskin_addon.core.rig import lineage_of
-from autoskin_addon.core.surface import Surface
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array, norm, unit
+from autoskin_addon.core.geometry.proxy import face_outwards
+from autoskin_addon.core.geometry.surface import Surface
+from autoskin_addon.core.skeleton import posing
+from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from .records import Record
 from .subdivision import split_triangles
@@ -35,13 +36,13 @@ def reproportion(record: Record, rng: Generator) -> Record:
 
 def caricature(record: Record, rng: Generator) -> Record:
     """Cartoon proportions: a huge head, hands or feet, on stubby or spindly limbs."""
-    lineage, areas = lineage_of(record.parents), Surface.of(record.vertices, record.triangles).areas
+    is_ancestor, areas = ancestry_of(record.parents), Surface.of(record.vertices, record.triangles).areas
     carried = areas @ record.weights / areas.sum() + 1e-9
-    branches = carried @ lineage
+    branches = carried @ is_ancestor
     ends = (branches < 0.3) & (carried > 0.4 * branches) & (branches > 0.015)
-    grown = ends & ((lineage & ends).sum(1) == 1)
-    in_end = (lineage & grown).any(1)
-    sizes = lineage @ (grown * rng.uniform(0, 0.9, len(ends)) * np.minimum(1, 15 * branches))
+    grown = ends & ((is_ancestor & ends).sum(1) == 1)
+    in_end = (is_ancestor & grown).any(1)
+    sizes = is_ancestor @ (grown * rng.uniform(0, 0.9, len(ends)) * np.minimum(1, 15 * branches))
     return _resized(record, sizes + ~in_end * rng.normal(-0.25, 0.25), sizes + ~in_end * rng.normal(0.1, 0.25))
 
 
@@ -119,7 +120,7 @@ def add_hair(record: Record, rng: Generator) -> Record:
     """Locks that grow from one bone's skin and hang beside the skin of the bones above it, which they ignore."""
     body = _outward_surface(record)
     carried = body.areas @ record.weights
-    head_like = carried**2 * (carried > 0.6 * carried @ lineage_of(record.parents))
+    head_like = carried**2 * (carried > 0.6 * carried @ ancestry_of(record.parents))
     firm = body.areas * (record.weights > 0.9).dot(head_like)
     if not firm.any():
         return record

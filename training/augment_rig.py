@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from autoskin_addon.core.arrays import Array, dot, norm, smoothstep, unit
-from autoskin_addon.core.rig import lineage_of
+from autoskin_addon.core.geometry.arrays import Array, dot, norm, smoothstep, unit
+from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from .records import Record
 
@@ -14,14 +14,14 @@ from .records import Record
 def merge_bones(record: Record, rng: Generator) -> Record:
     """A simpler rig: small branches (fingers, a face) fold into their parents, and straight chains shorten."""
     parents, lengths = record.parents, norm(record.tails - record.heads)
-    lineage = lineage_of(parents)
+    is_ancestor = ancestry_of(parents)
     has_used_parent = (parents >= 0) & record.used[parents]
-    branch_reach = (lineage * norm(record.tails[:, None] - record.heads)).max(0)
+    branch_reach = (is_ancestor * norm(record.tails[:, None] - record.heads)).max(0)
     folded = has_used_parent & (branch_reach < rng.uniform(0, 0.25)) & (rng.random(len(parents)) < 0.8)[parents]
     axes = unit(record.tails - record.heads)
     continues = (norm(record.heads - record.tails[parents]) < 0.1 * lengths) & (dot(axes, axes[parents]) > 0.9)
     shortened = has_used_parent & continues & (lengths < 0.25) & (rng.random(len(parents)) < 0.25)
-    removed = (lineage & folded).any(1) | shortened
+    removed = (is_ancestor & folded).any(1) | shortened
     weights, tails, parents = record.weights.copy(), record.tails.copy(), parents.copy()
     for bone in np.flatnonzero(removed)[::-1]:
         weights[:, parents[bone]] += weights[:, bone]
@@ -81,7 +81,7 @@ def add_end_bones(record: Record, rng: Generator) -> Record:
 def add_controls(record: Record, rng: Generator) -> Record:
     """A root on the floor, IK targets at joints, and pole targets out in space."""
     used = np.flatnonzero(record.used)
-    descendants = lineage_of(record.parents).sum(0)
+    descendants = ancestry_of(record.parents).sum(0)
     hips, root = record.heads[descendants.argmax()], len(record.heads)
     floor = np.where(np.arange(3) == rng.choice([1, 2]), record.vertices.min(0), hips)
     tops = np.flatnonzero(record.parents < 0)
@@ -117,7 +117,7 @@ def _with_bones(record: Record, heads: Array, tails: Array, parents: Array) -> R
 
 
 def _parents_first(record: Record) -> Record:
-    return _reordered(record, np.argsort(lineage_of(record.parents).sum(1), kind="stable"))
+    return _reordered(record, np.argsort(ancestry_of(record.parents).sum(1), kind="stable"))
 
 
 def _reordered(record: Record, order: Array) -> Record:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from torch import distributed
 
+from autoskin_addon.blender.cli.suffixes import READABLE
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.formats import READABLE
 from tools.blender import find_blender
 from tools.environment import ROOT
 

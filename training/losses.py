@@ -20,7 +20,7 @@ def skinning_losses(logits: Tensor, use_logits: Tensor, sample: Sample) -> dict[
     kl = torch.xlogy(offered, offered) - offered * torch.log_softmax(logits, dim=1)
 
     # A joint that no artist would weight is not posed on its own.
-    carriers, levers = sample["lineage"] * sample["used"], sample["levers"]
+    carriers, levers = sample["is_ancestor"] * sample["used"], sample["levers"]
     carried, true_carried = weights @ carriers, truth @ carriers
     displacement = _length((carried - true_carried) * levers)
 
@@ -37,7 +37,7 @@ def skinning_losses(logits: Tensor, use_logits: Tensor, sample: Sample) -> dict[
         "l1": importance @ (weights - truth).abs().sum(1),
         "deform": importance @ displacement,
         "strain": 10 * torch.log1p(excess).mean(),
-        "stray": importance @ torch.log1p(20 * (weights * _implausible(truth, sample["lineage"])).sum(1)) / 20,
+        "stray": importance @ torch.log1p(20 * (weights * _implausible(truth, sample["is_ancestor"])).sum(1)) / 20,
         "use": functional.binary_cross_entropy_with_logits(use_logits, sample["used"]),
     }
 
@@ -48,10 +48,10 @@ def loss_of(network: nn.Module, sample: Sample) -> Tensor:
     return torch.stack([SHARES[name] * loss for name, loss in losses.items()]).sum()
 
 
-def _implausible(truth: Tensor, lineage: Tensor) -> Tensor:
+def _implausible(truth: Tensor, is_ancestor: Tensor) -> Tensor:
     """(nodes, bones): more than two steps from the artist's bones, along the hierarchy or across shared skin."""
-    painted, depths = (truth > 0.05).float(), lineage.sum(1)
-    kin = lineage * (depths[:, None] - depths <= 1)
+    painted, depths = (truth > 0.05).float(), is_ancestor.sum(1)
+    kin = is_ancestor * (depths[:, None] - depths <= 1)
     steps = painted.T @ painted + kin + kin.T
     return painted @ (steps @ steps) == 0
 

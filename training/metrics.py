@@ -4,8 +4,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from autoskin_addon.core import posing
-from autoskin_addon.core.arrays import Array, norm
+from autoskin_addon.core.geometry.arrays import Array, norm
+from autoskin_addon.core.skeleton import posing
 
 from .records import Record
 

@@ -11,8 +11,8 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from autoskin_addon.core.arrays import Array
-from autoskin_addon.core.network import CANDIDATES_KEY, FORMAT_KEY, SKINNING_FORMATS, load_network
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.network.runtime import CANDIDATES_KEY, FORMAT_KEY, SKINNING_FORMATS, load_network
 
 from .skinning_net import Architecture, SkinningNet
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from autoskin_addon.core.arrays import Array, normalise_rows
 from autoskin_addon.core.character import Character, Skeleton
-from autoskin_addon.core.posing import chain
+from autoskin_addon.core.geometry.arrays import Array, normalise_rows
+from autoskin_addon.core.skeleton.posing import chain
 
 
 @dataclass(frozen=True)

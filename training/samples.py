@@ -11,11 +11,11 @@ import numpy as np
 import torch
 from torch.utils.data import Dataset
 
-from autoskin_addon.core.arrays import Array, norm, normalise_rows, sum_by
-from autoskin_addon.core.features import Features, compute_features
-from autoskin_addon.core.heat import compute_heat
-from autoskin_addon.core.prior import Prior, compute_prior, prior_from_distances
-from autoskin_addon.core.proxy import Proxy, build_proxy
+from autoskin_addon.core.geometry.arrays import Array, norm, normalise_rows, sum_by
+from autoskin_addon.core.geometry.proxy import Proxy, build_proxy
+from autoskin_addon.core.network.features import Features, compute_features
+from autoskin_addon.core.prior.distances import Prior, compute_prior, prior_from_distances
+from autoskin_addon.core.prior.heat import compute_heat
 from tools.environment import ROOT
 
 from . import augment_mesh, augment_rig
@@ -78,7 +78,7 @@ def make_sample(record: Record, node_budget: int, candidates: int, prior_kind: s
         "truth": np.maximum(record.weights[proxy.point_vertices[proxy.node_points]][:, rig.bones], 0),
         "importance": vertex_counts / vertex_counts.sum(),
         "levers": norm(surface.points[:, None] - rig.heads),
-        "lineage": rig.lineage.astype(np.float32),
+        "is_ancestor": rig.is_ancestor.astype(np.float32),
         "used": record.used[rig.bones].astype(np.float32),
         "edges": surface.edges,
         "edge_lengths": surface.edge_lengths,
@@ -98,7 +98,7 @@ class SamplePool(Dataset[Sample]):
             [sizes[source_of(path)] ** -0.6 * (RARE_CHANCE if path.stem in rare else 1) for path in paths]
         )
         self.chances = normalise_rows(chances)
-        patterns = ("autoskin_addon/core/*.py", "native/*", "training/augment*.py", "training/subdivision.py")
+        patterns = ("autoskin_addon/core/**/*.py", "native/*", "training/augment*.py", "training/subdivision.py")
         recipe = [path for pattern in (*patterns, "training/records.py") for path in sorted(ROOT.glob(pattern))]
         stamp = hashlib.sha256(repr((candidates, prior_kind, chances.tolist())).encode())
         for source in (*recipe, Path(__file__), *paths):

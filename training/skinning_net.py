@@ -10,8 +10,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from autoskin_addon.core.features import BONE_FEATURES, CANDIDATES, NODE_FEATURES, PAIR_FEATURES
-from autoskin_addon.core.heat_features import BONE_HEAT, NODE_HEAT, PAIR_HEAT
+from autoskin_addon.core.network.features import BONE_FEATURES, CANDIDATES, NODE_FEATURES, PAIR_FEATURES
+from autoskin_addon.core.network.heat_features import BONE_HEAT, NODE_HEAT, PAIR_HEAT
 
 from .layers import Aggregation, Magc, ResidualMagc, gather, gather_mean, gather_sum, mlp, with_none
 

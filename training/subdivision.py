@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from autoskin_addon.core.arrays import Array
-from autoskin_addon.core.surface import Surface
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.geometry.surface import Surface
 
 
 def split_triangles(surface: Surface) -> tuple[Array, Array]:

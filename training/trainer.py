@@ -14,8 +14,8 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
-from autoskin_addon.core import kernels
 from autoskin_addon.core.errors import AutoSkinError
+from autoskin_addon.core.geometry import kernels
 
 from .muon import Muon
 

@@ -5,10 +5,10 @@ from pathlib import Path
 import torch
 from scipy.stats import gmean
 
-from autoskin_addon.core.finishing import settle, tidy
-from autoskin_addon.core.influences import Influences
-from autoskin_addon.core.proxy import build_proxy
-from autoskin_addon.core.symmetry import find_mirror
+from autoskin_addon.core.geometry.proxy import build_proxy
+from autoskin_addon.core.skeleton.symmetry import find_mirror
+from autoskin_addon.core.weights.influences import Influences
+from autoskin_addon.core.weights.postprocess import settle, tidy
 
 from .metrics import Figures, mean_over_sources, measure
 from .records import load_record, source_of

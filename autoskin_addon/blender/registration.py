@@ -6,9 +6,18 @@ from typing import Any
 import bpy
 from bpy.props import PointerProperty
 
-from . import command_line, marking, motion, operators, panels, preferences, properties
-from .garments import operators as garment_operators
-from .tasks import worker
+from .cli import batch
+from .jobs.tasks import worker
+from .ui import (
+    corrective_operators,
+    corrective_panels,
+    operators,
+    panels,
+    pins_and_rules,
+    preferences,
+    properties,
+    range_of_motion,
+)
 
 CLASSES = (
     preferences.Preferences,
@@ -18,18 +27,17 @@ CLASSES = (
     properties.ObjectSettings,
     operators.OBJECT_OT_auto_skin,
     operators.OBJECT_OT_auto_skin_check,
-    garment_operators.OBJECT_OT_auto_skin_correctives,
-    garment_operators.OBJECT_OT_auto_skin_correctives_remove,
-    marking.OBJECT_OT_auto_skin_pin,
-    marking.OBJECT_OT_auto_skin_rule_add,
-    marking.OBJECT_OT_auto_skin_rule_remove,
-    marking.OBJECT_OT_auto_skin_rule_bones,
-    motion.OBJECT_OT_auto_skin_motion,
+    *corrective_operators.CLASSES,
+    pins_and_rules.OBJECT_OT_auto_skin_pin,
+    pins_and_rules.OBJECT_OT_auto_skin_rule_add,
+    pins_and_rules.OBJECT_OT_auto_skin_rule_remove,
+    pins_and_rules.OBJECT_OT_auto_skin_rule_bones,
+    range_of_motion.OBJECT_OT_auto_skin_motion,
     panels.VIEW3D_PT_auto_skin,
     panels.VIEW3D_PT_auto_skin_options,
     panels.VIEW3D_PT_auto_skin_tweak,
     panels.VIEW3D_PT_auto_skin_rules,
-    panels.VIEW3D_PT_auto_skin_garments,
+    *corrective_panels.CLASSES,
     panels.VIEW3D_PT_auto_skin_inspect,
 )
 _register_classes, _unregister_classes = bpy.utils.register_classes_factory(CLASSES)
@@ -40,7 +48,7 @@ def register() -> None:
     _register_classes()
     bpy.types.Scene.auto_skin = PointerProperty(type=properties.SceneSettings)
     bpy.types.Object.auto_skin = PointerProperty(type=properties.ObjectSettings)
-    _commands.append(bpy.utils.register_cli_command("autoskin", command_line.main))
+    _commands.append(bpy.utils.register_cli_command("autoskin", batch.main))
     atexit.register(worker.stop)
 
 

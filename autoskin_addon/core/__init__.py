@@ -1,1 +1,1 @@
-"""Arrays in, arrays out. Nothing here imports bpy; `skinning.skin` is the place to start reading."""
+"""Arrays in, arrays out. Nothing here imports bpy; `pipeline.skin` is the place to start reading."""

@@ -7,9 +7,9 @@ from numpy.typing import ArrayLike
 
 from .character import Character, Skeleton
 from .errors import AutoSkinError
-from .influences import Influences
 from .job import Job, Settings
-from .skinning import skin
+from .pipeline import skin
+from .weights.influences import Influences
 
 
 def skin_arrays(

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .arrays import Array
 from .character import Character, PaintedMesh
-from .influences import Influences
-from .network import SHIPPED_MODEL
+from .geometry.arrays import Array
+from .models import SKINNING_MODEL
+from .weights.influences import Influences
 
 Progress = Callable[[float, str], None]
 
@@ -22,7 +22,7 @@ class Settings:
     max_influences: int = 4
     symmetry: bool = True
     device: str = "AUTO"  # or GPU, CPU
-    model: Path = SHIPPED_MODEL
+    model: Path = SKINNING_MODEL
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from .arrays import Array
 from .character import Character, Skeleton
 from .errors import AutoSkinError
+from .geometry.arrays import Array
 from .job import Settings
 
 MAX_VERTICES = 5_000_000

@@ -20,17 +20,17 @@ def autoskin(*arguments):
 
 
 def in_process(*arguments):
-    return installed("blender.command_line").main(list(map(str, arguments)))
+    return installed("blender.cli.batch").main(list(map(str, arguments)))
 
 
 def save(path):
     path.parent.mkdir(exist_ok=True)
-    installed("blender.files").save_file(path)
+    installed("blender.cli.formats").save_file(path)
     return path
 
 
 def load(path):
-    installed("blender.files").open_file(path)
+    installed("blender.cli.formats").open_file(path)
     return bpy.data.objects
 
 

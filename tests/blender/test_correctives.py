@@ -15,7 +15,7 @@ ARM, SLEEVE = tube(0.06, rings=37), tube(0.07, (0, 0, 0.2), (0, 0, 1), rings=25,
 
 @pytest.fixture(autouse=True)
 def short_solves(monkeypatch):
-    task = installed("blender.garments.task").CorrectivesTask
+    task = installed("blender.jobs.correctives").CorrectivesTask
     begin = task.__init__
 
     def briefly(self, targets, options):
@@ -68,7 +68,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert "Cloth lower +X" in key_names(sleeve)
     assert [m.type for m in sleeve.modifiers] == ["ARMATURE"]
     assert all(curve.driver.is_simple_expression for curve in sleeve.data.shape_keys.animation_data.drivers)
-    assert "Strain" in installed("blender.operators").status.message
+    assert "Strain" in installed("blender.ui.operators").status.message
     shapes = [bend(rig, "lower", angle) or world_points(sleeve) for angle in np.linspace(-3, 3, 121)]
     assert largest_difference(shapes[60], SLEEVE[0]) < 1e-6
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
@@ -132,7 +132,7 @@ def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
     sleeve.data.shape_keys.key_blocks[2].data[5].co.x += 0.01
     sleeve.data.shape_keys.key_blocks[3].name = "Renamed"
     bpy.ops.object.auto_skin_correctives(max_keys=3)
-    assert "Kept 1 that you have sculpted" in installed("blender.operators").status.message
+    assert "Kept 1 that you have sculpted" in installed("blender.ui.operators").status.message
     bpy.ops.object.auto_skin_correctives_remove()
     assert key_names(sleeve) == ["Basis", "Cloth of my own", f"Sculpted {first[2]}"]
     assert sleeve.data.shape_keys.key_blocks[2].mute
@@ -222,7 +222,7 @@ def test_a_gltf_export_carries_the_motion(rig, sleeve, tmp_path):
     animate(rig)
     plain = world_points(sleeve)
     bpy.ops.object.auto_skin_correctives()
-    corrected, files = world_points(sleeve), installed("blender.files")
+    corrected, files = world_points(sleeve), installed("blender.cli.formats")
     files.save_file(tmp_path / "a.glb")
     files.open_file(tmp_path / "a.glb")
     bpy.context.scene.frame_set(10)
@@ -233,10 +233,10 @@ def test_a_gltf_export_carries_the_motion(rig, sleeve, tmp_path):
 
 def test_the_command_line_adds_correctives(rig, limb, tmp_path):
     add_mesh(SLEEVE, "Sleeve")
-    installed("blender.files").save_file(tmp_path / "in.blend")
+    installed("blender.cli.formats").save_file(tmp_path / "in.blend")
     arguments = [str(tmp_path / "in.blend"), "-o", str(tmp_path / "out.blend"), "--correctives", "--max-keys", "5"]
-    assert installed("blender.command_line").main(arguments) == 0
-    installed("blender.files").open_file(tmp_path / "out.blend")
+    assert installed("blender.cli.batch").main(arguments) == 0
+    installed("blender.cli.formats").open_file(tmp_path / "out.blend")
     assert len(key_names(bpy.data.objects["Sleeve"])) == 6
 
 
@@ -279,5 +279,5 @@ def test_an_action_is_known_by_its_bones_whatever_else_it_holds(rig):
         for path in ("rotation_euler", '["grip"]'):
             bone.keyframe_insert(path, frame=frame)
     rig.animation_data_clear()
-    assert installed("blender.actions").actions_of(rig) == [action]
-    assert len(installed("blender.garments.joints").read_actions(rig).turns) == 9
+    assert installed("blender.scene.actions").actions_of(rig) == [action]
+    assert len(installed("blender.scene.joints").read_actions(rig).turns) == 9

@@ -6,14 +6,14 @@ import pytest
 from scenes import add_mesh, installed, select, weights
 from shapes import largest_difference, tube
 
-worker = installed("blender.tasks").worker
+worker = installed("blender.jobs.tasks").worker
 
 
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
     monkeypatch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
     monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
-    if not (found := installed("core.devices").find_gpu()):
+    if not (found := installed("core.network.devices").find_gpu()):
         pytest.skip("no Vulkan device")
     worker.stop()
     yield found
@@ -30,9 +30,9 @@ def preferences():
 def test_the_gpu_gives_the_cpus_weights_and_is_named(limb, plain, gpu, preferences):
     preferences.device = "GPU"
     bpy.ops.object.auto_skin()
-    assert f"on the GPU ({gpu.name})" in installed("blender.operators").status.message
+    assert f"on the GPU ({gpu.name})" in installed("blender.ui.operators").status.message
     assert largest_difference(weights(limb), plain) < 3e-3
-    module = installed("blender.preferences")
+    module = installed("blender.ui.preferences")
     for preferences.device, name in (("AUTO", f"GPU ({gpu.name})"), ("CPU", "CPU")):
         assert module.describe_device(module.preferred_settings(bpy.context)) == f"In use: {name}."
 
@@ -42,7 +42,7 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
     bpy.ops.object.auto_skin()
     select(rig, add_mesh(tube(0.13, (0, 0, 0.2), (0, 0, 1), capped=False), "Sleeve"))
     bpy.ops.object.auto_skin()
-    jobs, runs, network, devices = [], [], installed("core.network"), installed("core.devices")
+    jobs, runs, network, devices = [], [], installed("core.network.runtime"), installed("core.network.devices")
     submit, run = worker.submit, network.Network.run
     monkeypatch.setattr(worker, "submit", lambda *call: jobs.append(call) or submit(*call))
     monkeypatch.setattr(network.Network, "run", lambda *call: runs.append(call) or run(*call))
@@ -60,12 +60,12 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
 
 
 def test_a_crash_before_the_network_has_run_falls_back_to_the_cpu(limb, plain, monkeypatch):
-    tasks = installed("blender.tasks")
+    tasks = installed("blender.jobs.tasks")
     monkeypatch.setattr(tasks.NetworkTask, "gpu_crashed", False)
     worker.stop()
-    targets = installed("blender.targets").find_targets(bpy.context)
-    task = tasks.SkinTask(targets, installed("blender.gathering").Options())
-    run = installed("blender.running").BackgroundRun(bpy.context, [task])
+    targets = installed("blender.scene.targets").find_targets(bpy.context)
+    task = tasks.SkinTask(targets, installed("blender.scene.character").Options())
+    run = installed("blender.jobs.runner").BackgroundRun(bpy.context, [task])
     worker.start().kill()
     assert run.advance(bpy.context) is None  # the window stays alive while it runs again
     assert "the CPU does the work" in run.advance(bpy.context)

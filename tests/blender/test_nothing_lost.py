@@ -12,22 +12,27 @@ from scenes import add_mesh, installed, link, paint, select, snapshot, weights
 from shapes import tube
 
 AutoSkinError = installed("core.errors").AutoSkinError
-worker = installed("blender.tasks").worker
+worker = installed("blender.jobs.tasks").worker
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="caps memory with prlimit")
 SLEEVE = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, sides=16, capped=False)
 
 
 @pytest.fixture(autouse=True)
 def no_remembered_crash(monkeypatch):
-    monkeypatch.setattr(installed("blender.tasks").NetworkTask, "gpu_crashed", False)
+    monkeypatch.setattr(installed("blender.jobs.tasks").NetworkTask, "gpu_crashed", False)
 
 
 def click(correctives=False):
     """As the panel's button does."""
-    cloth = installed("blender.garments.task").ClothOptions(installed("core.garments.job").ClothSettings(steps=40))
-    targets, options = installed("blender.targets").find_targets(bpy.context), installed("blender.gathering").Options()
-    tasks = installed("blender.planning").plan_tasks(bpy.context, targets, options, cloth if correctives else None)
-    return installed("blender.running").BackgroundRun(bpy.context, tasks)
+    cloth = installed("blender.jobs.correctives").ClothOptions(
+        installed("core.correctives.job").ClothSettings(steps=40)
+    )
+    targets, options = (
+        installed("blender.scene.targets").find_targets(bpy.context),
+        installed("blender.scene.character").Options(),
+    )
+    tasks = installed("blender.jobs.plan").plan_tasks(bpy.context, targets, options, cloth if correctives else None)
+    return installed("blender.jobs.runner").BackgroundRun(bpy.context, tasks)
 
 
 def fail_on_call(monkeypatch, module, name, number, error):
@@ -53,7 +58,7 @@ def test_a_failure_halfway_through_writing_weights(rig, limb, plain, monkeypatch
     follower.id_type, follower.id = "KEY", limb.data.shape_keys
     before = snapshot()
     with monkeypatch.context() as patch:
-        fail_on_call(patch, "blender.tasks", "bind", 3, MemoryError())
+        fail_on_call(patch, "blender.jobs.tasks", "bind", 3, MemoryError())
         with pytest.raises(RuntimeError, match="not enough memory"):
             bpy.ops.object.auto_skin()
     assert snapshot() == before
@@ -67,7 +72,7 @@ def test_a_failure_among_the_keys_also_takes_back_the_weights_and_the_mirror(rig
     used, faces = np.unique(SLEEVE[1][(SLEEVE[0][SLEEVE[1], 0] > -1e-6).all(1)], return_inverse=True)
     add_mesh((SLEEVE[0][used], faces.reshape(-1, 3)), "Half").modifiers.new("Halves", "MIRROR").use_clip = True
     before = snapshot()
-    fail_on_call(monkeypatch, "blender.garments.task", "add_key", 2, OSError("a fault"))
+    fail_on_call(monkeypatch, "blender.jobs.correctives", "add_key", 2, OSError("a fault"))
     with pytest.raises(RuntimeError, match="a fault"):
         bpy.ops.object.auto_skin(correctives=True, apply_mirror=True, refine=False)
     assert snapshot() == before
@@ -137,7 +142,7 @@ def test_a_character_that_changes_meanwhile_is_left_alone(rig, limb, change):
 
 
 def test_two_blenders_at_once(rig, limb, plain, tmp_path):
-    files = installed("blender.files")
+    files = installed("blender.cli.formats")
     files.save_file(tmp_path / "in.blend")
     commands = [("-o", tmp_path / f"{most}.blend", "--max-influences", str(most)) for most in (1, 4)]
     others = [subprocess.Popen([bpy.app.binary_path, "-c", "autoskin", tmp_path / "in.blend", *c]) for c in commands]
@@ -159,7 +164,7 @@ def test_two_blenders_at_once(rig, limb, plain, tmp_path):
     ],
 )
 def test_input_past_a_limit_is_refused_in_little_time_and_memory(limb, tmp_path, growth, message):
-    installed("blender.files").save_file(tmp_path / "in.blend")
+    installed("blender.cli.formats").save_file(tmp_path / "in.blend")
     script = f"""
 import bpy, resource, sys
 sys.path += {sys.path!r}

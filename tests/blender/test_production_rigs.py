@@ -80,8 +80,8 @@ def test_a_generated_rigify_human_with_its_face():
 
     # The preview bends the head and arms with the chest, though Rigify's deform bones do not parent each other.
     rig.pose.bones["hand_ik.L"].location = (0, 0, 0)
-    puppet = installed("blender.puppet").Puppet(bpy.context, rig)
-    puppet.pose({"DEF-spine.003": Matrix.Rotation(0.8, 3, "X")})
+    preview = installed("blender.scene.preview_armature").PreviewArmature(bpy.context, rig)
+    preview.pose({"DEF-spine.003": Matrix.Rotation(0.8, 3, "X")})
     moved = np.linalg.norm(world_points(body) - rest, axis=1)
     assert moved[rest[:, 2] > 1.8].min() > 0.2
     assert moved[np.abs(rest[:, 0]) > 0.68].min() > 0.01
@@ -93,7 +93,7 @@ def test_a_curved_bendy_bone_takes_the_skin_along_its_curve():
     arc = rig.data.bones["arc"]
     arc.bbone_segments, arc.bbone_curveinx, arc.bbone_curveoutx = 12, 0.4, 0.4
     bpy.context.view_layer.update()
-    curve = installed("blender.reading").read_skeleton(rig).curves[0]
+    curve = installed("blender.scene.skeleton").read_skeleton(rig).curves[0]
     assert curve[:, 0].max() == pytest.approx(0.3, abs=0.02)
     bow, post = add_mesh(sweep(curve, 0.04), "Bow"), add_mesh(tube(0.04, (0.42, 0, 0.3), (0.42, 0, 0.7)), "Post")
     bpy.ops.object.auto_skin()
@@ -119,7 +119,7 @@ def test_a_rig_fresh_from_an_importer(tmp_path, suffix):
         bpy.ops.export_scene.fbx(filepath=str(path), primary_bone_axis="X", secondary_bone_axis="Y")
     else:
         bpy.ops.export_scene.gltf(filepath=str(path))
-    installed("blender.files").open_file(path)
+    installed("blender.cli.formats").open_file(path)
     bpy.ops.object.select_all(action="SELECT")
     bpy.ops.object.auto_skin()
     body = bpy.data.objects["Body"]
@@ -197,10 +197,10 @@ def test_the_motion_preview_leaves_pose_action_and_scene_alone(rig, limb):
     rig.pose.bones["upper"].keyframe_insert("rotation_euler")
     rig.pose.bones["lower"].constraints.new("DAMPED_TRACK").target = link("Aim", None)
     before, posed, action = snapshot(), world_points(limb), rig.animation_data.action
-    puppet = installed("blender.puppet").Puppet(bpy.context, rig)
-    puppet.pose({"lower": Matrix.Rotation(np.pi / 2, 3, "X")})
+    preview = installed("blender.scene.preview_armature").PreviewArmature(bpy.context, rig)
+    preview.pose({"lower": Matrix.Rotation(np.pi / 2, 3, "X")})
     assert largest_difference(world_points(limb)[-2:], [(0, 0, 0), (0, -0.6, 0.6)]) < 0.02
-    puppet.remove()
+    preview.remove()
     assert snapshot() == before
     assert (world_points(limb) == posed).all()
     assert (rig.animation_data.action, len(bpy.data.actions), len(bpy.data.armatures)) == (action, 1, 1)

@@ -114,7 +114,7 @@ def test_check_weights_passes_our_own(limb):
     bpy.ops.object.auto_skin()
     bpy.ops.object.auto_skin_check()
     assert not selected_vertices(limb).any()
-    assert installed("blender.operators").status.message == "No faults found."
+    assert installed("blender.ui.operators").status.message == "No faults found."
 
 
 def test_check_weights_selects_each_kind_of_fault():

@@ -8,15 +8,15 @@ import pytest
 from characters import skeleton_of
 from shapes import join, tube
 
-from autoskin_addon.core import posing
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.correctives.cloth.outfit import prepare_outfit
+from autoskin_addon.core.correctives.cloth.physics import Physics
+from autoskin_addon.core.correctives.cloth.solve import solve
+from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Joints
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.garments.correctives import solve
-from autoskin_addon.core.garments.job import ClothJob, ClothSettings, Joints
-from autoskin_addon.core.garments.outfit import prepare_outfit
-from autoskin_addon.core.garments.physics import Physics
-from autoskin_addon.core.influences import Influences
-from autoskin_addon.core.surface import edges_of
+from autoskin_addon.core.geometry.surface import edges_of
+from autoskin_addon.core.skeleton import posing
+from autoskin_addon.core.weights.influences import Influences
 
 ARM, SKELETON = tube(0.08, sides=16), skeleton_of()
 AXES = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], float)  # a bone's Y runs along it

@@ -9,9 +9,9 @@ from scipy.sparse.linalg import spsolve
 from scipy.spatial import KDTree
 from shapes import join, sweep, tube
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.proxy import face_outwards
-from autoskin_addon.core.surface import Surface, area_normals, edges_of
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.proxy import face_outwards
+from autoskin_addon.core.geometry.surface import Surface, area_normals, edges_of
 
 AXIS = np.array([[(0, 0, 0.1), (0, 0, 1.1)]], float)
 
@@ -107,9 +107,9 @@ def test_diffusion_matches_a_direct_solve():
     surface, rng = Surface.of(*tube()), np.random.default_rng(0)
     count = len(surface.points)
     stiffness, targets = rng.uniform(0.01, 1, count), rng.random((count, 11))
-    links = sparse.csr_array((surface.conductances, tuple(surface.edges.T)), (count, count))
+    links = sparse.csr_array((surface.cotan_weights, tuple(surface.edges.T)), (count, count))
     system = sparse.csgraph.laplacian(links + links.T) + sparse.diags_array(stiffness)
-    solved = kernels.diffuse(surface.edges, surface.conductances, stiffness, targets, 1e-6, 500)
+    solved = kernels.solve_screened_poisson(surface.edges, surface.cotan_weights, stiffness, targets, 1e-6, 500)
     assert solved == pytest.approx(spsolve(system.tocsc(), stiffness[:, None] * targets), abs=1e-4)
 
 

@@ -7,24 +7,25 @@ import pytest
 from characters import RELEASED, skeleton_of, weights_of
 from shapes import LIMB, join, tube
 
-from autoskin_addon.core import devices, network, skinning
+from autoskin_addon.core import pipeline
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.features import compute_features
-from autoskin_addon.core.heat import compute_heat
+from autoskin_addon.core.geometry.proxy import build_proxy
 from autoskin_addon.core.job import Job, Settings
-from autoskin_addon.core.network import SHIPPED_MODEL
-from autoskin_addon.core.prior import compute_prior
-from autoskin_addon.core.proxy import build_proxy
-from autoskin_addon.core.skinning import skin
+from autoskin_addon.core.models import GARMENT_MODEL, SKINNING_MODEL
+from autoskin_addon.core.network import devices, runtime
+from autoskin_addon.core.network.features import compute_features
+from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.prior.distances import compute_prior
+from autoskin_addon.core.prior.heat import compute_heat
 
 
 @pytest.fixture
 def fresh_network(monkeypatch):
-    monkeypatch.setattr(skinning, "load_network", lambda path: network.Network(path, network.SKINNING_FORMATS))
+    monkeypatch.setattr(pipeline, "load_network", lambda path: runtime.Network(path, runtime.SKINNING_FORMATS))
 
 
-@pytest.mark.parametrize("content", [b"", b"not a model", SHIPPED_MODEL.read_bytes()[:100_000]], ids=len)
+@pytest.mark.parametrize("content", [b"", b"not a model", SKINNING_MODEL.read_bytes()[:100_000]], ids=len)
 def test_a_damaged_model_is_named(tmp_path, content):
     (tmp_path / "broken.onnx").write_bytes(content)
     with pytest.raises(AutoSkinError, match=r'broken\.onnx" is damaged'):
@@ -32,7 +33,7 @@ def test_a_damaged_model_is_named(tmp_path, content):
 
 
 def test_another_kind_of_model_is_named(tmp_path):
-    model = onnx.load(SHIPPED_MODEL)
+    model = onnx.load(SKINNING_MODEL)
     del model.metadata_props[:]
     onnx.save(model, tmp_path / "other.onnx")
     with pytest.raises(AutoSkinError, match=r'other\.onnx" is not a skinning model'):
@@ -70,11 +71,11 @@ def test_a_model_of_the_first_format_gives_what_it_did():
     proxy = build_proxy(Character(*mesh, skeleton_of([*LIMB, ("side", (0, 0, 0.3), (0.09, 0, 0.4), 0)])))
     prior = compute_prior(proxy.surface, proxy.rig)
     inputs = compute_features(compute_heat(proxy.surface, proxy.rig, prior), proxy.rig, prior).inputs
-    answer = network.load_network(RELEASED / "skinning-1.onnx").run(inputs, "CPU")
+    answer = runtime.load_network(RELEASED / "skinning-1.onnx").run(inputs, "CPU")
     assert np.abs(answer.values - np.load(RELEASED / "skinning-1.npy")).mean() < 5e-4
 
 
-@pytest.mark.parametrize("model", [SHIPPED_MODEL, network.GARMENT_MODEL], ids=lambda path: path.stem)
+@pytest.mark.parametrize("model", [SKINNING_MODEL, GARMENT_MODEL], ids=lambda path: path.stem)
 def test_the_shipped_models_are_small_and_name_no_folder(model):
     content = model.read_bytes()
     assert len(content) < 10e6

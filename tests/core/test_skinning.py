@@ -6,8 +6,8 @@ from characters import skeleton_of, weights_of
 from scipy.spatial.transform import Rotation
 from shapes import LIMB, join, largest_difference, largest_step, nearest, sheet, tube
 
-from autoskin_addon.core.influences import Influences
-from autoskin_addon.core.rig import prepare_rig
+from autoskin_addon.core.skeleton.rig import prepare_rig
+from autoskin_addon.core.weights.influences import Influences
 
 ARM = tube()
 COUNT = len(ARM[0])

@@ -51,7 +51,7 @@ def main(step, *zips):
     install(zips[0])
     assert skins()
     assert traces()["processes"]
-    installed("blender.tasks").worker.submit(print)
+    installed("blender.jobs.tasks").worker.submit(print)
     bpy.ops.preferences.addon_disable(module=MODULE)
     assert not any(traces().values()), traces()
     bpy.ops.preferences.addon_enable(module=MODULE)

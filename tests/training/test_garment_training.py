@@ -7,13 +7,13 @@ import pytest
 import torch
 from characters import save_record
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.network import GARMENT_FORMATS, load_network
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.network.runtime import GARMENT_FORMATS, load_network
 from sample.blob import surface_around
 from sample.figure import BONES
 from tools.environment import ROOT
 from training.garments.deepsd import Architecture, DeePSD
-from training.garments.lessons import Lesson, Lessons, draw_poses
+from training.garments.lessons import GarmentSample, Lessons, draw_poses
 from training.garments.simulation import load_simulations
 
 
@@ -39,7 +39,7 @@ def outfits(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def lesson(outfits):
-    return Lesson(load_simulations(outfits)[0])
+    return GarmentSample(load_simulations(outfits)[0])
 
 
 def test_the_training_loss_is_the_solvers_energy_and_has_its_gradient(lesson):

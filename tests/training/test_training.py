@@ -10,8 +10,9 @@ import torch
 from characters import RELEASED, save_record, weights_of
 from shapes import LIMB, join, tube
 
-from autoskin_addon.core import posing
-from autoskin_addon.core.network import SHIPPED_MODEL, load_network
+from autoskin_addon.core.models import SKINNING_MODEL
+from autoskin_addon.core.network.runtime import load_network
+from autoskin_addon.core.skeleton import posing
 from tools.environment import ROOT
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
@@ -37,7 +38,7 @@ def run_training(*arguments, launcher=()):
 
 
 @pytest.mark.parametrize("bone_count", [1, 2, 12])
-@pytest.mark.parametrize("model", [SHIPPED_MODEL, RELEASED / "skinning-1.onnx"], ids=lambda path: path.stem)
+@pytest.mark.parametrize("model", [SKINNING_MODEL, RELEASED / "skinning-1.onnx"], ids=lambda path: path.stem)
 def test_onnx_and_pytorch_agree(tmp_path, model, bone_count):
     mesh = join(tube(), tube(0.13, (0, 0, 0.3), (0, 0, 0.8), capped=False))
     bones = [
@@ -88,7 +89,7 @@ def test_the_deformation_loss_is_the_error_over_sampled_poses(studio):
         "importance": np.full(count, 1 / count, np.float32),
         "candidates": np.tile([0, 1], (count, 1)),
         "prior_logits": np.zeros((count, 2)),
-        "lineage": np.float32([[1, 0], [1, 1]]),
+        "is_ancestor": np.float32([[1, 0], [1, 1]]),
         "used": np.ones(2, np.float32),
         "levers": np.linalg.norm(record.vertices[:, None] - record.heads, axis=2),
         "edges": record.triangles[:, :2],

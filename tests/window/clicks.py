@@ -27,7 +27,7 @@ def press_escape():
 
 
 def steps():
-    status, worker = installed("blender.operators").status, installed("blender.tasks").worker
+    status, worker = installed("blender.ui.operators").status, installed("blender.jobs.tasks").worker
     press_escape()  # closes the splash screen
     yield
     bpy.data.batch_remove(bpy.data.objects)

@@ -9,15 +9,15 @@ import torch
 from torch import nn
 from tqdm import tqdm
 
-from autoskin_addon.core.arrays import Array
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.network import FORMAT_KEY, GARMENT_FORMATS
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.network.runtime import FORMAT_KEY, GARMENT_FORMATS
 
 from ..library import find_records
 from ..model_file import export
 from ..trainer import Schedule, configure_cpu, join_ranks, leave_ranks, train
 from .deepsd import Architecture, DeePSD
-from .lessons import Lesson, Lessons
+from .lessons import GarmentSample, Lessons
 from .simulation import generate, load_simulations
 
 HELD_OUT_EVERY = 8
@@ -52,7 +52,7 @@ def make_outfits(arguments: argparse.Namespace) -> None:
 
 def train_network(arguments: argparse.Namespace) -> None:
     place, output = join_ranks(), arguments.output
-    lessons = [Lesson(simulation) for simulation in tqdm(load_simulations(arguments.folder), mininterval=5)]
+    lessons = [GarmentSample(simulation) for simulation in tqdm(load_simulations(arguments.folder), mininterval=5)]
     if len(lessons) < 2:
         raise AutoSkinError(f'"{arguments.folder}" holds fewer than two outfits. Generate them first.')
     held_out = lessons[::HELD_OUT_EVERY]
@@ -82,12 +82,12 @@ def train_network(arguments: argparse.Namespace) -> None:
 
 
 @torch.no_grad()
-def _predict(network: nn.Module, lesson: Lesson, device: torch.device) -> Array:
+def _predict(network: nn.Module, lesson: GarmentSample, device: torch.device) -> Array:
     shapes = network({name: tensor.to(device) for name, tensor in lesson.inputs.items()})
     return lesson.features.key_offsets(shapes.cpu().numpy())
 
 
-def _report(title: str, lessons: list[Lesson], keys: list[Array]) -> None:
+def _report(title: str, lessons: list[GarmentSample], keys: list[Array]) -> None:
     figures = np.array([lesson.figures(offsets) for lesson, offsets in zip(lessons, keys, strict=True)])
     energy = np.mean(figures[:, 0] / [lesson.untreated[0] for lesson in lessons])
     _, strain, inside = 100 * figures.mean(0)

@@ -8,13 +8,13 @@ import numpy as np
 import torch
 from numpy.random import Generator
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array, norm, unit
-from autoskin_addon.core.influences import Influences
-from autoskin_addon.core.proxy import face_outwards
-from autoskin_addon.core.rig import Rig, prepare_rig
-from autoskin_addon.core.surface import Surface
-from autoskin_addon.core.symmetry import find_mirror
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array, norm, unit
+from autoskin_addon.core.geometry.proxy import face_outwards
+from autoskin_addon.core.geometry.surface import Surface
+from autoskin_addon.core.skeleton.rig import Rig, prepare_rig
+from autoskin_addon.core.skeleton.symmetry import find_mirror
+from autoskin_addon.core.weights.influences import Influences
 
 from ..augment_mesh import keep_faces
 from ..records import Record
@@ -60,13 +60,13 @@ def as_biped(record: Record) -> Body | None:
     if areas.max() < 0.6 * areas.sum() or not (mirror := find_mirror(rig)):
         return None
     sided = mirror.partners != np.arange(len(rig))
-    roots = np.flatnonzero(sided & ((rig.lineage & sided).sum(1) == 1))
-    carried = record.weights[:, rig.bones] @ rig.lineage[:, roots]
+    roots = np.flatnonzero(sided & ((rig.is_ancestor & sided).sum(1) == 1))
+    carried = record.weights[:, rig.bones] @ rig.is_ancestor[:, roots]
     reaches = ((carried > 0.5) * norm(record.vertices[:, None] - rig.heads[roots])).max(0)
     if len(roots) < 4 or np.sort(reaches)[-4] < 0.15 * np.ptp(record.vertices, axis=0).max():
         return None
     limbs = np.argsort(-reaches)[:4]
-    limbs = limbs[np.argsort(rig.lineage[roots[limbs]].sum(1), kind="stable")]
+    limbs = limbs[np.argsort(rig.is_ancestor[roots[limbs]].sum(1), kind="stable")]
     return _stood_up(record, rig, roots[limbs[:2]], roots[limbs[2:]], carried[:, limbs[2:]])
 
 

@@ -1,11 +1,11 @@
-"""DeePSD (Bertiche et al., ICCV 2021), for any skeleton. garments/features.py explains rows and turns."""
+"""DeePSD (Bertiche et al., ICCV 2021), for any skeleton. cloth/features.py explains rows and turns."""
 
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor, nn
 
-from autoskin_addon.core.garments.features import NODE_FEATURES, ROW_FEATURES, SWING, VECTORS
+from autoskin_addon.core.correctives.cloth.features import NODE_FEATURES, ROW_FEATURES, SWING, VECTORS
 
 from ..layers import gather_mean, mlp
 

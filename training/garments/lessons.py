@@ -7,13 +7,13 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import Dataset
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array
-from autoskin_addon.core.garments.features import Features, compute_features
-from autoskin_addon.core.garments.job import Poses
-from autoskin_addon.core.garments.physics import Physics
-from autoskin_addon.core.garments.poses import pose_of
-from autoskin_addon.core.garments.problem import HELD_OUT, Problem, held_out_figures
+from autoskin_addon.core.correctives.cloth.features import Features, compute_features
+from autoskin_addon.core.correctives.cloth.physics import Physics
+from autoskin_addon.core.correctives.cloth.problem import HELD_OUT, Problem, held_out_figures
+from autoskin_addon.core.correctives.job import Poses
+from autoskin_addon.core.correctives.poses import pose_of
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array
 
 from ..trainer import Sample
 from .simulation import Simulation
@@ -36,7 +36,7 @@ class PhysicsLoss(torch.autograd.Function):
         return scale * scale.new_tensor(context.gradient), None, None, None
 
 
-class Lesson:
+class GarmentSample:
     def __init__(self, simulation: Simulation) -> None:
         self.problem, self.solved = simulation.problem, simulation.keys
         self.features = compute_features(self.problem)
@@ -80,7 +80,7 @@ def draw_poses(problem: Problem, random: bool, rng: np.random.Generator) -> Pose
 
 
 class Lessons(Dataset[Sample]):
-    def __init__(self, lessons: list[Lesson], stage: str) -> None:
+    def __init__(self, lessons: list[GarmentSample], stage: str) -> None:
         self.lessons, self.stage, self.rng = lessons, stage, np.random.default_rng(0)
 
     def __getitem__(self, number: int) -> Sample:

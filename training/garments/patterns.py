@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array, dot, mean_by, unit
-from autoskin_addon.core.surface import Surface
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array, dot, mean_by, unit
+from autoskin_addon.core.geometry.surface import Surface
 
 Mesh = tuple[Array, Array]
 

@@ -10,16 +10,16 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from autoskin_addon.core import kernels
-from autoskin_addon.core.arrays import Array, normalise_rows, unit
 from autoskin_addon.core.character import Character, PaintedMesh
-from autoskin_addon.core.garments.job import FABRICS, ClothJob, ClothSettings, Joints
-from autoskin_addon.core.garments.outfit import coarsen
-from autoskin_addon.core.garments.physics import Physics
-from autoskin_addon.core.garments.problem import PLANNING_POSES, Problem, descend, pose_problem
-from autoskin_addon.core.influences import Influences
+from autoskin_addon.core.correctives.cloth.outfit import coarsen
+from autoskin_addon.core.correctives.cloth.physics import Physics
+from autoskin_addon.core.correctives.cloth.problem import PLANNING_POSES, Problem, descend, pose_problem
+from autoskin_addon.core.correctives.job import FABRICS, ClothJob, ClothSettings, Joints
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array, normalise_rows, unit
 from autoskin_addon.core.job import Job, Settings
-from autoskin_addon.core.skinning import skin
+from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.weights.influences import Influences
 
 from .. import augment_mesh, augment_rig
 from ..records import Record, load_record, source_of

@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.random import Generator
 
-from autoskin_addon.core.arrays import Array
 from autoskin_addon.core.character import join_meshes
+from autoskin_addon.core.geometry.arrays import Array
 
 from .bodies import Body
 from .patterns import Mesh, shell, skirt

@@ -1,1 +1,0 @@
-"""The Blender side of the garment correctives."""

@@ -1,0 +1,1 @@
+"""Tasks, which carry a scene's data to the worker and the result back."""

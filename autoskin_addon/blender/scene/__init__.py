@@ -1,0 +1,1 @@
+"""Reads and changes Blender's data."""

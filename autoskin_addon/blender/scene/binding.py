@@ -1,0 +1,94 @@
+"""Binds a mesh to its armature: the parent, and the Armature modifier in its place."""
+
+from bpy.types import Modifier, Object
+from mathutils import Matrix
+
+from ...core.errors import AutoSkinError
+from .targets import armatures_of, bone_constraints
+
+# These put the surface far from the mesh's own vertices, which are all that can have weights.
+REPEATING = {"ARRAY", "SCREW", "CURVE"}
+# These make the rest shape or its weights, so the armature comes after them, and before all the others.
+SHAPING = REPEATING | {"ARMATURE", "MIRROR", "BOOLEAN", "LATTICE", "SHRINKWRAP", "SIMPLE_DEFORM"}
+SIMULATING = {"CLOTH", "SOFT_BODY"}
+
+
+def check_bindable(obj: Object, armature: Object) -> None:
+    for constraint in bone_constraints(obj):
+        if any(link.target == armature for link in getattr(constraint, "targets", [constraint])):
+            raise AutoSkinError(
+                f'Constraint "{constraint.name}" already moves mesh "{obj.name}" with a bone, so weights would move it '
+                "twice. Apply or remove the constraint, or deselect the mesh."
+            )
+    if any(rule.kind == "RIGID" and not rule.group for rule in obj.auto_skin.rules):
+        return
+    for modifier in obj.modifiers:
+        if modifier.type == "ARMATURE":
+            return
+        if modifier.type in REPEATING and modifier.show_viewport:
+            raise AutoSkinError(
+                f'Modifier "{modifier.name}" of mesh "{obj.name}" makes a shape that cannot have weights of its own. '
+                "Apply it, or give the mesh a Rigid rule."
+            )
+
+
+def bind(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
+    """Parents the mesh where it stands, and gives it one Armature modifier for this armature."""
+    _parent(obj, armature, rest_matrix)
+    stack = obj.modifiers
+    existing = [m for m in stack if m.type == "ARMATURE" and _is_superseded(m, armature)]
+    modifier = max(existing, key=lambda m: (m.object == armature, m.object is not None), default=None)
+    modifier = modifier or stack.new("Armature", "ARMATURE")
+    if modifier.object != armature:
+        modifier.show_viewport = modifier.show_render = True
+    modifier.object, modifier.use_vertex_groups, modifier.use_bone_envelopes = armature, True, False
+    earliest = 0
+    for place, other in enumerate(m for m in stack if m != modifier):
+        if _needs_the_pose(other, armature):
+            break
+        # A modifier that the user placed stays, unless a mirror would copy its deformation to the other side.
+        if other.type == "MIRROR" or (not existing and _shapes_the_rest_pose(other)):
+            earliest = place + 1
+    place = stack.find(modifier.name)
+    if place < earliest or not existing:
+        stack.move(place, earliest)
+
+
+def _is_superseded(modifier: Modifier, armature: Object) -> bool:
+    """A rig with much the same bones reads the same groups, and the two would each move the mesh."""
+    if modifier.object in (armature, None):
+        return True
+    theirs = [bone.name for bone in modifier.object.data.bones if bone.use_deform]
+    return not modifier.vertex_group and sum(name in armature.data.bones for name in theirs) > len(theirs) / 2
+
+
+def _shapes_the_rest_pose(modifier: Modifier) -> bool:
+    moves_weights = modifier.type.startswith("VERTEX_WEIGHT") or getattr(modifier, "use_vert_data", False)
+    return modifier.type in SHAPING or moves_weights
+
+
+def _needs_the_pose(modifier: Modifier, armature: Object) -> bool:
+    target = getattr(modifier, "target", None)
+    return modifier.type in SIMULATING or (
+        modifier.type == "SHRINKWRAP" and bool(target) and armature in armatures_of(target)
+    )
+
+
+def _parent(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
+    if obj.parent == armature and obj.parent_type == "OBJECT":
+        return
+    if any(c.type == "CHILD_OF" and c.enabled and c.target == armature for c in obj.constraints):
+        return
+    ancestor = armature
+    while ancestor := ancestor.parent:
+        if ancestor == obj:
+            return
+    # The object's own channels stay as they are, so that its animation and constraints still hold.
+    if not obj.parent:
+        frame = Matrix.Identity(4)
+    elif obj.constraints and obj.parent_type != "BONE":
+        frame = obj.parent.matrix_world @ obj.matrix_parent_inverse
+    else:
+        frame = rest_matrix @ obj.matrix_basis.inverted_safe()
+    obj.parent, obj.parent_type = armature, "OBJECT"
+    obj.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ frame

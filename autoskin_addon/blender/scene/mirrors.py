@@ -1,0 +1,92 @@
+"""A live Mirror modifier: the half that exists is skinned as part of the whole."""
+
+from dataclasses import dataclass
+from itertools import product
+
+import bpy
+import numpy as np
+from bpy.types import Modifier, Object
+from mathutils import Matrix
+
+from ...core.errors import AutoSkinError
+from ...core.geometry.arrays import Array, transform
+from ...core.weights.influences import Influences
+from .read import bone_numbers, read_geometry
+
+
+@dataclass(frozen=True)
+class WholeMesh:
+    """An object's mesh followed by its mirror images."""
+
+    vertices: Array
+    triangles: Array
+    reflections: Array  # (copies, modifiers): how often each modifier reflected each copy
+    swaps: tuple[bool, ...]  # whether each modifier swaps left and right vertex groups
+
+    @property
+    def own_count(self) -> int:
+        return len(self.vertices) // len(self.reflections)
+
+    def flips(self, swaps: tuple[bool, ...] | None = None) -> list[bool]:
+        """For each copy, whether its groups end up swapped."""
+        return (self.reflections @ np.array(self.swaps if swaps is None else swaps, int) % 2 == 1).tolist()
+
+    def repeat(self, values: Array) -> Array:
+        return np.tile(values, len(self.reflections))
+
+    def repeat_weights(
+        self, weights: Influences, armature: Object, swaps: tuple[bool, ...] | None = None
+    ) -> Influences:
+        flips = self.flips(swaps)
+        swapped = weights.renumbered(flipped_bones(armature)) if any(flips) else weights
+        return Influences.stack([swapped if flip else weights for flip in flips])
+
+
+def live_mirrors(obj: Object) -> list[Modifier]:
+    return [m for m in obj.modifiers if m.type == "MIRROR" and (m.show_viewport or m.show_render)]
+
+
+def read_whole_mesh(obj: Object, world: Matrix) -> WholeMesh:
+    (vertices, triangles), mirrors = read_geometry(obj, world), live_mirrors(obj)
+    reflections = np.zeros((1, len(mirrors)), int)
+    for number, modifier in enumerate(mirrors):
+        frame = np.array(modifier.mirror_object.matrix_world if modifier.mirror_object else world)
+        for axis in np.flatnonzero(modifier.use_axis):
+            reflection = frame @ np.diag(np.where(np.arange(4) == axis, -1, 1)) @ np.linalg.pinv(frame)
+            triangles = np.vstack([triangles, triangles + len(vertices)])
+            vertices = np.vstack([vertices, transform(reflection, vertices)])
+            reflections = np.vstack([reflections, reflections + (np.arange(len(mirrors)) == number)])
+    return WholeMesh(vertices, triangles, reflections, tuple(m.use_mirror_vertex_groups for m in mirrors))
+
+
+def flipped_bones(armature: Object) -> Array:
+    numbers = bone_numbers(armature)
+    return np.array([numbers.get(bpy.utils.flip_name(name), number) for name, number in numbers.items()])
+
+
+def choose_swaps(name: str, mesh: WholeMesh, weights: Influences, armature: Object) -> tuple[bool, ...]:
+    """Which modifiers must swap groups for the images to get the weights found for them.
+
+    One across the body must, and one within a limb must not. A swap finds the other side's bone by name.
+    """
+    if not mesh.swaps:
+        return ()
+    count, own = len(armature.data.bones), weights[: mesh.own_count]
+    wanted = weights.dense(count)
+
+    def misplaced(swaps: tuple[bool, ...]) -> Array:
+        """(vertices, bones): weight that the images would get where it has no business."""
+        return mesh.repeat_weights(own, armature, swaps).dense(count) * (wanted == 0)
+
+    choices = [mesh.swaps, *product((True, False), repeat=len(mesh.swaps))]
+    best = min(choices, key=lambda swaps: round(misplaced(swaps).sum() / len(wanted), 3))
+    # Sides that are not quite alike misplace a little of many bones, and a missing twin all of one.
+    wrong = misplaced(best).sum(0)
+    wrong *= (wrong > 0.01 * mesh.own_count) & (wrong > 0.8 * own.dense(count).sum(0))
+    if wrong.any():
+        bone = armature.data.bones[int(wrong.argmax())].name
+        raise AutoSkinError(
+            f'The Mirror modifier of mesh "{name}" would make the other side follow bone "{bone}". '
+            "End the names of paired bones in .L and .R, or apply the modifier."
+        )
+    return best

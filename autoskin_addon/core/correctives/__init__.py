@@ -1,0 +1,1 @@
+"""Driven shape keys: the poses, ramps and shapes that every kind shares."""

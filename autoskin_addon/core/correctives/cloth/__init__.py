@@ -1,0 +1,1 @@
+"""Correctives for garments. `solve.solve` is the place to start reading."""

@@ -1,1 +1,0 @@
-"""Pose-space shape keys for clothes. `correctives.solve` is the place to start reading."""

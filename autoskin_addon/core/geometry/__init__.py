@@ -1,0 +1,1 @@
+"""Meshes as arrays: surfaces, loose parts, the proxy, and the native kernels."""

@@ -1,0 +1,55 @@
+"""Tells which of two meshes lies beneath the other."""
+
+import numpy as np
+
+from ..character import Character, PaintedMesh
+from . import kernels
+from .arrays import Array, norm
+from .surface import area_normals
+
+REACH = 0.04  # of the size of the skeleton and the meshes together
+PROBES = 2000
+LEAST_BODY = 0.15  # of the area of what it wears
+LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of about 0
+
+
+def meshes_beneath(character: Character, context: list[PaintedMesh], reach: float = REACH) -> list[PaintedMesh]:
+    """The body, in any number of pieces, and meshes joined on by a seam. Eyes and teeth are too small to count."""
+    areas = {mesh.name: area_of(mesh) for mesh in context if rise_above(character, mesh, reach) > LEVEL}
+    total = sum(areas.values())
+    least = 0.03 * total if areas and total > LEAST_BODY * area_of(character) else np.inf
+    return [mesh for mesh in context if mesh.name in areas and (areas[mesh.name] > least or _meet(character, mesh))]
+
+
+def is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:
+    return rise_above(upper, lower) > -LEVEL and area_of(lower) > LEAST_BODY * area_of(upper)
+
+
+def area_of(mesh: Character | PaintedMesh) -> float:
+    return float(norm(area_normals(mesh.vertices, mesh.triangles)).sum())
+
+
+def _meet(character: Character, mesh: PaintedMesh) -> bool:
+    points = np.vstack([character.vertices, mesh.vertices])
+    labels, _ = kernels.weld((points - points[0]) / np.ptp(points, axis=0).max(), 1e-5)
+    return len(np.intersect1d(labels[: len(character.vertices)], labels[len(character.vertices) :])) > 2
+
+
+def rise_above(character: Character, mesh: Character | PaintedMesh, reach: float = REACH) -> float:
+    """From 1, where the character lies further from the bones than the mesh does, to -1. NaN if they are not close."""
+    skeleton = character.skeleton
+    bones = np.stack([skeleton.heads, skeleton.tails], axis=1)[skeleton.deform]
+    probes = character.vertices[:: len(character.vertices) // PROBES + 1]
+    everything = np.vstack([probes, mesh.vertices[:: len(mesh.vertices) // PROBES + 1], bones[:, 0]])
+    centre, size = everything.mean(0), np.ptp(everything, axis=0).max()
+    probes, points, bones = ((array - centre) / size for array in (probes, mesh.vertices, bones))
+
+    def depths(places: Array) -> Array:
+        return kernels.segment_distances(places, bones, np.zeros(len(bones), int))[:, 0]
+
+    hits, gaps = kernels.closest_points(points, mesh.triangles, probes, reach)
+    close = np.isfinite(gaps)
+    if not close.any():
+        return np.nan
+    rises = (depths(probes[close]) - depths(hits.interpolate(points)[close])) / (gaps[close] + 1e-4)
+    return float(np.average(rises, weights=1 / (gaps[close] + 0.002)))

@@ -1,0 +1,95 @@
+"""A triangle mesh and the quantities derived from it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from . import kernels
+from .arrays import Array, dot, norm, sum_by, unit
+
+
+@dataclass(frozen=True)
+class Surface:
+    points: Array
+    triangles: Array
+    edges: Array  # each once, lower index first, sorted; a strand too thin for triangles has only these
+
+    @classmethod
+    def of(cls, points: Array, triangles: Array) -> "Surface":
+        return cls(points, triangles, edges_of(triangles))
+
+    @cached_property
+    def parts(self) -> Array:
+        return kernels.components(len(self.points), self.edges)
+
+    @cached_property
+    def part_count(self) -> int:
+        return int(self.parts.max()) + 1
+
+    @cached_property
+    def part_areas(self) -> Array:
+        """For each point, the area of its whole loose part."""
+        return sum_by(self.parts, self.areas, self.part_count)[self.parts]
+
+    @cached_property
+    def edge_lengths(self) -> Array:
+        return norm(self.points[self.edges[:, 0]] - self.points[self.edges[:, 1]])
+
+    @cached_property
+    def face_normals(self) -> Array:
+        """As long as each face's area."""
+        return area_normals(self.points, self.triangles)
+
+    @cached_property
+    def normals(self) -> Array:
+        return unit(self._sum_at_corners(self.face_normals))
+
+    @cached_property
+    def areas(self) -> Array:
+        strands = sum_by(self.edges.ravel(), np.repeat(self.edge_lengths**2, 2), len(self.points))
+        return np.maximum(self._sum_at_corners(norm(self.face_normals)) / 3, 0.01 * strands) + 1e-10
+
+    @cached_property
+    def side_edges(self) -> Array:
+        """(triangles, 3): the edge opposite each corner."""
+        sides = _edge_keys(np.roll(self.triangles, 1, axis=1), np.roll(self.triangles, -1, axis=1))
+        return np.searchsorted(_edge_keys(*self.edges.T), sides)
+
+    @cached_property
+    def cotan_weights(self) -> Array:
+        """Cotangent weights, kept positive and bounded so that diffusion never overshoots on bad triangles."""
+        corners = self.points[self.triangles]
+        cosines = dot(np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners)
+        halves = cosines / (4 * norm(self.face_normals)[:, None] + 1e-20)
+        return np.clip(sum_by(self.side_edges.ravel(), halves.ravel(), len(self.edges)), 0.02, 10)
+
+    @cached_property
+    def on_border(self) -> Array:
+        border = np.zeros(len(self.points), bool)
+        border[self.edges[np.bincount(self.side_edges.ravel(), minlength=len(self.edges)) < 2]] = True
+        return border
+
+    def distances_from(self, sources: Array, costs: Array) -> Array:
+        """Along the edges, from the nearest point of the mask."""
+        count, nodes = len(self.points), np.flatnonzero(sources)
+        seeds = np.column_stack([np.zeros_like(nodes), nodes])
+        return kernels.shortest_paths(count, self.edges, costs, seeds, np.zeros(len(nodes)), (count, 1))[:, 0]
+
+    def _sum_at_corners(self, face_values: Array) -> Array:
+        return sum_by(self.triangles.ravel(), np.repeat(face_values, 3, axis=0), len(self.points))
+
+
+def area_normals(points: Array, triangles: Array) -> Array:
+    a, b, c = points[triangles.T]
+    return np.cross(b - a, c - a) / 2
+
+
+def edges_of(triangles: Array) -> Array:
+    keys = np.unique(_edge_keys(triangles, np.roll(triangles, 1, axis=1)))
+    edges = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
+    return edges[edges[:, 0] != edges[:, 1]]
+
+
+def _edge_keys(a: Array, b: Array) -> Array:
+    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)

@@ -1,0 +1,1 @@
+"""The networks' runtime and devices, and SkinningNet's inputs."""

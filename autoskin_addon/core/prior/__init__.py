@@ -1,0 +1,1 @@
+"""Cut-cell distances from the bones, and the bone heat that turns them into weights."""

@@ -1,0 +1,1 @@
+"""Bones: the deform hierarchy, what each bone is for, posing and symmetry."""

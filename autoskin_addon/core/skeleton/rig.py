@@ -1,0 +1,117 @@
+"""The deform bones of a skeleton, freed of what importers and control rigs do to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..character import Skeleton
+from ..geometry.arrays import Array, dot, mean_by, norm, unit
+from ..weights.influences import Influences
+
+AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
+SAME_PLACE = 2e-3
+LEAF_LENGTH = 0.7  # of the way from the parent, for a bone whose tail says nothing
+
+
+@dataclass(frozen=True)
+class Rig:
+    bones: Array  # each one's index in the skeleton
+    heads: Array
+    tails: Array
+    parents: Array  # the nearest deform ancestor, or -1
+    is_ancestor: Array  # [a, b]: b is a, or an ancestor of a
+    spans: Array  # (spans, 2, 3): one for a straight bone, several for a bendy one
+    span_bones: Array
+    skeleton: Skeleton  # with every bone, in the same space
+
+    def __len__(self) -> int:
+        return len(self.bones)
+
+    def carried(self, table: Array) -> Array:
+        """For a table of (rows, bones), each bone's value plus those of all below it.
+
+        A product with `is_ancestor` would be slow in Blender's own builds, whose numpy has no BLAS.
+        """
+        sums = np.array(table.T, order="C")
+        for bone in np.argsort(-self.is_ancestor.sum(1), kind="stable"):
+            if self.parents[bone] >= 0:
+                sums[self.parents[bone]] += sums[bone]
+        return sums.T
+
+    def own_weights(self, weights: Influences) -> Influences:
+        """From the skeleton's numbering to that of its deform bones."""
+        return weights.only(self.skeleton.deform).renumbered(np.maximum(np.cumsum(self.skeleton.deform) - 1, 0))
+
+
+def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
+    def place(points: Array) -> Array:
+        return ((points - centre) * scale).astype(np.float32)
+
+    heads = place(skeleton.heads)
+    tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
+    placed = Skeleton(heads, tails, skeleton.parents, skeleton.deform)
+    bones = np.flatnonzero(skeleton.deform)
+    parents = deform_parents(placed, SAME_PLACE)
+    lines = [
+        place(skeleton.curves[b]) if b in skeleton.curves else np.stack([heads[b], tails[b]]) for b in bones.tolist()
+    ]
+    spans = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
+    span_bones = np.repeat(np.arange(len(bones)), [len(line) - 1 for line in lines])
+    return Rig(bones, heads[bones], tails[bones], parents, ancestry_of(parents), spans, span_bones, placed)
+
+
+def ancestry_of(parents: Array) -> Array:
+    """[a, b]: b is a, or an ancestor of a."""
+    is_ancestor = np.zeros((len(parents), len(parents)), bool)
+    bones = ancestors = np.arange(len(parents))
+    while len(bones):
+        is_ancestor[bones, ancestors] = True
+        ancestors = parents[ancestors]
+        bones, ancestors = bones[ancestors >= 0], ancestors[ancestors >= 0]
+    return is_ancestor
+
+
+def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:
+    """Formats that store only joints leave tails pointing anywhere. Where most do, aim them all anew."""
+    count = len(heads)
+    reach = np.where(parents[:, None] >= 0, heads - heads[parents], 0)
+    children = np.flatnonzero(norm(reach) > SAME_PLACE)
+    owners = parents[children]
+    # A bone with one child shows plainly whether tails follow the limbs.
+    lone = children[np.bincount(owners, minlength=count)[owners] == 1]
+    aimed = dot(unit(tails - heads)[parents[lone]], unit(reach[lone])) > AIMED
+    if len(lone) < 3 or aimed.mean() >= 0.4:
+        return tails
+    # Long chains outweigh twigs, so that a spine bone follows the spine and not an accessory.
+    descendants = ancestry_of(parents).sum(0)
+    towards_children = mean_by(owners, heads[children], descendants[children], count)
+    return np.where(np.isin(np.arange(count), owners)[:, None], towards_children, heads + LEAF_LENGTH * reach)
+
+
+def deform_parents(skeleton: Skeleton, tolerance: float) -> Array:
+    """The parent of each deform bone, among the deform bones.
+
+    A control bone that lies on a deform bone stands for it: in Rigify the deform bones hang from such twins.
+    """
+    bones = np.flatnonzero(skeleton.deform)
+    index = np.cumsum(skeleton.deform) - 1
+    axes = unit(skeleton.tails - skeleton.heads)
+    parents = np.full(len(bones), -1)
+
+    def twin_of(control: int) -> int:
+        twins = norm(skeleton.heads[bones] - skeleton.heads[control]) <= tolerance
+        twins &= axes[bones] @ axes[control] > 0.999
+        return int(twins.argmax()) if twins.any() else -1
+
+    def descends_from(bone: int, ancestor: int) -> bool:
+        while bone >= 0 and bone != ancestor:
+            bone = parents[bone]
+        return bone == ancestor
+
+    stand_ins = [index[b] if skeleton.deform[b] else twin_of(b) for b in range(len(index))]
+    for own, bone in enumerate(bones):
+        ancestor = skeleton.parents[bone]
+        while ancestor >= 0 and (stand_ins[ancestor] < 0 or descends_from(stand_ins[ancestor], own)):
+            ancestor = skeleton.parents[ancestor]
+        parents[own] = stand_ins[ancestor] if ancestor >= 0 else -1
+    return parents

@@ -1,0 +1,92 @@
+"""Finds a character's mirror plane from its joints, and makes the two sides agree. Names play no part."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, norm, smoothstep, sum_by, unit
+from ..geometry.proxy import Proxy
+from ..weights.influences import Influences
+from .rig import Rig
+
+JOINT_TOLERANCE = 0.006
+SURFACE_TOLERANCE = 0.012  # the two sides may be meshed differently
+TWIN_TOLERANCE = 1e-4
+PLANES_TRIED = 8
+
+
+@dataclass(frozen=True)
+class Mirror:
+    normal: Array
+    offset: float
+    partners: Array  # each bone's image: itself on the plane, and also where it has none
+    matched: Array
+
+    def reflect(self, points: Array) -> Array:
+        return _reflect(points, self.normal, self.offset)
+
+
+def find_mirror(rig: Rig) -> Mirror | None:
+    """Tries the planes halfway between bones that look like a pair, the widest apart first."""
+    depths, sizes = rig.is_ancestor.sum(1), rig.is_ancestor.sum(0)
+    reach = np.where(rig.parents >= 0, norm(rig.heads - rig.heads[rig.parents]), 0)
+    alike = (depths[:, None] == depths) & (sizes[:, None] == sizes) & (np.abs(reach[:, None] - reach) < 1e-3)
+    left, right = np.nonzero(np.triu(alike, 1))
+    spans = norm(rig.heads[left] - rig.heads[right])
+    mirrors = []
+    for pair in np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]:
+        a, b = rig.heads[left[pair]], rig.heads[right[pair]]
+        mirrors.append(_match_bones(rig, unit(a - b), float(dot(unit(a - b), (a + b) / 2))))
+    best = max(mirrors, key=lambda mirror: mirror.matched.sum(), default=None)
+    return best if best and best.matched.mean() >= 0.6 else None
+
+
+def symmetrise_nodes(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influences:
+    """Averages each node with the surface at its image, for parts that have an image."""
+    surface = proxy.surface
+    parts, count = surface.parts, surface.part_count
+    images, gaps = kernels.closest_points(
+        surface.points, surface.triangles, mirror.reflect(surface.points), 2 * SURFACE_TOLERANCE
+    )
+    image_parts = parts[images.corners[:, 0]]
+    # A pouch on one hip lies near the other hip's skin, but that skin does not map back to the pouch.
+    links, link_of = np.unique(parts.astype(np.int64) * count + image_parts, return_inverse=True)
+    shares = sum_by(link_of, gaps < SURFACE_TOLERANCE, len(links)) / np.bincount(parts)[links // count]
+    mutual = np.isin(links % count * count + links // count, links[shares > 0.5]) & (shares > 0.5)
+    facing = dot(_reflect(surface.normals, mirror.normal, 0), images.interpolate(surface.normals)) > -0.2
+    amounts = mutual[link_of] * facing * (1 - smoothstep(SURFACE_TOLERANCE / 2, 2 * SURFACE_TOLERANCE, gaps))
+    return _average(mirror, weights, weights.mixed(*images), amounts)
+
+
+def symmetrise_points(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influences:
+    """Gives exactly mirrored points exactly mirrored weights."""
+    count = len(proxy.points)
+    labels, _ = kernels.weld(np.vstack([proxy.points, mirror.reflect(proxy.points)]), TWIN_TOLERANCE)
+    point_at = np.full(2 * count, -1)
+    point_at[labels[:count]] = np.arange(count)
+    twins = point_at[labels[count:]]
+    return _average(mirror, weights, weights[twins], (twins >= 0) & (twins[twins] == np.arange(count)))
+
+
+def _average(mirror: Mirror, own: Influences, opposite: Influences, amounts: Array) -> Influences:
+    if not mirror.matched.all():
+        # Near a bone that only one side has, the sides are meant to differ.
+        one_sided = own.only(~mirror.matched).totals + opposite.only(~mirror.matched).totals
+        amounts = amounts * (1 - smoothstep(0.02, 0.2, one_sided))
+        opposite = opposite.only(mirror.matched).normalised()
+    return own.towards(opposite.renumbered(mirror.partners), amounts.astype(np.float32) / 2)
+
+
+def _match_bones(rig: Rig, normal: Array, offset: float) -> Mirror:
+    bones, depths = np.arange(len(rig)), rig.is_ancestor.sum(1)
+    head_gaps, tail_gaps = (norm(_reflect(ends, normal, offset)[:, None] - ends) for ends in (rig.heads, rig.tails))
+    # Tails and depth only tell apart bones that share a head.
+    partners = (head_gaps + 0.02 * tail_gaps + 1e-3 * np.abs(depths[:, None] - depths)).argmin(1)
+    matched = (head_gaps[bones, partners] < JOINT_TOLERANCE) & (partners[partners] == bones)
+    matched &= matched[partners]
+    return Mirror(normal, offset, np.where(matched, partners, bones), matched)
+
+
+def _reflect(points: Array, normal: Array, offset: float) -> Array:
+    return points - 2 * (points @ normal - offset)[:, None] * normal

@@ -1,0 +1,1 @@
+"""Skin weights: their storage, post-processing, transfer, rules, editing and checking."""

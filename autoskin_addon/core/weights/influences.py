@@ -1,0 +1,102 @@
+"""Sparse skin weights."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, normalise_rows
+
+WIDTH = 12  # influences carried between steps, well above what finishing keeps
+NEGLIGIBLE = 0.004
+
+
+@dataclass(frozen=True)
+class Influences:
+    """Each row lists bones and their weights. An unused slot has weight 0."""
+
+    bones: Array
+    weights: Array
+
+    @classmethod
+    def from_dense(cls, table: Array) -> "Influences":
+        bones = np.argsort(-table, axis=1, kind="stable")[:, :WIDTH]
+        return cls(bones.astype(np.int32), np.take_along_axis(table, bones, 1).astype(np.float32))
+
+    @classmethod
+    def empty(cls, count: int) -> "Influences":
+        return cls(np.zeros((count, 1), np.int32), np.zeros((count, 1), np.float32))
+
+    @classmethod
+    def stack(cls, blocks: Sequence["Influences"]) -> "Influences":
+        width = max(block.bones.shape[1] for block in blocks)
+
+        def padded(array: Array) -> Array:
+            return np.pad(array, ((0, 0), (0, width - array.shape[1])))
+
+        return cls(np.vstack([padded(b.bones) for b in blocks]), np.vstack([padded(b.weights) for b in blocks]))
+
+    def __len__(self) -> int:
+        return len(self.bones)
+
+    def __getitem__(self, rows: Any) -> "Influences":
+        if isinstance(rows, np.ndarray) and rows.dtype != bool:  # `take` is several times quicker than indexing
+            return Influences(self.bones.take(rows, 0), self.weights.take(rows, 0))
+        return Influences(self.bones[rows], self.weights[rows])
+
+    @property
+    def totals(self) -> Array:
+        return self.weights.sum(1)
+
+    def dense(self, bone_count: int) -> Array:
+        cells = np.arange(len(self))[:, None] * bone_count + self.bones
+        table = np.bincount(cells.ravel(), self.weights.ravel(), len(self) * bone_count)
+        return table.reshape(-1, bone_count).astype(np.float32)
+
+    def scaled(self, factors: Array) -> "Influences":
+        return Influences(self.bones, (self.weights * factors).astype(np.float32))
+
+    def only(self, bones: Array) -> "Influences":
+        """Without the weights of the bones that the mask leaves out."""
+        return self.scaled(bones[self.bones])
+
+    def replaced(self, rows: Array, others: "Influences") -> "Influences":
+        sources = np.arange(len(self))
+        sources[rows] = len(self) + np.arange(len(others))
+        return Influences.stack([self, others])[sources]
+
+    def renumbered(self, numbers: Array) -> "Influences":
+        return Influences(numbers[self.bones].astype(np.int32), self.weights)
+
+    def normalised(self) -> "Influences":
+        return Influences(self.bones, normalise_rows(self.weights))
+
+    def mixed(self, sources: Array, shares: Array, width: int = WIDTH) -> "Influences":
+        """Row i is the blend of the rows `sources[i]`, heaviest bone first."""
+        return Influences(*kernels.mix_influences(self.bones, self.weights, sources, shares.astype(np.float32), width))
+
+    def sorted(self, width: int = WIDTH) -> "Influences":
+        return self.mixed(np.arange(len(self))[:, None], np.ones((len(self), 1)), width)
+
+    def __add__(self, other: "Influences") -> "Influences":
+        both = Influences(np.hstack([self.bones, other.bones]), np.hstack([self.weights, other.weights]))
+        return both.sorted(max(WIDTH, self.bones.shape[1], other.bones.shape[1]))
+
+    def towards(self, other: "Influences", amounts: Array) -> "Influences":
+        return self.scaled(1 - amounts[:, None]) + other.scaled(amounts[:, None])
+
+    def limited(self, most: int | Array) -> "Influences":
+        """At most `most` influences in each row, summing to 1. The rows must be sorted.
+
+        A weight fades as it nears the heaviest one left out, so there is no step where two swap places.
+        """
+        limits = np.minimum(np.broadcast_to(most, len(self)), self.bones.shape[1])[:, None]
+        width = int(limits.max(initial=1))
+        runners_up = np.take_along_axis(np.pad(self.weights[:, : width + 1], ((0, 0), (0, 1))), limits, 1)
+        cut, kept = np.maximum(runners_up, NEGLIGIBLE), self.weights[:, :width]
+        # The small floor shares the weight out when everything ties.
+        fades = np.clip(kept / cut - 1, 1e-3 * (kept > NEGLIGIBLE), 1)
+        fades[:, 0] = np.maximum(fades[:, 0], 1e-3)
+        return Influences(self.bones[:, :width], normalise_rows(kept * fades * (np.arange(width) < limits)))
