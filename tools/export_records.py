@@ -14,6 +14,7 @@ from autoskin_addon.blender.cli.conversion import characters_in
 from autoskin_addon.blender.cli.formats import open_file
 from autoskin_addon.blender.scene.character import gather_character
 from autoskin_addon.core.errors import AutoSkinError
+from autoskin_addon.core.geometry.meshes import submesh
 
 
 def export(file: Path, folder: Path) -> None:
@@ -25,12 +26,13 @@ def export(file: Path, folder: Path) -> None:
         painted = character.triangles[weights.max(1)[character.triangles].min(1) > 0]
         if not len(painted):
             raise AutoSkinError(f'The meshes of "{targets.armature.name}" have no weights to learn from.')
-        used, triangles = np.unique(painted, return_inverse=True)
+        used, triangles = submesh(painted)
         folder.mkdir(parents=True, exist_ok=True)
         np.savez_compressed(
             folder / f"{folder.name}{f'-{number + 1}' if number else ''}.npz",
             vertices=character.vertices[used],
-            triangles=triangles.reshape(-1, 3),
+            triangles=triangles,
+            bone_names=skeleton.names,
             bone_heads=skeleton.heads,
             bone_tails=skeleton.tails,
             bone_parents=skeleton.parents,

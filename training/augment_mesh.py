@@ -9,6 +9,7 @@ from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, norm, unit
+from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.proxy import face_outwards
 from autoskin_addon.core.geometry.surface import Surface
 from autoskin_addon.core.skeleton import posing
@@ -157,10 +158,8 @@ def add_armour(record: Record, rng: Generator) -> Record:
             continue
         points = rng.permutation(points)[: rng.integers(15, 80)]
         points = points.mean(0) + (points - points.mean(0)) * (rng.uniform(0.85, 1.1) if whole_robot else 1.15)
-        corners, faces = np.unique(ConvexHull(points, qhull_options="QJ").simplices, return_inverse=True)
-        record = _with_part(
-            record, points[corners].astype(np.float32), faces.reshape(-1, 3), _rigid(record, bone, len(corners))
-        )
+        corners, faces = submesh(ConvexHull(points, qhull_options="QJ").simplices)
+        record = _with_part(record, points[corners].astype(np.float32), faces, _rigid(record, bone, len(corners)))
     if whole_robot:
         record = keep_faces(record, np.arange(len(record.triangles)) >= original_faces)
     return replace(record, deform=record.used)
@@ -204,10 +203,8 @@ def _patch(record: Record, rng: Generator, radius: float) -> Array:
 def keep_faces(record: Record, keep: Array) -> Record:
     if not keep.any():
         return record
-    used, triangles = np.unique(record.triangles[keep], return_inverse=True)
-    return replace(
-        record, vertices=record.vertices[used], weights=record.weights[used], triangles=triangles.reshape(-1, 3)
-    )
+    used, triangles = submesh(record.triangles[keep])
+    return replace(record, vertices=record.vertices[used], weights=record.weights[used], triangles=triangles)
 
 
 def _rigid(record: Record, bone: int, count: int) -> Array:

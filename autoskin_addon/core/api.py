@@ -1,5 +1,6 @@
 """Skinning for pipelines without Blender."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,7 @@ def skin_arrays(
     tails: ArrayLike,
     parents: ArrayLike,
     deform: ArrayLike | None = None,
+    names: Sequence[str] = (),
     **settings: Any,
 ) -> Influences:
     """Each vertex's bones and weights, heaviest first. `settings` are the fields of `Settings`."""
@@ -30,7 +32,10 @@ def skin_arrays(
             raise AutoSkinError(f"`{name}` must have three columns, but its shape is {array.shape}.")
     if not parents.shape == deform.shape == heads.shape[:1] == tails.shape[:1]:
         raise AutoSkinError("`heads`, `tails`, `parents` and `deform` must have one entry for each bone.")
+    if len(names) not in (0, len(parents)):
+        raise AutoSkinError("`names` must have one entry for each bone, or none.")
     if triangles.dtype.kind not in "iu" or parents.dtype.kind != "i":
         raise AutoSkinError("`triangles` and `parents` must hold integers, and a root's parent is -1.")
-    character = Character(vertices, triangles.astype(np.int64), Skeleton(heads, tails, parents, deform))
+    skeleton = Skeleton(heads, tails, parents, deform, names=tuple(map(str, names)))
+    character = Character(vertices, triangles.astype(np.int64), skeleton)
     return skin(Job(character, Settings(**settings))).weights

@@ -18,7 +18,7 @@ def read_skeleton(armature: Object) -> Skeleton:
         for number, bone in enumerate(bones)
         if bone.use_deform and bone.bbone_segments > 1
     }
-    return Skeleton(heads, tails, parents, read_attribute(bones, "use_deform", bool), curves)
+    return Skeleton(heads, tails, parents, read_attribute(bones, "use_deform", bool), curves, tuple(numbers))
 
 
 def _rest_curve(armature: Object, name: str) -> Array:

@@ -5,7 +5,6 @@ fingers stay fine, a torso gets coarse, and a dense mesh reduces to much the sam
 """
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
@@ -15,60 +14,28 @@ from ..skeleton.rig import Rig, prepare_rig
 from . import kernels
 from .arrays import Array, closest_on_segments, dot, mean_by, norm, sum_by
 from .kernels import Embedding
-from .surface import Surface, area_normals, edges_of
+from .surface import Surface, area_normals, drop_slivers, edges_of
+from .welding import WELD_TOLERANCE, WeldedMesh, weld
 
 # Lengths are in a space where the character is 2 across.
-WELD_TOLERANCE = 1e-5
 SPACING = 0.3  # of the distance to the nearest bone
 SPACING_RANGE = (0.004, 0.04)
 NODE_BUDGET = 2400
-SLIVER = 1e-4  # a triangle's height over its length, below which it has no usable normal
 
 
 @dataclass(frozen=True)
-class Proxy:
+class Proxy(WeldedMesh):
     surface: Surface
     rig: Rig
-    points: Array  # the character's distinct positions
-    triangles: Array  # the character's triangles, over `points`
-    vertex_points: Array  # each vertex's point
     node_points: Array  # the point that each node of the surface sits on
     embedding: Embedding  # of the points in the surface
-
-    @cached_property
-    def full_surface(self) -> Surface:
-        return Surface.of(self.points, drop_slivers(self.points, self.triangles))
-
-    @cached_property
-    def point_vertices(self) -> Array:
-        """The first vertex at each point."""
-        vertices = np.empty(len(self.points), np.int32)
-        vertices[self.vertex_points[::-1]] = np.arange(len(self.vertex_points))[::-1]
-        return vertices
-
-    def points_of(self, vertices: Array) -> Array:
-        """A mask of the points that these vertices lie on."""
-        mask = np.zeros(len(self.points), bool)
-        mask[self.vertex_points[vertices]] = True
-        return mask
-
-    def doubling(self, triangles: Array, chosen: Array) -> Array:
-        """Of the vertices that a mask leaves out, those of faces that lie exactly on the chosen ones.
-
-        They are another layer, such as the skin that a plate was copied from, and not the far side of a seam.
-        """
-        covered = self.points_of(np.flatnonzero(chosen))[self.vertex_points[triangles]].all(1)
-        mask = np.zeros_like(chosen)
-        mask[triangles[covered & ~chosen[triangles].any(1)]] = True
-        return mask
 
 
 def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
     centre, scale = frame_of(character)
     rig = prepare_rig(character.skeleton, centre, scale)
-    vertices = ((character.vertices - centre) * scale).astype(np.float32)
-    vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
-    points, triangles = vertices[firsts], vertex_points[character.triangles]
+    mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles, WELD_TOLERANCE)
+    points, triangles = mesh.points, mesh.triangles
 
     to_bones = kernels.segment_distances(points, rig.spans, np.zeros_like(rig.span_bones))[:, 0]
     radii = np.clip(SPACING * to_bones, *SPACING_RANGE)
@@ -87,7 +54,7 @@ def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
         beside, _ = kernels.closest_points(nodes, spanning, points[seeds[clusters[specks]]])
         embedding.corners[specks], embedding.shares[specks] = beside
     surface = outward_surface(nodes, spanning, rig)
-    return Proxy(surface, rig, points, triangles, vertex_points, seeds[shaped], embedding)
+    return Proxy(points, triangles, mesh.vertex_points, surface, rig, seeds[shaped], embedding)
 
 
 def outward_surface(nodes: Array, spanning: Array, rig: Rig) -> Surface:
@@ -116,8 +83,3 @@ def frame_of(character: Character) -> tuple[Array, float]:
     centre = np.array([(axis.min() + axis.max()) / 2 for axis in points.T])
     outermost = points[norm(points - centre).argmax()]
     return centre, 2 / float(norm(points - outermost).max())
-
-
-def drop_slivers(points: Array, triangles: Array) -> Array:
-    sides = points[triangles] - points[np.roll(triangles, 1, axis=1)]
-    return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(1)]

@@ -8,6 +8,8 @@ import numpy as np
 from . import kernels
 from .arrays import Array, dot, norm, sum_by, unit
 
+SLIVER = 1e-4  # a triangle's height over its length, below which it has no usable normal
+
 
 @dataclass(frozen=True)
 class Surface:
@@ -93,3 +95,8 @@ def edges_of(triangles: Array) -> Array:
 
 def _edge_keys(a: Array, b: Array) -> Array:
     return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+
+
+def drop_slivers(points: Array, triangles: Array) -> Array:
+    sides = points[triangles] - points[np.roll(triangles, 1, axis=1)]
+    return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(1)]

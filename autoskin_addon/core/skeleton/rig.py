@@ -27,6 +27,11 @@ class Rig:
     def __len__(self) -> int:
         return len(self.bones)
 
+    @property
+    def names(self) -> list[str]:
+        names = self.skeleton.bone_names
+        return [names[bone] for bone in self.bones]
+
     def carried(self, table: Array) -> Array:
         """For a table of (rows, bones), each bone's value plus those of all below it.
 
@@ -49,7 +54,7 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
 
     heads = place(skeleton.heads)
     tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
-    placed = Skeleton(heads, tails, skeleton.parents, skeleton.deform)
+    placed = Skeleton(heads, tails, skeleton.parents, skeleton.deform, names=skeleton.names)
     bones = np.flatnonzero(skeleton.deform)
     parents = deform_parents(placed, SAME_PLACE)
     lines = [

@@ -1,0 +1,56 @@
+"""A mesh whose coincident vertices are joined, so that split seams and vertex order do not matter."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from . import kernels
+from .arrays import Array
+from .surface import Surface, drop_slivers
+
+WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
+
+
+@dataclass(frozen=True)
+class WeldedMesh:
+    points: Array  # the distinct positions
+    triangles: Array  # over `points`
+    vertex_points: Array  # each vertex's point
+
+    @cached_property
+    def full_surface(self) -> Surface:
+        return Surface.of(self.points, drop_slivers(self.points, self.triangles))
+
+    @cached_property
+    def parts(self) -> Array:
+        """Each point's loose part."""
+        return kernels.components(len(self.points), self.triangles)
+
+    @cached_property
+    def point_vertices(self) -> Array:
+        """The first vertex at each point."""
+        vertices = np.empty(len(self.points), np.int32)
+        vertices[self.vertex_points[::-1]] = np.arange(len(self.vertex_points))[::-1]
+        return vertices
+
+    def points_of(self, vertices: Array) -> Array:
+        """A mask of the points that these vertices lie on."""
+        mask = np.zeros(len(self.points), bool)
+        mask[self.vertex_points[vertices]] = True
+        return mask
+
+    def doubling(self, triangles: Array, chosen: Array) -> Array:
+        """Of the vertices that a mask leaves out, those of faces that lie exactly on the chosen ones.
+
+        They are another layer, such as the skin that a plate was copied from, and not the far side of a seam.
+        """
+        covered = self.points_of(np.flatnonzero(chosen))[self.vertex_points[triangles]].all(1)
+        mask = np.zeros_like(chosen)
+        mask[triangles[covered & ~chosen[triangles].any(1)]] = True
+        return mask
+
+
+def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
+    vertex_points, firsts = kernels.weld(vertices, tolerance)
+    return WeldedMesh(vertices[firsts], vertex_points[triangles], vertex_points)
