@@ -37,7 +37,7 @@ def build_extension(target: Platform, cuda: bool = False) -> Path:
         archive.writestr("blender_manifest.toml", manifest)
         archive.write(ROOT / "LICENSE", "LICENSE")
         for file in sorted(source.rglob("*")):
-            if file.suffix in {".py", ".onnx", ".md"}:
+            if file.suffix == ".py" or file.parent.name == "models":
                 archive.write(file, file.relative_to(source))
         for wheel in wheels:
             archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)

@@ -88,6 +88,16 @@ def test_a_generated_rigify_human_with_its_face():
     assert moved[rest[:, 2] < 0.8].max() < 2e-3
 
 
+def test_a_metarig_is_known_with_rigify_disabled(rig, limb):
+    addon_utils.enable("rigify", default_set=True)
+    metarig = add_armature(name="Metarig")
+    metarig.data.rigify_target_rig = rig
+    addon_utils.disable("rigify", default_set=True)
+    select(limb, rig, metarig)
+    bpy.ops.object.auto_skin()
+    assert limb.find_armature() == rig
+
+
 def test_a_curved_bendy_bone_takes_the_skin_along_its_curve():
     rig = add_armature([("arc", (0, 0, 0), (0, 0, 1), -1), ("post", (0.42, 0, 0.35), (0.42, 0, 0.65), -1)])
     arc = rig.data.bones["arc"]

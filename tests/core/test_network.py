@@ -4,20 +4,16 @@ from unittest.mock import Mock
 import numpy as np
 import onnx
 import pytest
-from characters import RELEASED, skeleton_of, weights_of
-from shapes import LIMB, join, tube
+from characters import skeleton_of, weights_of
+from shapes import tube
 
 from autoskin_addon.core import pipeline
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.errors import AutoSkinError
-from autoskin_addon.core.geometry.proxy import build_proxy
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.models import GARMENT_MODEL, SKINNING_MODEL
 from autoskin_addon.core.network import devices, runtime
-from autoskin_addon.core.network.features import compute_features
 from autoskin_addon.core.pipeline import skin
-from autoskin_addon.core.prior.distances import compute_prior
-from autoskin_addon.core.prior.heat import compute_heat
 
 
 @pytest.fixture
@@ -64,15 +60,6 @@ def test_automatic_leaves_only_small_jobs_to_the_cpu(monkeypatch, fresh_network)
     monkeypatch.setattr(devices, "open_on_gpu", lambda model, _: devices.open_on_cpu(model))
     small, large = (skin(Job(Character(*tube(rings=n, sides=n), skeleton_of()))).device for n in (10, 80))
     assert (small, large) == ("CPU", "GPU (Stand-in)")
-
-
-def test_a_model_of_the_first_format_gives_what_it_did():
-    mesh = join(tube(rings=13, sides=8), tube(0.14, (0, 0, 0.3), (0, 0, 0.8), 7, 9, False))
-    proxy = build_proxy(Character(*mesh, skeleton_of([*LIMB, ("side", (0, 0, 0.3), (0.09, 0, 0.4), 0)])))
-    prior = compute_prior(proxy.surface, proxy.rig)
-    inputs = compute_features(compute_heat(proxy.surface, proxy.rig, prior), proxy.rig, prior).inputs
-    answer = runtime.load_network(RELEASED / "skinning-1.onnx").run(inputs, "CPU")
-    assert np.abs(answer.values - np.load(RELEASED / "skinning-1.npy")).mean() < 5e-4
 
 
 @pytest.mark.parametrize("model", [SKINNING_MODEL, GARMENT_MODEL], ids=lambda path: path.stem)

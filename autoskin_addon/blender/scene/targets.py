@@ -56,8 +56,11 @@ def armatures_of(obj: Object) -> list[Object]:
 
 
 def generated_rig(armature: Object) -> Object | None:
-    """A Rigify metarig is only the plan for the rig that it names."""
-    return getattr(armature.data, "rigify_target_rig", None)
+    """The rig that a Rigify metarig has generated. The stored property is read, since Rigify may be disabled."""
+    data = armature.data
+    # Blender 5.0 moved add-ons' properties out of the custom properties.
+    stored = data.bl_system_properties_get() if hasattr(data, "bl_system_properties_get") else data
+    return stored.get("rigify_target_rig") if stored is not None else None
 
 
 def bound_meshes(context: Context, armature: Object) -> list[Object]:

@@ -11,8 +11,8 @@ from ..errors import AutoSkinError
 from ..geometry.arrays import Array
 from . import devices
 
-# A format names the inputs and their meaning; see docs/training.md.
-SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-1", "skinning-2"), ("garments-1",)
+# A format names the inputs and their meaning; see docs/training.md. The newest is last.
+SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-2", "skinning-3"), ("garments-1",)
 FORMAT_KEY, CANDIDATES_KEY = "autoskin_format", "autoskin_candidates"
 NETWORK_STAGE = "Running the network"
 # With fewer input values than this the CPU needs about 10 ms, which is what starting the GPU's steps would take.
@@ -36,7 +36,8 @@ class Network:
         except Exception as error:  # ONNX Runtime's errors share no narrower base
             raise AutoSkinError(f'"{path}" is damaged or is not an ONNX model. {remedy}') from error
         self.metadata: dict[str, str] = self._cpu.get_modelmeta().custom_metadata_map
-        if self.metadata.get(FORMAT_KEY) not in formats:
+        self.format = self.metadata.get(FORMAT_KEY, "")
+        if self.format not in formats:
             raise AutoSkinError(f'"{path}" is not a {kind} model for this version of Auto Skin. {remedy}')
         self._gpu: Any = None
         self._gpu_failure = ""
