@@ -97,6 +97,10 @@ def test_pins_hold_and_their_surroundings_follow(rig, limb, plain):
     paint(limb, rig, plain)
     select_vertices(limb, ring)
     select(limb, mode="WEIGHT_PAINT")
+    with pytest.raises(RuntimeError, match="mask"):
+        bpy.ops.object.auto_skin_pin(action="PIN")
+    assert "Auto Skin Pins" not in limb.vertex_groups
+    limb.data.use_paint_mask_vertex = True
     bpy.ops.object.auto_skin_pin(action="PIN")
     assert limb.vertex_groups.active.name != "Auto Skin Pins"
     bpy.ops.object.auto_skin()

@@ -1,10 +1,16 @@
-"""Sets a mesh's selection."""
+"""Reads and sets a mesh's selection."""
 
 import numpy as np
 from bpy.types import Object
 
 from ...core.geometry.arrays import Array
 from .read import read_attribute
+
+
+def shows_selection(obj: Object) -> bool:
+    """Elsewhere a mesh still has a selection, often of everything, but nobody can see it."""
+    masked = obj.data.use_paint_mask_vertex or obj.data.use_paint_mask
+    return obj.mode == "EDIT" or (obj.mode == "WEIGHT_PAINT" and masked)
 
 
 def select_vertices(obj: Object, selected: Array) -> None:

@@ -2,12 +2,14 @@
 
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
-from bpy.types import Context, Operator
+from bpy.types import Context, Event, Operator
 
 from ...core.errors import AutoSkinError
-from ...core.geometry import kernels
+from ...core.weights.parts import whole_parts
+from ..jobs.tasks import worker
 from ..scene.character import PIN_GROUP
 from ..scene.read import read_attribute, read_selection, selected_bone_names
+from ..scene.selection import shows_selection
 from ..scene.targets import check_editable, find_targets, outside_edit_mode
 from .properties import RULE_KINDS, PartRule
 
@@ -24,7 +26,7 @@ class MeshOperator(Operator):
         raise NotImplementedError
 
     def execute(self, context: Context) -> set[str]:
-        self.edited = context.object.mode != "OBJECT"
+        self.edited = shows_selection(context.object)
         try:
             check_editable([context.object])
             with outside_edit_mode(context):
@@ -66,7 +68,15 @@ class OBJECT_OT_auto_skin_pin(MeshOperator):
         options={"SKIP_SAVE"},
     )
 
+    clicked = False
+
+    def invoke(self, context: Context, _event: Event) -> set[str]:
+        self.clicked = True
+        return self.execute(context)
+
     def change(self, context: Context) -> None:
+        if self.action != "CLEAR" and not self.edited and (self.clicked or context.object.mode != "OBJECT"):
+            raise AutoSkinError("No selection is in sight. Turn on the vertex or face mask, or use Edit Mode.")
         groups, selected = context.object.vertex_groups, np.flatnonzero(read_selection(context.object)).tolist()
         if self.action != "CLEAR" and not selected:
             raise AutoSkinError(f'No vertices of "{context.object.name}" are selected. Select some first.')
@@ -90,11 +100,9 @@ class OBJECT_OT_auto_skin_rule_add(MeshOperator):
     def change(self, context: Context) -> None:
         obj, group = context.object, ""
         if self.edited and (selected := read_selection(obj)).any():
-            # Importers split parts along their seams.
             positions = read_attribute(obj.data.vertices, "co", np.float32, 3)
-            points, _ = kernels.weld(positions, 1e-5 * float(np.ptp(positions, axis=0).max()))
-            parts = kernels.components(len(points), points[read_attribute(obj.data.edges, "vertices", np.int32, 2)])
-            members = np.isin(parts[points], parts[points[selected]])
+            edges = read_attribute(obj.data.edges, "vertices", np.int32, 2)
+            members = worker.call(whole_parts, positions, edges, selected)
             if not members.all():
                 group = _add_group(context, "Auto Skin Part")
                 obj.vertex_groups[group].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
