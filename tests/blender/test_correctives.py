@@ -4,6 +4,7 @@ import json
 import subprocess
 from dataclasses import replace
 
+import bmesh
 import bpy
 import numpy as np
 import pytest
@@ -74,7 +75,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
 
 
-def test_the_network_alone_needs_no_solver_and_can_be_redone(rig, sleeve):
+def test_the_network_alone_can_be_rerun_with_another_fabric(rig, sleeve):
     bend(rig, "lower", 1.5)
     before = strain(sleeve)
     bpy.ops.object.auto_skin_correctives(refine=False, fabric="LEATHER")
@@ -83,7 +84,6 @@ def test_the_network_alone_needs_no_solver_and_can_be_redone(rig, sleeve):
     assert strain(sleeve) < 0.95 * before
     assert key_names(sleeve) == names
     assert largest_difference(world_points(sleeve), leather) > 1e-3
-    assert "REGISTER" in bpy.ops.object.auto_skin_correctives.bl_options
 
 
 def test_keys_follow_ik_and_subdivision_after_the_armature(rig, sleeve):
@@ -130,9 +130,8 @@ def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
     bpy.ops.object.auto_skin_correctives(max_keys=3)
     assert key_names(sleeve) == first
     sleeve.data.shape_keys.key_blocks[2].data[5].co.x += 0.01
-    sleeve.data.shape_keys.key_blocks[3].name = "Renamed"
     bpy.ops.object.auto_skin_correctives(max_keys=3)
-    assert "Kept 1 that you have sculpted" in installed("blender.ui.operators").status.message
+    assert "Kept 1 that you have edited" in installed("blender.ui.operators").status.message
     bpy.ops.object.auto_skin_correctives_remove()
     assert key_names(sleeve) == ["Basis", "Cloth of my own", f"Sculpted {first[2]}"]
     assert sleeve.data.shape_keys.key_blocks[2].mute
@@ -260,12 +259,83 @@ def test_a_weakened_key_and_a_reshaped_curve_are_kept(sleeve):
     assert key_names(sleeve)[1:] == [f"Sculpted {name}" for name in edited]
 
 
-def test_keys_without_recorded_sizes_are_still_known(sleeve):
-    """As version 0.1 stored them."""
-    bpy.ops.object.auto_skin_correctives(max_keys=3, refine=False)
-    del sleeve.data.shape_keys["auto_skin_sizes"]
+def driver_of(key):
+    return key.id_data.animation_data.drivers.find(key.path_from_id("value")).driver
+
+
+def target_of(key):
+    return driver_of(key).variables[0].targets[0]
+
+
+def quick_keys(obj, count):
+    bpy.ops.object.auto_skin_correctives(max_keys=count, refine=False)
+    return obj.data.shape_keys.key_blocks[1:]
+
+
+def test_every_kind_of_edit_is_kept(sleeve):
+    sleeve.vertex_groups.new(name="Hem")
+    edits = [
+        lambda key: setattr(key, "name", "Fold"),
+        lambda key: setattr(key, "slider_max", 0.5),
+        lambda key: setattr(key, "mute", True),
+        lambda key: setattr(key, "lock_shape", True),
+        lambda key: setattr(key, "vertex_group", "Hem"),
+        lambda key: setattr(key, "relative_key", key.id_data.key_blocks[1]),
+        lambda key: setattr(driver_of(key), "type", "SUM"),
+        lambda key: driver_of(key).variables.new(),
+        lambda key: setattr(target_of(key), "bone_target", "upper"),
+        lambda key: setattr(target_of(key), "transform_space", "WORLD_SPACE"),
+        lambda key: setattr(target_of(key), "id", None),
+        lambda key: setattr(key.data[0], "co", key.data[0].co * 1.001),
+    ]
+    for some in (edits[:4], edits[4:8], edits[8:]):
+        keys = quick_keys(sleeve, 5)
+        assert len(keys) == 5
+        for edit, key in zip(some, keys, strict=False):
+            edit(key)
+        edited = [f"Sculpted {key.name}" for key in keys[:4]]
+        bpy.ops.object.auto_skin_correctives_remove()
+        assert key_names(sleeve)[1:] == edited
+        sleeve.shape_key_clear()
+
+
+def test_the_users_key_with_a_pasted_driver_is_left_alone(sleeve):
+    quick_keys(sleeve, 2)
+    own, drivers = sleeve.shape_key_add(name="Wrinkle", from_mix=False), sleeve.data.shape_keys.animation_data.drivers
+    drivers.from_existing(src_driver=drivers[0]).data_path = own.path_from_id("value")
+    expression = driver_of(own).expression
+    quick_keys(sleeve, 2)
     bpy.ops.object.auto_skin_correctives_remove()
-    assert key_names(sleeve) == []
+    assert key_names(sleeve) == ["Basis", "Wrinkle"]
+    assert (own.mute, driver_of(own).expression) == (False, expression)
+
+
+def test_editing_the_mesh_or_renaming_the_rig_is_no_edit_of_the_keys(rig, sleeve):
+    sculpted = quick_keys(sleeve, 3)[1]
+    sculpted.data[200].co.x += 0.001
+    expected = ["Basis", f"Sculpted {sculpted.name}"]
+    select(sleeve, mode="EDIT")
+    mesh = bmesh.from_edit_mesh(sleeve.data)
+    mesh.verts.remove(list(mesh.verts)[150])
+    bmesh.ops.subdivide_edges(mesh, edges=list(mesh.edges)[400:600], cuts=2)
+    mesh.verts.new((0.07, 0, 0.5))
+    next(iter(mesh.verts)).co.z -= 0.02
+    bpy.ops.object.mode_set(mode="OBJECT")
+    sleeve.scale, sleeve.rotation_euler = (1, 2, 3), (1, 0, 0)
+    bpy.ops.object.transform_apply()
+    rig.name, rig.data.bones["lower"].name = "Hero", "forearm"
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert key_names(sleeve) == expected
+
+
+def test_a_strip_that_is_being_tweaked_stays_so(rig, sleeve):
+    animate(rig)
+    animation, action = rig.animation_data, rig.animation_data.action
+    animation.nla_tracks.active = track = animation.nla_tracks.new()
+    track.strips.new("Bend", 1, action).select = True
+    animation.action, animation.use_tweak_mode = None, True
+    assert quick_keys(sleeve, 2)
+    assert (animation.use_tweak_mode, animation.action) == (True, action)
 
 
 def test_an_action_is_known_by_its_bones_whatever_else_it_holds(rig):

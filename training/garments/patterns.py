@@ -4,6 +4,7 @@ import numpy as np
 
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, dot, mean_by, unit
+from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.surface import Surface
 
 Mesh = tuple[Array, Array]
@@ -14,8 +15,8 @@ def shell(body: Surface, covered: Array, gaps: Array, spacing: float, smoothing:
 
     `folds` is the wave vector of its wrinkles.
     """
-    used, faces = np.unique(body.triangles[covered[body.triangles].all(1)], return_inverse=True)
-    cloth, gaps = Surface.of(body.points[used], faces.reshape(-1, 3)), gaps[used]
+    used, faces = submesh(body.triangles[covered[body.triangles].all(1)])
+    cloth, gaps = Surface.of(body.points[used], faces), gaps[used]
     points, ends = cloth.points + body.normals[used] * gaps[:, None], np.vstack([cloth.edges, cloth.edges[:, ::-1]])
     ends = ends[~cloth.on_border[ends[:, 0]] | cloth.on_border[ends[:, 1]]]
     for step in range(1, smoothing + 1):
@@ -25,9 +26,9 @@ def shell(body: Surface, covered: Array, gaps: Array, spacing: float, smoothing:
             normals = unit(hits.interpolate(body.normals))
             points += normals * np.maximum(gaps - dot(points - hits.interpolate(body.points), normals), 0)[:, None]
     points += normals * (0.25 * gaps * np.sin(points @ folds))[:, None]
-    _, seeds, spans = kernels.cluster(points, np.full(len(points), spacing), faces.reshape(-1, 3))
-    used, faces = np.unique(spans[(np.diff(spans) > 0).all(1)], return_inverse=True)
-    points, faces = points[seeds[used]], faces.reshape(-1, 3)
+    _, seeds, spans = kernels.cluster(points, np.full(len(points), spacing), faces)
+    used, faces = submesh(spans[(np.diff(spans) > 0).all(1)])
+    points = points[seeds[used]]
     inwards = dot(Surface.of(points, faces).face_normals, normals[seeds[used]][faces].sum(1)) < 0
     return points, np.where(inwards[:, None], faces[:, ::-1], faces)
 

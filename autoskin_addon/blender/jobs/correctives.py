@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 import numpy as np
 from bpy.types import Context, Object
+from mathutils.kdtree import KDTree
 
 from ...core.correctives.cloth.solve import solve
 from ...core.correctives.job import ClothJob, ClothResult, ClothSettings
 from ...core.errors import AutoSkinError
-from ...core.geometry import kernels
 from ...core.geometry.arrays import Array
 from ..scene import read
 from ..scene.character import Gathered, gather_painted
@@ -111,12 +111,15 @@ def check_garments(targets: Targets, options: ClothOptions) -> None:
 
 
 def describe_sculpted(names: list[str]) -> list[str]:
-    return [f'Kept {len(names)} that you have sculpted, muted, such as "{names[0]}".'] if names else []
+    return [f'Kept {len(names)} that you have edited, muted, such as "{names[0]}".'] if names else []
 
 
 def _closest_vertices(mesh: WholeMesh, points: Array) -> Array:
-    hits, _ = kernels.closest_points(mesh.vertices, mesh.triangles, points)
-    return hits.nearest_corners()
+    tree = KDTree(len(mesh.vertices))
+    for number, vertex in enumerate(mesh.vertices.tolist()):
+        tree.insert(vertex, number)
+    tree.balance()
+    return np.array([tree.find(point)[1] for point in points.tolist()])
 
 
 def _apply_mirrors(context: Context, obj: Object) -> None:

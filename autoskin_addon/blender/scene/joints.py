@@ -56,7 +56,9 @@ def read_actions(armature: Object) -> Poses | None:
     try:
         copy.data.pose_position, copy.hide_viewport = "POSE", False
         stage.collection.objects.link(copy)
-        copy.animation_data_create().use_nla = False
+        animation = copy.animation_data_create()
+        animation.use_tweak_mode = False  # while a strip is tweaked, no other action can be assigned
+        animation.use_nla, animation.action_influence, animation.action_blend_type = False, 1, "REPLACE"
         actions = actions_of(armature)
         count = max(RECORDED_FRAMES // max(len(actions), 1), 2)
         frames = [frame for action in actions for frame in _play(stage, copy, action, count, armature.matrix_world)]

@@ -1,28 +1,26 @@
 """Writes the correctives as shape keys with drivers, and tells them from the user's own."""
 
-import zlib
-
 import bpy
-import numpy as np
-from bpy.types import FCurve, Object, ShapeKey
+from bpy.types import Object, ShapeKey
 
 from ...core.correctives.job import Ramp
-from ...core.geometry.arrays import Array, norm
+from ...core.geometry.arrays import Array
 from .joints import turning_bone
-from .read import read_attribute
+from .key_records import RECORDS, Records, curve_of, forget_records, start_records, write_and_record
+from .old_key_records import SIGNATURES, SIZES, OldRecords
 
-# A key is ours while its driver has this variable, whatever it has been renamed to.
-VARIABLE = "auto_skin_turn"
-# On the shape key datablock: the signatures of our keys as written, their sizes, and whether we added the basis.
-SIGNATURES, SIZES, OWN_BASIS = "auto_skin_signatures", "auto_skin_sizes", "auto_skin_basis"
+VARIABLE = "auto_skin_turn"  # every corrective's driver has it
+OWN_BASIS = "auto_skin_basis"  # on the shape key datablock: whether Auto Skin added the basis
 
 
 def our_keys(obj: Object) -> list[ShapeKey]:
+    """The correctives, edited or not. The user's own key is none, even with a driver pasted from one."""
     keys = obj.data.shape_keys
     if not keys or not keys.animation_data:
         return []
     paths = {curve.data_path for curve in keys.animation_data.drivers if VARIABLE in curve.driver.variables}
-    return [key for key in keys.key_blocks if key.path_from_id("value") in paths]
+    records = _records_of(obj)
+    return [key for key in keys.key_blocks if key.path_from_id("value") in paths and records.wrote(key)]
 
 
 def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
@@ -30,8 +28,9 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
     if not obj.data.shape_keys:
         obj.shape_key_add(name="Basis", from_mix=False).id_data[OWN_BASIS] = True
     keys, bone = obj.data.shape_keys, armature.data.bones[ramp.bone].name
+    if RECORDS not in keys:
+        start_records(obj)
     key = obj.shape_key_add(name=_name(bone, ramp), from_mix=False)
-    key.data.foreach_set("co", (_positions(keys.reference_key) + offsets).astype(np.float32).ravel())
     key.slider_min, key.value = ramp.floor, 0
 
     curve = key.driver_add("value")
@@ -52,32 +51,47 @@ def add_key(obj: Object, armature: Object, ramp: Ramp, offsets: Array) -> None:
     curve.driver.expression = (
         f"clamp(({VARIABLE} {-ramp.start:+.3f}) / {ramp.end - ramp.start:.3f}, {ramp.floor:.0f}, 1)"
     )
-    keys[SIGNATURES] = [*keys.get(SIGNATURES, ()), *_signature(key)]
-    keys[SIZES] = [*keys.get(SIZES, ()), float(_offset_lengths(key).sum())]
+    write_and_record(obj, key, offsets)
 
 
 def remove_keys(obj: Object) -> tuple[int, list[str]]:
-    """How many keys went, and the names of those kept, muted, because the user has sculpted or edited them."""
+    """How many keys went, and the names of those kept, muted, because the user has edited them."""
     keys, ours = obj.data.shape_keys, our_keys(obj)
     kept: list[str] = []
-    if not ours:
+    if not keys:
         return 0, kept
-    active = obj.active_shape_key and obj.active_shape_key.name
-    for key, untouched in zip(ours, _as_written(ours), strict=True):
-        if untouched and not any(other.relative_key == key for other in keys.key_blocks):
-            key.driver_remove("value")
-            obj.shape_key_remove(key)
-        else:
-            driver = _curve_of(key).driver
-            driver.variables[VARIABLE].name, driver.expression = "turn", driver.expression.replace(VARIABLE, "turn")
-            key.name, key.mute = f"Sculpted {key.name}", True
+    active, records = obj.active_shape_key, _records_of(obj)
+    bases = [key.relative_key for key in keys.key_blocks]
+    unedited = [key for key in ours if records.is_unedited(key) and key not in bases]
+    for key in ours:
+        if key not in unedited:
+            _retire(key)
             kept.append(key.name)
-    for record in (SIGNATURES, SIZES):
-        keys.pop(record, None)
-    obj.active_shape_key_index = max(keys.key_blocks.find(active or ""), 0)
+    active_name = active.name if active else ""
+    for key in unedited:
+        key.driver_remove("value")
+        obj.shape_key_remove(key)
+    forget_records(obj)
+    for name in (SIGNATURES, SIZES):
+        keys.pop(name, None)
+    obj.active_shape_key_index = max(keys.key_blocks.find(active_name), 0)
     if len(keys.key_blocks) == 1 and keys.get(OWN_BASIS):
         obj.shape_key_clear()
-    return len(ours) - len(kept), kept
+    return len(unedited), kept
+
+
+def _records_of(obj: Object) -> Records | OldRecords:
+    return Records(obj) if RECORDS in obj.data.shape_keys else OldRecords(obj)
+
+
+def _retire(key: ShapeKey) -> None:
+    """Hands an edited key over to the user. It is muted, or it would add to the key that replaces it."""
+    curve = curve_of(key)
+    assert curve
+    variable = curve.driver.variables[VARIABLE]
+    variable.name = "turn"
+    curve.driver.expression = curve.driver.expression.replace(VARIABLE, variable.name)
+    key.name, key.mute = f"Sculpted {key.name}", True
 
 
 def _name(bone: str, ramp: Ramp) -> str:
@@ -86,36 +100,3 @@ def _name(bone: str, ramp: Ramp) -> str:
     stem, side = (bone[:-2], bone[-2:]) if sided else (bone, "")
     sign = "" if ramp.floor else "+" if ramp.end > 0 else "-"
     return f"Cloth {stem[:36]} {sign}{'XYZ'[ramp.axis]}{' far' if ramp.start else ''}{side}"
-
-
-def _positions(key: ShapeKey) -> Array:
-    return read_attribute(key.data, "co", np.float32, 3)
-
-
-def _offset_lengths(key: ShapeKey) -> Array:
-    return norm((_positions(key) - _positions(key.relative_key)).astype(float))
-
-
-def _curve_of(key: ShapeKey) -> FCurve:
-    return key.id_data.animation_data.drivers.find(key.path_from_id("value"))
-
-
-def _signature(key: ShapeKey) -> list[float]:
-    """Changes when the key is sculpted or its settings are edited, but not when the whole mesh is moved or scaled."""
-    sizes = _offset_lengths(key)
-    shares = sizes / (sizes.sum() + 1e-30)
-    settings = zlib.crc32(f"{_curve_of(key).driver.expression} {key.vertex_group}".encode())
-    return [float(settings), float(shares @ shares), float(shares @ (np.arange(len(shares)) * 0.618 % 1))]
-
-
-def _as_written(ours: list[ShapeKey]) -> list[bool]:
-    store, growths = ours[0].id_data, np.full(len(ours), np.nan)
-    signatures = np.reshape(store.get(SIGNATURES, ()), (-1, 3))
-    for number, key in enumerate(ours):
-        matches = np.isclose(signatures, _signature(key), rtol=(0, 1e-5, 1e-5), atol=0).all(1)
-        if matches.any() and not (_curve_of(key).keyframe_points or _curve_of(key).modifiers):
-            # Keys from version 0.1 have no recorded size.
-            growths[number] = _offset_lengths(key).sum() / store[SIZES][matches.argmax()] if SIZES in store else 1
-    # Scaling the mesh scales all the keys alike.
-    known = np.sort(growths[np.isfinite(growths)])
-    return np.isclose(growths, known[len(known) // 2] if len(known) else 1, rtol=1e-3, atol=0).tolist()

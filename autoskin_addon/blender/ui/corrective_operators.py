@@ -37,7 +37,7 @@ class OBJECT_OT_auto_skin_correctives(ClothProperties, TaskOperator):
 
 
 class OBJECT_OT_auto_skin_correctives_remove(Operator):
-    """Remove the correctives of the selected garments. Your own keys stay, and those you have sculpted are muted"""
+    """Remove the correctives of the selected garments. Your own keys stay, and those you have edited are muted"""
 
     bl_idname = "object.auto_skin_correctives_remove"
     bl_label = "Remove Correctives"

@@ -9,6 +9,7 @@ from ...errors import AutoSkinError
 from ...geometry import kernels
 from ...geometry.arrays import Array, dot, smoothstep
 from ...geometry.kernels import Embedding
+from ...geometry.meshes import submesh
 from ...geometry.proxy import WELD_TOLERANCE, frame_of, outward_surface
 from ...geometry.surface import Surface
 from ...skeleton.rig import Rig, prepare_rig
@@ -57,14 +58,14 @@ def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     near = np.isfinite(kernels.closest_points(cloth.points, cloth.triangles, skin.points, BODY_REACH)[1])
     near[beneath.corners] = True
     gaps = np.copysign(gaps, dot(cloth.points - beneath.interpolate(skin.points), beneath.interpolate(skin.normals)))
-    kept, faces = np.unique(skin.triangles[near[skin.triangles].any(1)], return_inverse=True)
+    kept, faces = submesh(skin.triangles[near[skin.triangles].any(1)])
     body_weights = Influences.stack([mesh.weights for mesh in body])[skin_vertices[kept]]
     return Outfit(
         rig,
         cloth,
         rig.own_weights(job.weights[cloth_vertices]).normalised(),
         job.pins[cloth_vertices],
-        Surface.of(skin.points[kept], faces.reshape(-1, 3)),
+        Surface.of(skin.points[kept], faces),
         rig.own_weights(body_weights).normalised(),
         Embedding(np.searchsorted(kept, beneath.corners), beneath.shares),
         gaps,
