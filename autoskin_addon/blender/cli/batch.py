@@ -2,199 +2,142 @@
 
 import argparse
 import json
+import os
+import tempfile
 import time
 from collections import Counter
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import bpy
 
-from ...core.correctives.job import FABRICS, MAX_KEYS, ClothSettings
 from ...core.errors import AutoSkinError
-from ...core.job import Settings
-from ...core.limits import MAX_INFLUENCES
-from ...worker import Worker, WorkerDiedError
-from ..scene.character import Options
-from ..ui.corrective_properties import cloth_options_from
-from ..ui.preferences import DEVICES, PACKAGE, preferred_settings
-from ..ui.properties import METHODS
-from .conversion import Conversion, convert
-from .suffixes import READABLE, WRITABLE
+from ...worker import Worker, WorkerDiedError, serve
+from ..jobs.tasks import worker
+from .arguments import make_parser, plan, recipe_from
+from .conversion import Conversion, Outcome, Recipe, convert, convert_here
+from .interrupts import Interrupted, Interrupts
+from .outputs import Output, staging, writing
+from .suffixes import GLTF, READABLE
 
-EXIT_CODES = "Exit codes: 0 all files are done, 1 some failed, 2 the arguments are wrong, 130 interrupted."
+TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
 
 
 def main(argv: list[str]) -> int:
-    parser = _parser()
+    parser = make_parser()
     try:
         arguments = parser.parse_args(argv)
         try:
-            conversions, options = plan(arguments), _options(arguments)
-        except AutoSkinError as error:
+            conversions, recipe = plan(arguments), recipe_from(arguments)
+        except (AutoSkinError, OSError) as error:
             parser.error(str(error))
     except SystemExit as exit_request:  # Blender wants a return value
         return int(exit_request.code or 0)
 
-    converter, rows = Worker(_blender_command), []
-    try:
-        for number, conversion in enumerate(conversions, 1):
-            print(f"[{number}/{len(conversions)}] {conversion.source}: ", end="", flush=True)
-            rows.append(_attempt(converter, conversion, options, arguments))
-            print(rows[-1]["status"] + ".", rows[-1]["message"], flush=True)
-    except KeyboardInterrupt:
-        return 130
-    finally:
-        converter.stop()
-        if arguments.report:
-            arguments.report.parent.mkdir(parents=True, exist_ok=True)
-            arguments.report.write_text(json.dumps({"files": rows}, indent=2))
-    counts = Counter(row["status"] for row in rows)
-    print(f"{counts['skinned']} skinned, {counts['skipped']} skipped, {counts['failed']} failed", flush=True)
-    return int(counts["failed"] > 0)
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser("blender -c autoskin", description="Skins character files.", epilog=EXIT_CODES)
-    add = parser.add_argument
-    add("inputs", metavar="INPUT", nargs="+", type=Path, help=f"a file ({' '.join(READABLE)}) or a folder of them")
-    add("-o", "--output", required=True, type=Path, help=f"a file ({' '.join(WRITABLE)}), or a folder")
-    add(
-        "--format", choices=[suffix[1:] for suffix in WRITABLE], help="of the files in a folder (default: as the input)"
-    )
-    add("--mesh", action="append", default=[], metavar="NAME", help="skin only this mesh; may be repeated")
-    add("--body", default="", metavar="NAME", help="the skinned mesh that the others follow; it is not changed")
-    add("--no-follow-body", action="store_true", help="ignore the skinned meshes that are left out")
-    add("--method", type=str.upper, choices=[item[0] for item in METHODS], default=Settings.method)
-    add("--max-influences", type=int, choices=range(1, MAX_INFLUENCES + 1), default=Settings.max_influences)
-    add("--no-symmetry", action="store_true", help="let the two sides differ")
-    add("--strength", type=float, default=Options.strength, help="from 0, the present weights, to 1, the new ones")
-    add("--only-selected-vertices", action="store_true", help="as they were saved in a .blend")
-    add("--only-selected-bones", action="store_true", help="as they were saved in a .blend")
-    add("--border", type=int, default=Options.border, help="edge rings over which a selection fades in")
-    add("--correctives", action="store_true", help="also give the garments corrective shape keys")
-    add("--fabric", type=str.upper, choices=list(FABRICS), default=ClothSettings.fabric)
-    add("--tightness", type=float, default=ClothSettings.tightness, help="from 0, free to slide, to 1, clinging")
-    add("--no-refine", dest="refine", action="store_false", help="keep the network's keys, without the slower solver")
-    add("--max-keys", type=int, default=ClothSettings.max_keys, help=f"for each garment, up to {MAX_KEYS}")
-    add("--pin-group", default="", metavar="NAME", help="a vertex group that the keys do not move")
-    add("--no-actions", dest="use_actions", action="store_false", help="do not fit the keys to the rig's actions")
-    add("--apply-mirror", action="store_true", help="apply a garment's Mirror modifier, which keys cannot work under")
-    add("--device", type=str.upper, choices=[item[0] for item in DEVICES], help="default: as in the preferences")
-    add("--model", type=Path, help="a fine-tuned .onnx model (default: as in the preferences)")
-    add("--report", type=Path, metavar="FILE", help="write what happened to each file as JSON")
-    add("--preview", action="store_true", help="write a posed picture beside each output, as OUTPUT.png")
-    add("--force", action="store_true", help="also redo files whose output is newer than they are")
-    add("--overwrite", action="store_true", help="allow an output to replace its input")
-    return parser
-
-
-def plan(arguments: argparse.Namespace) -> list[Conversion]:
-    output: Path = arguments.output.absolute()
-    pairs = [pair for given in arguments.inputs for pair in _files_in(given.absolute(), output)]
-    if arguments.report and arguments.report.is_dir():
-        raise AutoSkinError("--report needs a file, not a folder")
-    if arguments.report and arguments.report.suffix.lower() in READABLE:
-        raise AutoSkinError(f'--report would write JSON over "{arguments.report}". Give it a .json file')
-    if output.suffix[1:].isalpha() and not output.is_dir():
-        if len(arguments.inputs) > 1 or arguments.inputs[0].is_dir():
-            raise AutoSkinError("several inputs need a folder as the output")
-        if output.suffix.lower() not in WRITABLE or arguments.format not in (None, output.suffix.lower()[1:]):
-            raise AutoSkinError(f"the output must end in {arguments.format or ', '.join(WRITABLE)}")
-        outputs = [output]
-    else:
-        suffixes = [f".{arguments.format}" if arguments.format else source.suffix.lower() for source, _ in pairs]
-        outputs = [
-            output / name.with_suffix(s.replace("vrm", "glb")) for (_, name), s in zip(pairs, suffixes, strict=True)
-        ]
-
-    sources = {_identity(source) for source, _ in pairs}
-    claimed: dict[str, Conversion] = {}  # on Windows and macOS, names that differ in case are one file
-    for (source, _), target in zip(pairs, outputs, strict=True):
-        if rival := claimed.get(str(target).casefold()):
-            raise AutoSkinError(f'"{rival.source}" and "{source}" would both be written to "{target}"')
-        if _identity(target) in sources and not (arguments.overwrite and _identity(target) == _identity(source)):
-            raise AutoSkinError(f'"{target}" is an input. Choose another output, or add --overwrite')
-        preview = target.with_name(f"{target.name}.png") if arguments.preview else None
-        claimed[str(target).casefold()] = Conversion(source, target, preview)
-    return list(claimed.values())
-
-
-def _identity(path: Path) -> object:
-    """The same for every name of a file."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else path
-
-
-def _files_in(given: Path, output: Path) -> list[tuple[Path, Path]]:
-    """Each file, with its name relative to the output folder. One that is missing fails in its turn."""
-    if not given.is_dir():
-        return [(given, Path(given.name))]
-    nested_output = output != given and output.is_relative_to(given)
-    found = [
-        (path, path.relative_to(given))
-        for path in sorted(given.rglob("*"))
-        if path.suffix.lower() in READABLE and path.is_file() and not (nested_output and path.is_relative_to(output))
-    ]
-    if visible := [pair for pair in found if not any(part.startswith(".") for part in pair[1].parts)]:
-        return visible
-    raise AutoSkinError(f'"{given}" holds no {", ".join(READABLE)} file')
-
-
-def _options(arguments: argparse.Namespace) -> Options:
-    for name, low, high in (("strength", 0, 1), ("border", 0, 100), ("tightness", 0, 1), ("max-keys", 1, MAX_KEYS)):
-        if not low <= getattr(arguments, name.replace("-", "_")) <= high:
-            raise AutoSkinError(f"--{name} must be from {low} to {high}")
-    preferred = preferred_settings(bpy.context)
-    settings = replace(
-        preferred,
-        method=arguments.method,
-        max_influences=arguments.max_influences,
-        symmetry=not arguments.no_symmetry,
-        device=arguments.device or preferred.device,
-        model=arguments.model.absolute() if arguments.model else preferred.model,
-    )
-    selection = (arguments.only_selected_vertices, arguments.only_selected_bones, arguments.strength, arguments.border)
-    return Options(settings, not arguments.no_follow_body, arguments.body, *selection)
-
-
-def _attempt(
-    converter: Worker, conversion: Conversion, options: Options, arguments: argparse.Namespace
-) -> dict[str, Any]:
-    source, start = conversion.source, time.perf_counter()
-    cloth = cloth_options_from(arguments, arguments.body, options.settings.device) if arguments.correctives else None
-    if not source.is_file():
-        status, message = "failed", "There is no such file."
-    elif source.suffix.lower() not in READABLE:
-        status, message = "failed", f"Only {', '.join(READABLE)} files can be read."
-    elif not arguments.force and _is_finished(conversion):
-        status, message = "skipped", "The output is newer; --force redoes it."
-    else:
+    with Interrupts() as interrupts, _private_temporary_folder():
+        batch = Batch(conversions, recipe, arguments, interrupts)
         try:
-            status, message = "skinned", " ".join(_convert(converter, conversion, options, cloth, arguments.mesh))
+            code = batch.run()
+        except Interrupted as interruption:
+            print("interrupted.", flush=True)
+            code = interruption.exit_code
+        finally:
+            batch.stop()
+        try:
+            if arguments.report:
+                with writing(arguments.report):
+                    arguments.report.parent.mkdir(parents=True, exist_ok=True)
+                    arguments.report.write_text(json.dumps({"files": batch.rows}, indent=2))
         except AutoSkinError as error:
-            status, message = "failed", str(error)
-    seconds = round(time.perf_counter() - start, 3)
-    return {
-        "input": str(source),
-        "output": str(conversion.output),
-        "status": status,
-        "message": message,
-        "seconds": seconds,
-    }
+            print(error, flush=True)
+            return code or 1
+    return code
 
 
-def _convert(converter: Worker, *arguments: Any) -> list[str]:
-    try:
-        return converter.call(convert, *arguments)
-    except WorkerDiedError:  # perhaps of what an earlier file left behind, so this one gets a fresh Blender
-        return converter.call(convert, *arguments)
+class Batch:
+    """Files are opened in a second Blender, so that one which crashes it fails alone."""
+
+    def __init__(
+        self, conversions: list[Conversion], recipe: Recipe, arguments: argparse.Namespace, interrupts: Interrupts
+    ) -> None:
+        self.rows: list[dict[str, Any]] = []
+        self._conversions, self._recipe, self._arguments, self._interrupts = conversions, recipe, arguments, interrupts
+        self._blender, self._recipe_digest = Worker(_blender_command), recipe.digest()
+
+    def run(self) -> int:
+        for number, conversion in enumerate(self._conversions, 1):
+            print(f"[{number}/{len(self._conversions)}] {conversion.source}: ", end="", flush=True)
+            start = time.perf_counter()
+            try:
+                status, message = self._attempt(conversion)
+            except (AutoSkinError, OSError) as error:
+                status, message = "failed", str(error)
+            paths = {"input": str(conversion.source), "output": str(conversion.output)}
+            seconds = round(time.perf_counter() - start, 3)
+            self.rows.append(paths | {"status": status, "message": message, "seconds": seconds})
+            print(f"{status}. {message}", flush=True)
+        counts = Counter(row["status"] for row in self.rows)
+        print(f"{counts['skinned']} skinned, {counts['skipped']} skipped, {counts['failed']} failed", flush=True)
+        return int(counts["failed"] > 0)
+
+    def stop(self) -> None:
+        self._blender.stop()
+        worker.stop()
+
+    def _attempt(self, conversion: Conversion) -> tuple[str, str]:
+        self._interrupts.check()
+        source, path = conversion.source, conversion.output
+        if not source.is_file():
+            raise AutoSkinError("There is no such file.")
+        if source.suffix.lower() not in READABLE:
+            raise AutoSkinError(f"Only {', '.join(READABLE)} files can be read.")
+        if path.suffix.lower() == ".vrm" and source.suffix.lower() not in GLTF:
+            raise AutoSkinError("It has no VRM data, so it cannot become a .vrm. Write a .glb.")
+        output = Output(path, source, self._recipe_digest, self._arguments.overwrite)
+        if not self._arguments.force and output.is_finished():
+            return "skipped", "This input and these options have already made the output; --force redoes it."
+        for place in (path, conversion.preview) if self._recipe.preview else (path,):
+            output.check_replaceable(place)
+        with staging(path) as stage:
+            with self._interrupts.allowed():
+                outcome = self._convert(conversion, stage)
+            with writing(path):
+                output.publish(stage, outcome.inputs)
+        return "skinned", " ".join(outcome.messages)
+
+    def _convert(self, conversion: Conversion, stage: Path) -> Outcome:
+        # Here Blender sees only checked arrays, and starting another would take longer than the rest of the work.
+        if len(self._conversions) == 1 and conversion.is_within_gltf:
+            return convert_here(conversion, self._recipe, stage)
+        try:
+            return self._blender.call(convert, conversion, self._recipe, stage)
+        except WorkerDiedError:  # perhaps of what an earlier file left behind, so this one gets a fresh Blender
+            self._interrupts.check()
+            return self._blender.call(convert, conversion, self._recipe, stage)
 
 
-def _is_finished(conversion: Conversion) -> bool:
-    products = [path for path in (conversion.output, conversion.preview) if path]
-    return all(path.exists() and path.stat().st_mtime > conversion.source.stat().st_mtime for path in products)
+@contextmanager
+def _private_temporary_folder() -> Iterator[None]:
+    """Child processes keep their temporary files in it, and those go with it however the children end."""
+    before = {name: os.environ[name] for name in TEMPORARY_VARIABLES if name in os.environ}
+    with tempfile.TemporaryDirectory(prefix="autoskin-", ignore_cleanup_errors=True) as folder:
+        os.environ.update(dict.fromkeys(TEMPORARY_VARIABLES, folder))
+        try:
+            yield
+        finally:
+            for name in TEMPORARY_VARIABLES:
+                del os.environ[name]
+            os.environ.update(before)
+
+
+def serve_batch() -> None:
+    """The second Blender's script."""
+    bpy.context.preferences.filepaths.temporary_directory = tempfile.gettempdir()
+    serve()
 
 
 def _blender_command() -> list[str]:
-    serve = f"import importlib; importlib.import_module({PACKAGE + '.worker'!r}).serve()"
-    return [bpy.app.binary_path, "--background", "--disable-autoexec", "--python-expr", serve]
+    script = f"import importlib; importlib.import_module({__name__!r}).serve_batch()"
+    return [bpy.app.binary_path, "--background", "--disable-autoexec", "--python-expr", script]

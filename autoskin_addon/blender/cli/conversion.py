@@ -1,72 +1,118 @@
-"""Skins one file. Runs in a Blender of its own, so that a file that crashes Blender fails alone."""
+"""Skins one file."""
 
-from dataclasses import dataclass
+import hashlib
+import tomllib
+import traceback
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import bpy
-from bpy.types import Context, Object
 
-from ...core.errors import AutoSkinError
-from ...core.job import Progress
+from ...core.errors import NO_MEMORY, AutoSkinError
+from ...core.job import Progress, no_progress
 from ...core.network.runtime import load_network
 from ..jobs.correctives import ClothOptions
 from ..jobs.plan import plan_tasks
 from ..jobs.runner import run_tasks
 from ..jobs.tasks import worker
 from ..scene.character import Options
-from ..scene.targets import Targets, armatures_of, generated_rig, hangs_from_bone, quoted, widgets_of
-from .formats import open_file, save_file
+from ..scene.targets import Targets, quoted
+from .characters import characters_in, find_characters, in_scene
+from .fbx.adapter import FbxFile
+from .formats import BlenderFile, blender_writing
+from .gltf.adapter import GltfFile
+from .outputs import digest, writing
 from .preview import render_preview
+from .suffixes import GLTF
+
+__all__ = ["Conversion", "Outcome", "Recipe", "characters_in", "convert", "convert_here"]
+
+MANIFEST = Path(__file__).parents[2] / "blender_manifest.toml"
 
 
 @dataclass(frozen=True)
 class Conversion:
     source: Path
     output: Path
-    preview: Path | None
+
+    @property
+    def preview(self) -> Path:
+        return self.output.with_name(f"{self.output.name}.png")
+
+    @property
+    def is_within_gltf(self) -> bool:
+        return self.source.suffix.lower() in GLTF and self.output.suffix.lower() in GLTF
 
 
-def convert(
-    conversion: Conversion, options: Options, cloth: ClothOptions | None, mesh_names: list[str], progress: Progress
-) -> list[str]:
-    """What was done, in sentences."""
-    worker.prepare(load_network, options.settings.model)  # while the file is read
-    open_file(conversion.source)
-    context = bpy.context
-    characters = characters_in(context, mesh_names, options.body)
-    messages = [run_tasks(context, plan_tasks(context, targets, options, cloth)) for targets in characters]
-    messages += save_file(conversion.output)
-    if conversion.preview:
-        render_preview(context, characters, conversion.preview)
-    return messages
+@dataclass(frozen=True)
+class Recipe:
+    """What is done to each file."""
+
+    options: Options
+    cloth: ClothOptions | None
+    mesh_names: list[str]
+    preview: bool
+
+    def digest(self) -> str:
+        """The same on every machine: the device and the models' paths do not change the result."""
+        settings = replace(self.options.settings, device="", model=Path(digest(self.options.settings.model)))
+        cloth = self.cloth and replace(self.cloth, settings=replace(self.cloth.settings, device="", model=Path()))
+        portable = replace(self, options=replace(self.options, settings=settings), cloth=cloth)
+        version = tomllib.loads(MANIFEST.read_text(encoding="utf-8"))["version"]
+        return hashlib.sha256(f"{version} {portable}".replace("WindowsPath", "PosixPath").encode()).hexdigest()
 
 
-def characters_in(context: Context, mesh_names: list[str], body_name: str = "") -> list[Targets]:
-    """The meshes bound to each armature, or all of them where none is bound, less props and bone widgets."""
-    objects = sorted(context.scene.objects, key=lambda obj: obj.name)
-    armatures = [obj for obj in objects if obj.type == "ARMATURE"]
-    if not armatures:
-        raise AutoSkinError("It has no armature. Add one, or leave the file out.")
-    meshes = [obj for obj in objects if obj.type == "MESH" and obj.name != body_name]
-    if mesh_names:
-        if missing := set(mesh_names) - {obj.name for obj in meshes}:
-            raise AutoSkinError(f'It has no mesh named "{min(missing)}". Its meshes are {quoted(meshes)}.')
-        meshes = [obj for obj in meshes if obj.name in mesh_names]
-    else:
-        widgets = {widget for armature in armatures for widget in widgets_of(armature)}
-        meshes = [obj for obj in meshes if obj.data.polygons and obj not in widgets]
-        meshes = [obj for obj in meshes if armatures_of(obj)] or [obj for obj in meshes if not hangs_from_bone(obj)]
-    owners = {obj: armatures_of(obj) or [_only_rig(armatures, obj)] for obj in meshes}
-    characters = [Targets(armature, [obj for obj in meshes if armature in owners[obj]]) for armature in armatures]
-    if not meshes:
-        raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone.")
-    return [targets for targets in characters if targets.meshes]
+@dataclass(frozen=True)
+class Outcome:
+    messages: list[str]
+    inputs: dict[Path, str]  # the digest of each file that was read
 
 
-def _only_rig(armatures: list[Object], obj: Object) -> Object:
-    if obj.parent in armatures:
-        return obj.parent
-    rigs = [armature for armature in armatures if not generated_rig(armature)]
-    if len(rigs) != 1:
-        raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(armatures)}. Parent it to one.')
-    return rigs[0]
+def convert(conversion: Conversion, recipe: Recipe, stage: Path, progress: Progress = no_progress) -> Outcome:
+    """Writes into `stage` the files that belong in the output's folder."""
+    worker.prepare(load_network, recipe.options.settings.model)  # while the file is read
+    try:
+        inputs = {conversion.source: digest(conversion.source)}
+        file = _open(conversion, with_clips=bool(recipe.cloth))
+        inputs |= {path: digest(path) for path in file.linked_files}
+    except OSError as error:
+        raise AutoSkinError(f"It cannot be opened: {error}.") from error
+    found, scenery = find_characters(bpy.context, recipe.mesh_names, recipe.options.body)
+    messages = [_skin(scene, targets, recipe) for scene, targets in found]
+    if scenery:
+        messages.append(f"Left {quoted(scenery)} alone, as scenery. To skin any, name the meshes with --mesh.")
+    characters = [targets for _, targets in found]
+    with writing(conversion.output), blender_writing(conversion.output):
+        messages += file.save(characters, stage)
+    if recipe.preview:
+        with writing(conversion.preview), blender_writing(conversion.preview):
+            render_preview(bpy.context, characters, stage / conversion.preview.name)
+    return Outcome(messages, inputs)
+
+
+def convert_here(conversion: Conversion, recipe: Recipe, stage: Path) -> Outcome:
+    """Fails as a call to another process would."""
+    try:
+        return convert(conversion, recipe, stage)
+    except AutoSkinError:
+        raise
+    except MemoryError as error:
+        raise AutoSkinError(NO_MEMORY) from error
+    except Exception as error:
+        traceback.print_exc()
+        raise AutoSkinError(f"Internal error ({error!r}). The console has the details.") from error
+
+
+def _open(conversion: Conversion, with_clips: bool) -> GltfFile | FbxFile | BlenderFile:
+    """Within one format the original document is edited, since importing and exporting it would lose much."""
+    source, output, scratch = conversion.source, conversion.output, Path(bpy.app.tempdir)
+    if conversion.is_within_gltf:
+        return GltfFile(source, output, scratch, with_clips)
+    if source.suffix.lower() == output.suffix.lower() == ".fbx":
+        return FbxFile(source, output, scratch, with_clips)
+    return BlenderFile(source, output)
+
+
+def _skin(scene: bpy.types.Scene, targets: Targets, recipe: Recipe) -> str:
+    with in_scene(bpy.context, scene):
+        return run_tasks(bpy.context, plan_tasks(bpy.context, targets, recipe.options, recipe.cloth))

@@ -1,118 +1,95 @@
-"""Opens and saves character files with Blender's own importers and exporters."""
+"""Opens and saves whole scenes with Blender itself: for .blend files, and from one format to another."""
 
-import filecmp
-import shutil
-import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
-import numpy as np
 
 from ...core.errors import AutoSkinError
-from ..scene.actions import action_curves, stash_actions
-from ..scene.mirrors import live_mirrors
-from ..scene.read import read_attribute
-from ..scene.targets import armatures_of, widgets_of
+from ..scene.targets import Targets
+from . import blend
+from .characters import show_here
+from .clips import stashed_clips
+from .exporting import export_scene
+from .fbx.document import Document, name_of
+from .gltf.document import linked_file, reading, split_container
+from .importing import blender_reading, import_fbx, import_gltf_on_frames, last_line
+from .losses import describe, lost_from_fbx, lost_from_gltf, lost_from_scene
+from .outputs import move_into_place, staged_files, staging, writing
+
+
+class BlenderFile:
+    def __init__(self, source: Path, output: Path) -> None:
+        self._output, self._imported = output, source.suffix.lower() != ".blend"
+        self._lost: list[str] = []
+        self.linked_files: list[Path] = []
+        suffix = output.suffix.lower()
+        if not self._imported:
+            with blender_reading():  # without its interface, a file would lose its workspaces
+                bpy.ops.wm.open_mainfile(filepath=str(source), load_ui=True, use_scripts=False)
+        elif source.suffix.lower() == ".fbx":
+            document = Document.load(source)
+            self._lost = lost_from_fbx(document, suffix)
+            import_fbx(source, list(map(name_of, document.of_kind(b"AnimationStack"))))
+        else:
+            with reading():
+                root, _ = split_container(source.read_bytes())
+                self._lost = lost_from_gltf(root, suffix)
+                files = (linked_file(item, source.parent) for item in root.get("buffers", []) + root.get("images", []))
+                self.linked_files = list(filter(None, files))
+            import_gltf_on_frames(source)
+        if suffix != ".blend":  # these are copied into the output
+            self.linked_files += [Path(path) for path in bpy.utils.blend_paths(absolute=True)]
+
+    def save(self, characters: list[Targets], stage: Path) -> list[str]:
+        suffix, context = self._output.suffix.lower(), bpy.context
+        if suffix == ".blend":
+            if self._imported:
+                _assign_first_clip()
+        elif suffix == ".fbx":  # which holds one scene
+            others = [scene for scene in bpy.data.scenes if scene != context.scene and not scene.library]
+            whole = context.scene.objects if self._imported else ()
+            show_here(context, [*whole, *(obj for scene in others for obj in scene.view_layers[0].objects)])
+            show_here(context, [obj for targets in characters for obj in (targets.armature, *targets.meshes)])
+        lost = self._lost + (lost_from_scene(suffix) if suffix != ".blend" else [])
+        return _save(self._output, stage) + describe(lost, suffix)
 
 
 def open_file(path: Path) -> None:
-    suffix = path.suffix.lower()
-    try:
-        if suffix == ".blend":
-            bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=False, use_scripts=False)
-            return
-        bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-        if suffix == ".fbx":
-            bpy.ops.import_scene.fbx(filepath=str(path))
-            return
-        bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
-        # glTF has times and no frame rate, and exporters sample whole frames. The keys must land on them.
-        if (rate := _key_rate()) != bpy.context.scene.render.fps:
-            bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
-            bpy.context.scene.render.fps = rate
-            bpy.ops.import_scene.gltf(filepath=str(path), loglevel=50)
-    except RuntimeError as error:
-        raise AutoSkinError(f"Blender cannot read it: {_last_words(error)}") from error
-
-
-def _key_rate() -> int:
-    """The lowest usual frame rate at which the animation's keys fall on frames."""
-    curves = [curve for action in bpy.data.actions for curve in action_curves(action)]
-    frames = np.concatenate([[0], *(read_attribute(c.keyframe_points, "co", np.float32, 2)[:, 0] for c in curves)])
-    seconds, rates = frames / bpy.context.scene.render.fps, (24, 25, 30, 48, 50, 60)
-    return min(rates, key=lambda rate: round(np.mean(np.abs((seconds * rate + 0.5) % 1 - 0.5) > 0.02), 1))
+    """As Blender's menu would, with the first clip playing."""
+    BlenderFile(path, path.with_suffix(".blend"))
+    if path.suffix.lower() != ".blend":
+        _assign_first_clip()
 
 
 def save_file(path: Path) -> list[str]:
     """The file appears whole or not at all. Returns a sentence for each modifier that had to be left out."""
+    with staging(path) as stage, writing(path), blender_writing(path):
+        notes = _save(path, stage)
+        move_into_place(staged_files(stage, path))
+    return notes
+
+
+@contextmanager
+def blender_writing(path: Path) -> Iterator[None]:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        if path.suffix.lower() == ".blend":  # Blender renames it into place, and remaps relative paths
-            bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True)
-            return []
-        notes = _prepare_export(path.suffix)
-        folder = path.with_name(f".autoskin-{uuid.uuid4().hex}")
-        folder.mkdir()  # on Windows, files made in one of tempfile's folders would stay private to their owner
-        try:
-            _export(folder / path.name)
-            _move_into_place(folder, path)
-        finally:
-            shutil.rmtree(folder, ignore_errors=True)
-    except (RuntimeError, OSError) as error:
-        raise AutoSkinError(f'"{path}" cannot be written: {_last_words(error)}') from error
-    return notes
+        yield
+    except RuntimeError as error:
+        raise AutoSkinError(f'"{path}" cannot be written: {last_line(error)}') from error
 
 
-def _move_into_place(folder: Path, path: Path) -> None:
-    """A .gltf's buffers and textures go first, so that the file itself marks the job as finished."""
-    files = sorted((file for file in folder.rglob("*") if file.is_file()), key=lambda file: file.name == path.name)
-    moves = {file: path.parent / file.relative_to(folder) for file in files}
-    for file, place in moves.items():
-        if place.exists() and not path.exists() and not filecmp.cmp(file, place, shallow=False):
-            raise AutoSkinError(f'"{path}" would replace "{place}", which is not its own. Choose another name.')
-    for file, place in moves.items():
-        place.parent.mkdir(exist_ok=True)
-        file.replace(place)
+def _save(path: Path, stage: Path) -> list[str]:
+    if path.suffix.lower() != ".blend":
+        return export_scene(stage / path.name)
+    beside = stage.with_suffix(".blend")  # Blender makes links relative to the folder that it saves in
+    bpy.ops.wm.save_as_mainfile(filepath=str(beside), copy=True)
+    if not blend.is_whole(beside):
+        raise AutoSkinError(f'"{path}" cannot be written: it was cut off. Check that the disk has room.')
+    beside.replace(stage / path.name)
+    return []
 
 
-def _prepare_export(suffix: str) -> list[str]:
-    objects, notes = bpy.context.scene.objects, []
-    bpy.data.batch_remove({widget for obj in objects if obj.type == "ARMATURE" for widget in widgets_of(obj)})
-    for obj in objects:
-        # These formats have no modifiers, and applying them drops shape keys. The keys matter more.
-        if obj.type != "MESH" or not obj.data.shape_keys or len(obj.data.shape_keys.key_blocks) < 2:
-            continue
-        if live_mirrors(obj):
-            raise AutoSkinError(
-                f'Mesh "{obj.name}" has shape keys under a Mirror modifier, which {suffix} cannot hold. '
-                "Write a .blend, or make the mesh whole first."
-            )
-        for modifier in [modifier for modifier in obj.modifiers if modifier.type != "ARMATURE"]:
-            notes.append(f'Left out modifier "{modifier.name}" of "{obj.name}", to keep its shape keys.')
-            obj.modifiers.remove(modifier)
-    return notes
-
-
-def _export(path: Path) -> None:
-    if path.suffix.lower() == ".fbx":
-        bpy.ops.export_scene.fbx(
-            filepath=str(path), add_leaf_bones=False, use_custom_props=True, path_mode="COPY", embed_textures=True
-        )
-        return
-    for armature in {armature for obj in bpy.context.scene.objects for armature in armatures_of(obj)}:
-        stash_actions(armature)
-    bpy.ops.export_scene.gltf(
-        filepath=str(path),
-        export_format="GLB" if path.suffix.lower() == ".glb" else "GLTF_SEPARATE",
-        export_texture_dir=f"{path.stem}_textures",
-        export_apply=True,
-        export_extras=True,
-        export_cameras=True,
-        export_lights=True,
-        export_all_influences=True,
-    )
-
-
-def _last_words(error: Exception) -> str:
-    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
-    return lines[-1].removeprefix("Error: ") if lines else repr(error)
+def _assign_first_clip() -> None:
+    for track in next(iter(stashed_clips().values()), ()):
+        track.assign(track.owner.animation_data)

@@ -7,19 +7,22 @@ from pathlib import Path
 
 import bpy
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, Scene
 from mathutils import Matrix, Vector
 
 from ...core.geometry.arrays import Array, transform
 from ..scene.preview_armature import PreviewArmature
 from ..scene.read import bone_numbers, read_attribute, read_weights
 from ..scene.targets import Targets
+from .characters import show_here
 
 TEST_SWING = math.radians(22)
+DISPLAY_GAMMA = 2.2
 
 
 def render_preview(context: Context, characters: list[Targets], path: Path) -> None:
     rng = random.Random(1)
+    show_here(context, [obj for targets in characters for obj in (targets.armature, *targets.meshes)])
     for targets in characters:
         preview = PreviewArmature(context, targets.armature)
         swings = {joint: rng.uniform(-TEST_SWING, TEST_SWING) for joint in preview.joints}
@@ -73,13 +76,26 @@ def render(
     if scene.world.node_tree:
         background = next(node for node in scene.world.node_tree.nodes if node.type == "BACKGROUND")
         background.inputs["Color"].default_value = (*scene.world.color, 1)
-    scene.render.engine, scene.view_settings.view_transform = "CYCLES", "Standard"
+    scene.render.engine = "CYCLES"
     scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 12, 1, False
     scene.render.resolution_x, scene.render.resolution_y = size
-    scene.render.use_stamp_filename = False
     bpy.ops.render.render(scene=scene.name)
     path.parent.mkdir(parents=True, exist_ok=True)
-    bpy.data.images["Render Result"].save_render(str(path), scene=scene)
+    _save_as_srgb(scene, path)
+
+
+def _save_as_srgb(scene: Scene, path: Path) -> None:
+    """Past colour management, since an OCIO configuration may have any view transforms, under any names."""
+    scene.render.image_settings.file_format = "OPEN_EXR"
+    linear_path = str(Path(bpy.app.tempdir, "preview.exr"))
+    bpy.data.images["Render Result"].save_render(linear_path, scene=scene)
+    linear = bpy.data.images.load(linear_path)
+    linear.colorspace_settings.is_data = True
+    pixels = np.empty(len(linear.pixels), np.float32)
+    linear.pixels.foreach_get(pixels)
+    picture = bpy.data.images.new("Preview", *linear.size)
+    picture.pixels.foreach_set(pixels.clip(0, 1) ** (1 / DISPLAY_GAMMA))
+    picture.save(filepath=str(path))
 
 
 def _camera(points: Array, view: Matrix, size: tuple[int, int]) -> Object:

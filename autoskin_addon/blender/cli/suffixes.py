@@ -1,4 +1,4 @@
 """The character files that the command line and training take."""
 
-READABLE = (".blend", ".glb", ".gltf", ".vrm", ".fbx")
-WRITABLE = (".blend", ".glb", ".gltf", ".fbx")
+GLTF = (".glb", ".gltf", ".vrm")
+READABLE = (".blend", *GLTF, ".fbx")

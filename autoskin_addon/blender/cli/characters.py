@@ -1,0 +1,101 @@
+"""Finds the characters in a file, where no selection says what to skin."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+from bpy.types import Context, Object, Scene
+
+from ...core.errors import AutoSkinError
+from ..scene.targets import Targets, armatures_of, generated_rig, hangs_from_bone, quoted, widgets_of
+from .scenery import parts_of_character
+
+
+def characters_in(context: Context, mesh_names: list[str], body_name: str = "") -> list[Targets]:
+    return [targets for _, targets in find_characters(context, mesh_names, body_name)[0]]
+
+
+def find_characters(
+    context: Context, mesh_names: list[str], body_name: str
+) -> tuple[list[tuple[Scene, Targets]], list[Object]]:
+    """Each character with the first scene that holds it, and the meshes that were taken for scenery."""
+    scenes = sorted((scene for scene in bpy.data.scenes if not scene.library), key=lambda s: s != context.scene)
+    rigged = [scene for scene in scenes if any(obj.type == "ARMATURE" for obj in scene.objects)]
+    if not rigged:
+        raise AutoSkinError("It has no armature. Add one, or leave the file out.")
+    meshes = {obj for scene in rigged for obj in scene.objects if obj.type == "MESH" and obj.name != body_name}
+    if missing := set(mesh_names) - {obj.name for obj in meshes}:
+        raise AutoSkinError(f'It has no mesh named "{min(missing)}". Its meshes are {quoted(meshes)}.')
+    if mesh_names:
+        meshes = {obj for obj in meshes if obj.name in mesh_names}
+    else:
+        widgets = {
+            widget for obj in bpy.data.objects if obj.type == "ARMATURE" and obj.pose for widget in widgets_of(obj)
+        }
+        meshes = {obj for obj in meshes - widgets if obj.data.polygons}
+    characters: list[tuple[Scene, Targets]] = []
+    scenery, done = set(), set()
+    for scene in rigged:
+        objects = sorted(scene.objects, key=lambda obj: obj.name)
+        armatures = [obj for obj in objects if obj.type == "ARMATURE"]
+        with in_scene(context, scene):
+            owners = _owners(context, armatures, [obj for obj in objects if obj in meshes], bool(mesh_names))
+        scenery |= {obj for obj, rigs in owners.items() if not rigs}
+        for armature in armatures:
+            if own := [obj for obj, rigs in owners.items() if armature in rigs and (obj, armature) not in done]:
+                characters.append((scene, Targets(armature, own)))
+                done |= {(obj, armature) for obj in own}
+    if not characters:
+        raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone.")
+    # A linked character is skinned in its own file. If there is no other, the error that says so is wanted.
+    local = [(scene, targets) for scene, targets in characters if not all(map(_is_linked, targets.meshes))]
+    return local or characters, list(scenery - {obj for obj, _ in done})
+
+
+def _is_linked(obj: Object) -> bool:
+    return any(block.library or block.override_library for block in (obj, obj.data))
+
+
+def _owners(context: Context, armatures: list[Object], meshes: list[Object], named: bool) -> dict[Object, list[Object]]:
+    """The bound meshes' armatures. An armature with nothing bound to it takes the unbound meshes that lie on it."""
+    owners = {obj: armatures_of(obj) for obj in meshes if armatures_of(obj)}
+    unbound = [obj for obj in meshes if obj not in owners and (named or not hangs_from_bone(obj))]
+    rigs = [armature for armature in armatures if not generated_rig(armature)]
+    if owners and not named:  # what is unbound beside a bound character is so on purpose, unless its own rig is bare
+        bare = set(rigs) - {armature for found in owners.values() for armature in found}
+        return owners | {obj: [obj.parent] for obj in unbound if obj.parent in bare}
+    free = [obj for obj in unbound if obj.parent not in armatures]
+    owners |= {obj: [generated_rig(obj.parent) or obj.parent] for obj in unbound if obj.parent in armatures}
+    if named and len(rigs) == 1:
+        return owners | dict.fromkeys(free, rigs)
+    parts = {
+        rig: parts_of_character(context, rig, free, [obj for obj in owners if rig in owners[obj]])
+        for rig in (rigs if free else ())
+    }
+    for obj in free:
+        owners[obj] = [rig for rig in parts if obj in parts[rig]]
+        if len(owners[obj]) > 1 or (named and not owners[obj]):
+            raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(armatures)}. Parent it to one.')
+    return owners
+
+
+@contextmanager
+def in_scene(context: Context, scene: Scene) -> Iterator[None]:
+    if scene == context.scene:
+        yield
+        return
+    window, before, layer = context.window, context.scene, context.view_layer
+    window.scene = scene
+    try:
+        yield
+    finally:
+        window.scene = before
+        window.view_layer = layer
+
+
+def show_here(context: Context, objects: list[Object]) -> None:
+    """Brings objects of other scenes and excluded collections into the view layer."""
+    context.view_layer.update()
+    for obj in set(objects) - set(context.view_layer.objects):
+        context.scene.collection.objects.link(obj)
+    context.view_layer.update()

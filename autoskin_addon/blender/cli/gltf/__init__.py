@@ -1,0 +1,1 @@
+"""Replaces the weights inside a glTF document. Only `adapter` needs Blender."""

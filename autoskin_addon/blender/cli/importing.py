@@ -1,0 +1,74 @@
+"""Blender's glTF and FBX importers. They leave the file's own pose, with each clip stashed in NLA tracks."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.errors import AutoSkinError
+from ..scene.actions import action_curves
+from ..scene.read import read_attribute
+from .clips import Track, animated_data, unassign_actions
+
+USUAL_RATES = (24, 25, 30, 48, 50, 60)  # frames a second
+
+
+def last_line(error: Exception) -> str:
+    """An operator's error holds its whole traceback."""
+    lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location:")]
+    return lines[-1].removeprefix("Error: ") if lines else repr(error)
+
+
+@contextmanager
+def blender_reading() -> Iterator[None]:
+    try:
+        yield
+    except RuntimeError as error:
+        raise AutoSkinError(f"Blender cannot read it: {last_line(error)}") from error
+
+
+def import_gltf(path: Path, rate: int, **options: Any) -> None:
+    _import(bpy.ops.import_scene.gltf, path, rate, loglevel=50, **options)
+
+
+def import_gltf_on_frames(path: Path) -> None:
+    """glTF has times and no frame rate, and exporters sample whole frames. The keys must land on them."""
+    import_gltf(path, USUAL_RATES[0])
+    curves = [curve for action in bpy.data.actions for curve in action_curves(action)]
+    frames = np.concatenate([[0], *(read_attribute(c.keyframe_points, "co", np.float32, 2)[:, 0] for c in curves)])
+    seconds = frames / USUAL_RATES[0]
+    rate = min(USUAL_RATES, key=lambda rate: round(np.mean(np.abs((seconds * rate + 0.5) % 1 - 0.5) > 0.02), 1))
+    if rate != USUAL_RATES[0]:
+        import_gltf(path, rate)
+
+
+def import_fbx(path: Path, takes: list[str], **options: Any) -> None:
+    """The importer makes an action named OWNER|TAKE|LAYER for each thing that a take moves."""
+    _import(bpy.ops.import_scene.fbx, path, USUAL_RATES[0], **options)
+    owners = sorted(animated_data(), key=lambda owner: -len(owner.name))
+    by_length, found = sorted(takes, key=len, reverse=True), []
+    for action in bpy.data.actions:
+        if owner := next((owner for owner in owners if action.name.startswith(f"{owner.name}|")), None):
+            rest = action.name.removeprefix(f"{owner.name}|")
+            whole = [take for take in by_length if f"{rest}|".startswith(f"{take}|")]
+            take = (whole or [take for take in by_length if take.startswith(rest)] or [rest])[0]  # a name may be cut
+            found.append((take, Track(owner, action, next(iter(getattr(action, "slots", ())), None))))
+    places = {take: place for place, take in enumerate(takes)}
+    for take, track in sorted(found, key=lambda pair: -places.get(pair[0], len(takes))):  # the first goes on top
+        track.stash(take)
+
+
+def _import(operator: Callable[..., Any], path: Path, rate: int, **options: Any) -> None:
+    bpy.ops.wm.read_homefile(use_empty=True, use_factory_startup=True)
+    bpy.context.scene.render.fps = rate
+    # Importers assign the first clip, which would overwrite the pose as soon as the scene is evaluated.
+    bpy.app.handlers.depsgraph_update_pre.append(unassign_actions)
+    try:
+        with blender_reading():
+            operator(filepath=str(path), **options)
+    finally:
+        bpy.app.handlers.depsgraph_update_pre.remove(unassign_actions)
+    unassign_actions()
