@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action
+from bpy.types import ID, Action, Object
 
-from ..scene.actions import action_curves, stash_actions
+from ..scene.actions import action_curves, actions_of, assign_action
 
 UNNAMED_TRACKS = ("NlaTrack", "[Action Stash]")
 
@@ -24,6 +24,17 @@ class Track:
         holder.action = self.action
         if self.slot:
             holder.action_slot = self.slot
+
+    def properties(self) -> Iterator[tuple[Any, str]]:
+        """Each that the action animates and the owner has, as its struct and its name."""
+        for path in {curve.data_path for curve in action_curves(self.action)}:
+            with suppress(ValueError):  # a curve of another slot, or of a bone that is gone
+                found, name = self.owner.path_resolve(path, False), path.rpartition(".")[2]
+                if isinstance(found, bpy.types.bpy_prop) and hasattr(found.data, name):
+                    yield found.data, name
+
+    def moves_owner(self) -> bool:
+        return any(self.properties())
 
     def stash(self, clip_name: str) -> None:
         track = self.owner.animation_data.nla_tracks.new()
@@ -54,17 +65,34 @@ def stashed_clips() -> dict[str, Clip]:
     return clips
 
 
-def all_clips(armatures: list[ID]) -> dict[str, Clip]:
-    """Also the armatures' unassigned actions, and as one clip the assigned ones that are in no other."""
-    for armature in armatures:
-        stash_actions(armature)
+def all_clips(armatures: list[Object]) -> dict[str, Clip]:
+    """Also the assigned actions, which play together, and the armatures' actions that nothing holds."""
     clips = stashed_clips()
-    stashed = {(track.owner, track.action) for clip in clips.values() for track in clip}
+    held = {(track.owner, track.action) for clip in clips.values() for track in clip}
     assigned = [_track(owner, owner.animation_data) for owner in animated_data() if owner.animation_data.action]
-    if playing := [track for track in assigned if (track.owner, track.action) not in stashed]:
+    assigned = [track for track in assigned if track.moves_owner()]
+    if playing := [track for track in assigned if (track.owner, track.action) not in held]:
         name = max(playing, key=lambda track: track.owner in armatures).action.name
         clips = {name: playing + clips.pop(name, [])} | clips
+    used = {track.action for clip in clips.values() for track in clip}
+    spare = [(rig, action) for rig in armatures for action in actions_of(rig) if action not in used]
+    for rig, action in spare:
+        shared = sum(other == action for _, other in spare) > 1 or action.name in clips
+        clips[f"{rig.name}|{action.name}" if shared else action.name] = _spare_clip(rig, action)
     return clips
+
+
+def _spare_clip(rig: Object, action: Action) -> Clip:
+    """The action's other slots are for the props and shape keys that they are named after."""
+    rig.animation_data_create().use_tweak_mode = False
+    assign_action(rig, action)
+    clip = [_track(rig, rig.animation_data)]
+    for slot in getattr(action, "slots", ()):
+        kind = {"OBJECT": bpy.data.objects, "KEY": bpy.data.shape_keys}.get(slot.target_id_type, {})
+        if (owner := kind.get(slot.name_display)) and not owner.library and not getattr(owner, "pose", None):
+            owner.animation_data_create()
+            clip += [Track(owner, action, slot)] if slot != clip[0].slot else []
+    return clip
 
 
 def frame_range(clip: Clip) -> tuple[float, float]:
@@ -81,15 +109,9 @@ def unassign_actions(*_: Any) -> None:
 @contextmanager
 def player(clips: dict[str, Clip]) -> Iterator[Callable[[Clip], None]]:
     """Gives a function that assigns one clip alone. What a clip does not animate stays as it is now."""
-    still = {}
-    for track in (track for clip in clips.values() for track in clip):
-        for curve in action_curves(track.action):
-            with suppress(ValueError):  # a curve of another slot, or of a bone that is gone
-                value = track.owner.path_resolve(curve.data_path, False)
-                if isinstance(value, bpy.types.bpy_prop):
-                    name = curve.data_path.rpartition(".")[2]
-                    if (now := getattr(value.data, name, None)) is not None:
-                        still[value.data, name] = now if isinstance(now, float | int | str) else tuple(now)
+    animated = {entry for clip in clips.values() for track in clip for entry in track.properties()}
+    values = {entry: getattr(*entry) for entry in animated}
+    still = {entry: value if isinstance(value, float | int | str) else tuple(value) for entry, value in values.items()}
 
     def play(clip: Clip) -> None:
         unassign_actions()

@@ -1,8 +1,10 @@
 """Skins one file."""
 
 import hashlib
+import io
 import tomllib
 import traceback
+from contextlib import redirect_stdout
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -93,7 +95,8 @@ def convert(conversion: Conversion, recipe: Recipe, stage: Path, progress: Progr
 def convert_here(conversion: Conversion, recipe: Recipe, stage: Path) -> Outcome:
     """Fails as a call to another process would."""
     try:
-        return convert(conversion, recipe, stage)
+        with redirect_stdout(io.StringIO()):  # the importer's log
+            return convert(conversion, recipe, stage)
     except AutoSkinError:
         raise
     except MemoryError as error:

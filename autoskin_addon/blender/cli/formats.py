@@ -26,8 +26,7 @@ class BlenderFile:
         self.linked_files: list[Path] = []
         suffix = output.suffix.lower()
         if not self._imported:
-            with blender_reading():  # without its interface, a file would lose its workspaces
-                bpy.ops.wm.open_mainfile(filepath=str(source), load_ui=True, use_scripts=False)
+            _open_blend(source)
         elif source.suffix.lower() == ".fbx":
             document = Document.load(source)
             self._lost = lost_from_fbx(document, suffix)
@@ -77,6 +76,16 @@ def blender_writing(path: Path) -> Iterator[None]:
         yield
     except RuntimeError as error:
         raise AutoSkinError(f'"{path}" cannot be written: {last_line(error)}') from error
+
+
+def _open_blend(path: Path) -> None:
+    with blender_reading():  # without its interface, a file would lose its workspaces
+        bpy.ops.wm.open_mainfile(filepath=str(path), load_ui=True, use_scripts=False)
+    if (version := tuple(bpy.data.version[:2])) > bpy.app.version[:2]:
+        raise AutoSkinError("It was saved by Blender {}.{}, and an older one would lose data.".format(*version))
+    for block in bpy.data.user_map():
+        if not block.users and not block.library:
+            block.use_extra_user = True  # or saving would drop it
 
 
 def _save(path: Path, stage: Path) -> list[str]:

@@ -51,11 +51,13 @@ def import_fbx(path: Path, takes: list[str], **options: Any) -> None:
     owners = sorted(animated_data(), key=lambda owner: -len(owner.name))
     by_length, found = sorted(takes, key=len, reverse=True), []
     for action in bpy.data.actions:
-        if owner := next((owner for owner in owners if action.name.startswith(f"{owner.name}|")), None):
-            rest = action.name.removeprefix(f"{owner.name}|")
+        slot = next(iter(getattr(action, "slots", ())), None)
+        named = (Track(owner, action, slot) for owner in owners if action.name.startswith(f"{owner.name}|"))
+        if track := next((track for track in named if track.moves_owner()), None):  # a camera is named as its object
+            rest = action.name.removeprefix(f"{track.owner.name}|")
             whole = [take for take in by_length if f"{rest}|".startswith(f"{take}|")]
             take = (whole or [take for take in by_length if take.startswith(rest)] or [rest])[0]  # a name may be cut
-            found.append((take, Track(owner, action, next(iter(getattr(action, "slots", ())), None))))
+            found.append((take, track))
     places = {take: place for place, take in enumerate(takes)}
     for take, track in sorted(found, key=lambda pair: -places.get(pair[0], len(takes))):  # the first goes on top
         track.stash(take)

@@ -1,7 +1,7 @@
 """Names what a file has that another format, or the way there through Blender, cannot hold."""
 
 import bpy
-from bpy.types import Material, Object
+from bpy.types import ID, Material, Object
 
 from .fbx.document import Document, child
 from .gltf.document import Json
@@ -32,7 +32,7 @@ SIMULATIONS = {"CLOTH", "SOFT_BODY", "PARTICLE_SYSTEM", "DYNAMIC_PAINT", "FLUID"
 
 
 def describe(lost: list[str], suffix: str) -> list[str]:
-    return [f"A {suffix} cannot hold: {'; '.join(dict.fromkeys(lost))}."] if lost else []
+    return [f"The {suffix} cannot hold: {'; '.join(dict.fromkeys(lost))}."] if lost else []
 
 
 def lost_from_gltf(root: Json, suffix: str) -> list[str]:
@@ -71,10 +71,12 @@ def lost_from_scene(suffix: str) -> list[str]:
     driven = [owner for owner in (*objects, *bpy.data.shape_keys) if owner.animation_data]
     custom = sorted({name for obj in meshes for name in _custom_attributes(obj) if fbx or not name.startswith("_")})
     materials = {slot.material for obj in meshes for slot in obj.material_slots if slot.material}
+    shading = [*materials, *(material.node_tree for material in materials if material.node_tree), *bpy.data.lights]
     bone_names = {bone.name for bone in bones}
     return _present({
         "constraints, which are baked": any(owner.constraints for owner in (*objects, *bones)),
         "drivers, which are baked": any(owner.animation_data.drivers for owner in driven),
+        "animated materials and lights": any(_is_animated(owner) for owner in shading),
         "bendy bones": any(bone.bone.use_deform and bone.bone.bbone_segments > 1 for bone in bones),
         "Preserve Volume": any(m.type == "ARMATURE" and m.use_deform_preserve_volume for m in modifiers),
         "simulations and particles": any(modifier.type in SIMULATIONS for modifier in modifiers),
@@ -89,6 +91,10 @@ def lost_from_scene(suffix: str) -> list[str]:
 
 def _present(findings: dict[str, object]) -> list[str]:
     return [name for name, found in findings.items() if found]
+
+
+def _is_animated(owner: ID) -> bool:
+    return bool(owner.animation_data and (owner.animation_data.action or owner.animation_data.nla_tracks))
 
 
 def _custom_attributes(obj: Object) -> set[str]:

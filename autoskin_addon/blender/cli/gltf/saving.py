@@ -4,6 +4,7 @@ import base64
 import filecmp
 import mimetypes
 import os
+import re
 import shutil
 from pathlib import Path
 from urllib.parse import quote
@@ -31,9 +32,12 @@ def save(document: Document, source: Path, output: Path, stage: Path) -> None:
     binary = output.suffix.lower() != ".gltf"
     embed = binary and source.suffix.lower() == ".gltf"
     for image in document["images"]:
-        if (file := linked_file(image, source.parent)) and file.is_file():
+        if embed and (inline := re.match(r"data:(image/[^;]+);base64,", image.get("uri", ""))):
+            _embed_image(document, image, base64.b64decode(image["uri"][inline.end() :]), inline[1])
+        elif (file := linked_file(image, source.parent)) and file.is_file():
             if embed:
-                _embed_image(document, image, file)
+                kind = IMAGE_TYPES.get(file.suffix.lower()) or mimetypes.guess_type(file)[0] or "image/png"
+                _embed_image(document, image, file.read_bytes(), kind)
             elif source.parent != output.parent:
                 _carry_image(image, file, source, output, stage)
     if embed:
@@ -48,10 +52,10 @@ def save(document: Document, source: Path, output: Path, stage: Path) -> None:
     (stage / output.name).write_bytes(document.as_binary() if binary else document.as_text())
 
 
-def _embed_image(document: Document, image: Json, file: Path) -> None:
+def _embed_image(document: Document, image: Json, data: bytes, kind: str) -> None:
     del image["uri"]
-    image["bufferView"] = document.add_view(file.read_bytes())
-    image.setdefault("mimeType", IMAGE_TYPES.get(file.suffix.lower()) or mimetypes.guess_type(file)[0] or "image/png")
+    image["bufferView"] = document.add_view(data)
+    image.setdefault("mimeType", kind)
 
 
 def _carry_image(image: Json, file: Path, source: Path, output: Path, stage: Path) -> None:
