@@ -5,17 +5,14 @@ import sys
 import time
 from collections.abc import Callable
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from sample.extension import installed
+
 automatic_weights = partial(bpy.ops.object.parent_set, type="ARMATURE_AUTO")
-
-
-def installed(module: str) -> Any:
-    return import_module(f"bl_ext.user_default.autoskin.{module}")
 
 
 def script_arguments() -> list[str]:

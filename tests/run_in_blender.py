@@ -3,8 +3,19 @@
 import importlib
 import sys
 
+
+class Deselection:
+    """Running no test is a failure, unless an option such as -k left them all out."""
+
+    happened = False
+
+    def pytest_deselected(self, items):
+        self.happened |= bool(items)
+
+
 library, *arguments = sys.argv[sys.argv.index("--") + 1 :]
 sys.path.append(library)
-pytest = importlib.import_module("pytest")
-if (code := pytest.main(arguments)) not in (pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+pytest, deselection = importlib.import_module("pytest"), Deselection()
+code = pytest.main(arguments, plugins=[deselection])
+if code != pytest.ExitCode.OK and not (code == pytest.ExitCode.NO_TESTS_COLLECTED and deselection.happened):
     raise RuntimeError(f"pytest ended with {code!r}")

@@ -1,16 +1,14 @@
 """Builds and inspects scenes in Blender."""
 
-import importlib
+from contextlib import suppress
+from pathlib import Path
 
 import bpy
 import numpy as np
 from shapes import LIMB, tube
 
 from sample.character import link
-
-
-def installed(module):
-    return importlib.import_module(f"bl_ext.user_default.autoskin.{module}")
+from sample.extension import installed
 
 
 def add_armature(bones=LIMB, name="Rig"):
@@ -41,6 +39,26 @@ def select(*objects, mode="OBJECT"):
     if objects:
         bpy.context.view_layer.objects.active = objects[-1]
         bpy.ops.object.mode_set(mode=mode)
+
+
+def click(correctives=False, **settings):
+    """As the panel's button does."""
+    cloth_settings = installed("core.correctives.job").ClothSettings(steps=40)
+    cloth = installed("blender.jobs.correctives").ClothOptions(cloth_settings) if correctives else None
+    targets = installed("blender.scene.targets").find_targets(bpy.context)
+    options = installed("blender.scene.character").Options(installed("core.job").Settings(**settings))
+    tasks = installed("blender.jobs.plan").plan_tasks(bpy.context, targets, options, cloth)
+    return installed("blender.jobs.runner").BackgroundRun(bpy.context, tasks)
+
+
+def children_of(process):
+    """On Linux."""
+    children = []
+    for path in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):  # it has just ended
+            if int(path.read_text().rpartition(")")[2].split()[1]) == process:
+                children.append(int(path.parent.name))
+    return children
 
 
 def select_vertices(obj, mask):
@@ -127,5 +145,5 @@ def _mesh_contents(obj):
         obj.vertex_groups.keys(),
         weights(obj, obj.vertex_groups.keys()).tolist(),
         keys and keys.key_blocks.keys(),
-        [curve.driver.expression for curve in drivers],
+        sorted((curve.data_path, curve.driver.expression) for curve in drivers),
     )

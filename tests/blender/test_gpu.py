@@ -1,9 +1,14 @@
 """The GPU provider, through software Vulkan where there is no GPU. The variables must be set before it loads."""
 
+import os
+import signal
+import tempfile
+import time
+
 import bpy
 import numpy as np
 import pytest
-from scenes import add_mesh, installed, select, weights
+from scenes import add_mesh, children_of, click, installed, select, weights
 from shapes import largest_difference, tube
 
 worker = installed("blender.jobs.tasks").worker
@@ -12,7 +17,9 @@ worker = installed("blender.jobs.tasks").worker
 @pytest.fixture
 def gpu(monkeypatch, tmp_path):
     monkeypatch.setenv("ORT_WEBGPU_EP_ALLOW_SOFTWARE_ADAPTER", "1")
-    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
+    monkeypatch.setattr(tempfile, "tempdir", tempfile.gettempdir())  # only the worker's own folders go in `tmp_path`
+    for name in ("XDG_RUNTIME_DIR", "TMPDIR"):
+        monkeypatch.setenv(name, str(tmp_path))
     if not (found := installed("core.network.devices").find_gpu()):
         pytest.skip("no Vulkan device")
     worker.stop()
@@ -27,14 +34,33 @@ def preferences():
     chosen.device = "AUTO"
 
 
-def test_the_gpu_gives_the_cpus_weights_and_is_named(limb, plain, gpu, preferences):
+def test_the_gpu_gives_the_cpus_weights_and_its_crash_loses_nothing(limb, plain, gpu, preferences, tmp_path):
     preferences.device = "GPU"
     bpy.ops.object.auto_skin()
     assert f"on the GPU ({gpu.name})" in installed("blender.ui.operators").status.message
     assert largest_difference(weights(limb), plain) < 3e-3
+
+    (process,) = children_of(worker.start().pid)
+    os.kill(process, signal.SIGSTOP)  # so that it dies with a job in hand
+    run = click(device="GPU")
+    while not (list(tmp_path.glob("autoskin-*/request")) or worker.done()):
+        time.sleep(0.01)
+    os.kill(process, signal.SIGKILL)
+    assert "on the CPU. The GPU failed" in run.advance(bpy.context)
+    assert (weights(limb) == plain).all()
+
+
+def test_the_preferences_name_the_device_without_waiting_for_it(gpu, preferences):
     module = installed("blender.ui.preferences")
-    for preferences.device, name in (("AUTO", f"GPU ({gpu.name})"), ("CPU", "CPU")):
-        assert module.describe_device(module.preferred_settings(bpy.context)) == f"In use: {name}."
+    for preferences.device, name in (("AUTO", f"CPU, and GPU ({gpu.name}) where it is quicker"), ("CPU", "CPU")):
+        settings, before = module.preferred_settings(bpy.context), children_of(os.getpid())
+        module.warm_worker(settings)
+        assert module.probe.describe(settings).startswith("Checking")
+        assert children_of(os.getpid()) == before  # drawing started nothing
+        while wait := module.probe._poll():  # timers do not run in the background
+            time.sleep(wait)
+        assert module.probe.describe(settings) == f"In use: {name}."
+        assert children_of(os.getpid()) == before
 
 
 @pytest.mark.parametrize("kind", ["skinning", "garments"])
@@ -47,7 +73,7 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
     monkeypatch.setattr(worker, "submit", lambda *call: jobs.append(call) or submit(*call))
     monkeypatch.setattr(network.Network, "run", lambda *call: runs.append(call) or run(*call))
     bpy.ops.object.auto_skin() if kind == "skinning" else bpy.ops.object.auto_skin_correctives(refine=False)
-    ((function, job),) = jobs
+    function, job = jobs[-1]
     function(job)  # here, where its inputs can be seen
     ((loaded, inputs, _),) = runs
 
@@ -57,16 +83,3 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
     on_gpu = session.run(None, {entry.name: inputs[entry.name] for entry in session.get_inputs()})[0]
     on_cpu = run(loaded, inputs, "CPU").values
     assert largest_difference(on_gpu, on_cpu) < 1e-3 * np.abs(on_cpu).max()
-
-
-def test_a_crash_before_the_network_has_run_falls_back_to_the_cpu(limb, plain, monkeypatch):
-    tasks = installed("blender.jobs.tasks")
-    monkeypatch.setattr(tasks.NetworkTask, "gpu_crashed", False)
-    worker.stop()
-    targets = installed("blender.scene.targets").find_targets(bpy.context)
-    task = tasks.SkinTask(targets, installed("blender.scene.character").Options())
-    run = installed("blender.jobs.runner").BackgroundRun(bpy.context, [task])
-    worker.start().kill()
-    assert run.advance(bpy.context) is None  # the window stays alive while it runs again
-    assert "the CPU does the work" in run.advance(bpy.context)
-    assert (weights(limb) == plain).all()

@@ -4,35 +4,19 @@ import resource
 import subprocess
 import sys
 import time
+from dataclasses import replace
+from unittest.mock import Mock
 
 import bpy
 import numpy as np
 import pytest
-from scenes import add_mesh, installed, link, paint, select, snapshot, weights
+from scenes import add_mesh, click, installed, link, paint, rest_points, select, snapshot, weights
 from shapes import tube
 
 AutoSkinError = installed("core.errors").AutoSkinError
 worker = installed("blender.jobs.tasks").worker
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="caps memory with prlimit")
 SLEEVE = tube(0.13, (0, 0, 0.2), (0, 0, 1), rings=17, sides=16, capped=False)
-
-
-@pytest.fixture(autouse=True)
-def no_remembered_crash(monkeypatch):
-    monkeypatch.setattr(installed("blender.jobs.tasks").NetworkTask, "gpu_crashed", False)
-
-
-def click(correctives=False):
-    """As the panel's button does."""
-    cloth = installed("blender.jobs.correctives").ClothOptions(
-        installed("core.correctives.job").ClothSettings(steps=40)
-    )
-    targets, options = (
-        installed("blender.scene.targets").find_targets(bpy.context),
-        installed("blender.scene.character").Options(),
-    )
-    tasks = installed("blender.jobs.plan").plan_tasks(bpy.context, targets, options, cloth if correctives else None)
-    return installed("blender.jobs.runner").BackgroundRun(bpy.context, tasks)
 
 
 def fail_on_call(monkeypatch, module, name, number, error):
@@ -56,13 +40,15 @@ def test_a_failure_halfway_through_writing_weights(rig, limb, plain, monkeypatch
     twin.parent = link("Holder", None)
     follower = twin.parent.driver_add("location", 0).driver.variables.new().targets[0]
     follower.id_type, follower.id = "KEY", limb.data.shape_keys
-    before = snapshot()
+    limb.data.asset_mark()
+    before, mesh, key = snapshot(), limb.data, limb.data.shape_keys.key_blocks[1]
     with monkeypatch.context() as patch:
         fail_on_call(patch, "blender.jobs.tasks", "bind", 3, MemoryError())
         with pytest.raises(RuntimeError, match="not enough memory"):
             bpy.ops.object.auto_skin()
     assert snapshot() == before
-    assert limb.data.use_fake_user
+    assert (limb.data, limb.data.shape_keys.key_blocks[1]) == (mesh, key)
+    assert mesh.use_fake_user and mesh.asset_data
     assert follower.id == limb.data.shape_keys
     bpy.ops.object.auto_skin()
     assert np.abs(weights(limb) - plain).mean() < 0.05
@@ -79,6 +65,43 @@ def test_a_failure_among_the_keys_also_takes_back_the_weights_and_the_mirror(rig
     assert bpy.data.objects["Half"].modifiers["Halves"].use_clip
 
 
+def test_a_failed_rerun_puts_the_old_keys_back_among_the_users_own(rig, limb, monkeypatch):
+    def keys():
+        blocks = sleeve.data.shape_keys.key_blocks
+        return [(key.name, key.mute, key.slider_min, [tuple(point.co) for point in key.data]) for key in blocks]
+
+    sleeve = add_mesh(SLEEVE, "Sleeve")
+    bpy.ops.object.auto_skin(correctives=True, refine=False)
+    own = sleeve.shape_key_add(name="Own", from_mix=False)
+    own.data[3].co.x += 0.01
+    sleeve.data.shape_keys.key_blocks[2].data[5].co.y += 0.02
+    select(sleeve)
+    before, old_keys, points = snapshot()["Sleeve"], keys(), rest_points(sleeve)
+    with monkeypatch.context() as patch:
+        fail_on_call(patch, "blender.jobs.correctives", "add_key", 2, OSError("a fault"))
+        with pytest.raises(RuntimeError, match="a fault"):
+            bpy.ops.object.auto_skin_correctives(refine=False)
+    assert (keys(), snapshot()["Sleeve"]) == (old_keys, before)
+    assert (rest_points(sleeve) == points).all()
+    assert sleeve.data.shape_keys.key_blocks[-1] == own
+    bpy.ops.object.auto_skin_correctives_remove()  # which still knows its own from the edited one
+    assert len(keys()) == 3
+
+
+@pytest.mark.parametrize("factor", [np.nan, 0, 2, -1])
+def test_an_invalid_result_is_not_written(limb, monkeypatch, factor):
+    def spoiled():
+        result = real()
+        factors = np.where(np.arange(len(result.weights)) == 7, factor, 1)[:, None]
+        return replace(result, weights=result.weights.scaled(factors))
+
+    real, before = worker.result, snapshot()
+    monkeypatch.setattr(worker, "result", spoiled)
+    with pytest.raises(RuntimeError, match=r"The result .* nothing was changed"):
+        bpy.ops.object.auto_skin()
+    assert snapshot() == before
+
+
 def test_a_click_of_several_steps_changes_nothing_until_the_last(rig, limb):
     add_mesh(SLEEVE, "Sleeve")
     before, run = snapshot(), click(correctives=True)
@@ -90,23 +113,26 @@ def test_a_click_of_several_steps_changes_nothing_until_the_last(rig, limb):
     assert len(bpy.data.meshes) == 2
 
 
-@pytest.mark.parametrize("stage", ["Starting", "Cleaning", "Measuring", "Running", "Finishing"])
+@pytest.mark.parametrize("stage", [0, 0.3, 0.7])
 @pytest.mark.parametrize("end", ["cancel", "kill"])
 def test_an_end_at_any_stage(rig, stage, end):
     dense = add_mesh(tube(rings=200, sides=200))
     before, run = snapshot(), click()
-    while not (worker.progress()[1].startswith(stage) or worker.done()):
+    while not (worker.progress()[0] >= stage or worker.done()):
         pass
+    process, folder = worker.start(), worker._folder
     if end == "cancel":
-        worker.stop()
-        assert snapshot() == before
+        cancelling = installed("blender.ui.operators").TaskOperator.cancel
+        cancelling(Mock(), Mock(window_manager=Mock(windows=[])))
+        assert process.poll() is not None
+        assert not (worker.busy or folder.exists())
     else:
-        worker.start().kill()
+        process.kill()
         try:
-            run.advance(bpy.context) or run.advance(bpy.context)  # it may have finished, or run again on the CPU
+            run.advance(bpy.context)  # it may have finished
             assert weights(dense).sum(1) == pytest.approx(1)
         except AutoSkinError as error:
-            assert "ended early" in str(error)
+            assert "It was killed" in str(error)
             assert snapshot() == before
     assert bpy.ops.object.auto_skin() == {"FINISHED"}
 
@@ -178,6 +204,18 @@ bpy.ops.object.auto_skin()
 """
     command = [bpy.app.binary_path, "-b", tmp_path / "in.blend", "--python-expr", script]
     assert message in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+@pytest.mark.parametrize("density", [20, 120])
+def test_one_weight_painted_during_a_click_is_kept(rig, density):
+    obj = add_mesh(tube(rings=density, sides=density))
+    bpy.ops.object.auto_skin()
+    assert "Skinned" in click().advance(bpy.context)
+    run = click()
+    obj.vertex_groups["lower"].add([0], 0.75, "REPLACE")
+    with pytest.raises(AutoSkinError, match="meanwhile"):
+        run.advance(bpy.context)
+    assert weights(obj)[0, 1] == 0.75
 
 
 def test_weights_painted_during_a_long_click_are_kept(rig, limb, plain):

@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 
 sys.path.extend(map(str, Path(__file__).parents[1:3]))
-from scenes import add_armature, add_mesh, installed, weights
+from scenes import add_armature, add_mesh, children_of, installed, weights
 
 MODULE = "bl_ext.user_default.autoskin"
 
@@ -21,15 +21,8 @@ def traces():
         "types": [name for name in dir(bpy.types) if "auto_skin" in name],
         "properties": [kind for kind in (bpy.types.Scene, bpy.types.Object) if "auto_skin" in kind.bl_rna.properties],
         "files": list(Path(tempfile.gettempdir()).glob("autoskin*")),
-        "processes": [path for path in Path("/proc").glob("[0-9]*/stat") if _parent_of(path) == os.getpid()],
+        "processes": children_of(os.getpid()),
     }
-
-
-def _parent_of(stat):
-    try:
-        return int(stat.read_text().rpartition(")")[2].split()[1])
-    except OSError:
-        return None
 
 
 def skins():

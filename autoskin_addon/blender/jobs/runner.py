@@ -27,19 +27,18 @@ class BackgroundRun:
         self._pending = tasks
         worker.start()
         with _changing(context, []):
-            tasks[0].start(context, watch_weights=len(tasks) > 1)
+            tasks[0].start(context)
 
     def advance(self, context: Context) -> str | None:
         """For when the worker is done. Says what was done, or None if it has been given more to do."""
-        if not self._pending[0].collect():
-            return None
+        self._pending[0].collect()
         self._answered.append(self._pending.pop(0))
         # A task reads what the earlier ones wrote, so they are rehearsed for it.
         with _changing(context, self._answered, keep=not self._pending) as protect:
             messages = [task.commit(context, protect) for task in self._answered]
             if not self._pending:
                 return " ".join(messages)
-            self._pending[0].start(context, watch_weights=True)
+            self._pending[0].start(context)
         return None
 
 

@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 import bpy
@@ -17,17 +17,19 @@ from bpy.types import Context, Scene
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Result
-from ...core.network.runtime import NETWORK_STAGE
 from ...core.pipeline import skin
 from ...core.weights.checking import find_faults
-from ...worker import STARTING, Worker, WorkerDiedError
+from ...worker import Worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
+from ..scene.group_users import GroupUsers
 from ..scene.mirrors import choose_swaps, live_mirrors
+from ..scene.parenting import keeps_parent, reparent
 from ..scene.selection import select_vertices
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
 from ..scene.write import make_single_user, write_weights
+from .validation import check_finite, check_weights
 
 worker = Worker()
 
@@ -84,73 +86,56 @@ class Task(ABC):
         armature, *meshes = (objects[name] for name in self._names)
         return Targets(armature, meshes)
 
+    def check(self, arguments: tuple[Any, ...], result: Any) -> None:
+        """Raises if the result must not be written."""
+        check_finite(result)
+
+    def reads_weights(self, arguments: tuple[Any, ...]) -> bool:
+        """Whether the arguments hold all the weights that `apply` depends on or overwrites."""
+        return not self.changes_meshes
+
     def run(self, context: Context, before_writing: Callable[[], None]) -> str:
         gathered = self._gather(context)
-        self._submit(self.arguments(context, gathered))
-        while not self.collect():
-            pass
+        arguments = self.arguments(context, gathered)
+        self.check(arguments, result := worker.call(self.function, *arguments))
         before_writing()
-        return self.apply(context, gathered, self._result)
+        return self.apply(context, gathered, result)
 
-    def start(self, context: Context, watch_weights: bool) -> None:
-        """Weights are slow to read, so they are watched only where there is time to paint."""
-        gathered, self._watch_weights = self._gather(context), watch_weights
-        self._submit(arguments := self.arguments(context, gathered))
-        self._asked, self._frame = self._state(gathered, arguments), context.scene.frame_current
+    def start(self, context: Context) -> None:
+        gathered = self._gather(context)
+        worker.submit(self.function, *(arguments := self.arguments(context, gathered)))
+        try:  # while the worker computes
+            self._asked, self._frame = self._state(gathered, arguments), context.scene.frame_current
+        except BaseException:
+            worker.stop()
+            raise
 
-    def collect(self) -> bool:
-        """False if the work has been handed over anew."""
+    def collect(self) -> None:
         self._result = worker.result()
-        return True
 
     def commit(self, context: Context, before_writing: Callable[[], None]) -> str:
         with _at_frame(context.scene, self._frame):
             gathered = self._gather(context)
-            if self._state(gathered, self.arguments(context, gathered)) != self._asked:
-                raise AutoSkinError("The character was edited meanwhile, so nothing was changed. Click again.")
+            if self._state(gathered, arguments := self.arguments(context, gathered)) != self._asked:
+                raise AutoSkinError(
+                    "The character or its weights were edited meanwhile, so nothing was changed. Click again."
+                )
+            self.check(arguments, self._result)
             before_writing()
             return self.apply(context, gathered, self._result)
 
     def _state(self, gathered: Gathered, arguments: tuple[Any, ...]) -> bytes:
-        return _fingerprint((arguments, self._watch_weights and gathered.read_weights()))
-
-    def _submit(self, arguments: tuple[Any, ...]) -> None:
-        worker.submit(self.function, *arguments)
+        return _fingerprint((arguments, None if self.reads_weights(arguments) else gathered.read_weights()))
 
     def _gather(self, context: Context) -> Gathered:
         context.view_layer.update()
         return gather_character(context, self.targets(context))
 
 
-class NetworkTask(Task):
-    """Its one argument is a job whose settings name a device."""
-
-    gpu_crashed = False  # since Blender started
-
-    def _submit(self, arguments: tuple[Any, ...]) -> None:
-        (self._job,) = arguments
-        self._avoids_gpu = NetworkTask.gpu_crashed and self._job.settings.device != "CPU"
-        device = "CPU" if self._avoids_gpu else self._job.settings.device
-        worker.submit(self.function, replace(self._job, settings=replace(self._job.settings, device=device)))
-
-    def collect(self) -> bool:
-        try:
-            super().collect()
-        except WorkerDiedError as error:
-            # A crash before the first stage is that of the warm-up, which also tries the GPU.
-            if self._avoids_gpu or self._job.settings.device == "CPU" or error.stage not in (STARTING, NETWORK_STAGE):
-                raise
-            NetworkTask.gpu_crashed = True
-            self._submit((self._job,))
-            return False
-        if self._avoids_gpu:
-            self._result.notes.append(
-                "The background process crashed, so the CPU does the work until Blender restarts."
-            )
-        return True
+NetworkTask = Task
 
 
-class SkinTask(NetworkTask):
+class SkinTask(Task):
     function = staticmethod(skin)
 
     def __init__(self, targets: Targets, options: Options) -> None:
@@ -159,20 +144,32 @@ class SkinTask(NetworkTask):
         self._options = options
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
+        armature, objects = gathered.targets.armature, set(gathered.targets.meshes)
         for obj in gathered.targets.meshes:
-            check_bindable(obj, gathered.targets.armature)
+            check_bindable(obj, armature)
+        self._keep_parents = [keeps_parent(obj, armature, objects) for obj in gathered.targets.meshes]
         return (gather_job(context, gathered, self._options),)
+
+    def check(self, arguments: tuple[Any, ...], result: Result) -> None:
+        check_weights(arguments[0], result)
+
+    def reads_weights(self, arguments: tuple[Any, ...]) -> bool:
+        return arguments[0].edit is not None
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes
         swaps = {
             obj: choose_swaps(obj.name, mesh, result.weights[rows], armature) for obj, mesh, rows in gathered.each()
         }
-        copied, written = make_single_user(objects), 0
-        for (obj, mesh, rows), rest in zip(gathered.each(), rest_matrices(context, armature, objects), strict=True):
+        copied, written, users = make_single_user(objects), 0, GroupUsers()
+        kept = list(compress(objects, self._keep_parents))
+        rests = rest_matrices(context, armature, objects)
+        for (obj, mesh, rows), rest, keep in zip(gathered.each(), rests, self._keep_parents, strict=True):
             own = rows[: mesh.own_count]
-            write_weights(obj, armature, result.weights[own], result.changed[own])
-            bind(obj, armature, rest)
+            write_weights(obj, armature, result.weights[own], result.changed[own], users)
+            if not keep:
+                reparent(obj, armature, rest)
+            bind(obj, armature)
             for mirror, swap in zip(live_mirrors(obj), swaps[obj], strict=True):
                 mirror.use_mirror_vertex_groups = swap
             written += int(result.changed[own].sum())
@@ -183,6 +180,8 @@ class SkinTask(NetworkTask):
             sentences.append(f"Followed {quoted([bpy.data.objects[name] for name in result.body])}.")
         if copied:
             sentences.append(f"Made {quoted(copied)} single-user.")
+        if kept:
+            sentences.append(f"Kept the parent of {quoted(kept)}, which moves or shapes it.")
         if corrected := [obj for obj in objects if our_keys(obj)]:
             sentences.append(f"The correctives of {quoted(corrected)} were fitted to the old weights.")
         return " ".join(sentences + result.notes)

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import bpy
-from bpy.types import Action, AnimData, FCurve, NlaStrip, Object
+from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, Object
 
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"')
 
@@ -16,6 +16,15 @@ def action_curves(action: Action) -> list[FCurve]:
 def actions_of(armature: Object) -> list[Action]:
     """Those that mostly animate bones that it has."""
     return [action for action in bpy.data.actions if _fit(action_curves(action), armature) > 0]
+
+
+def animated_paths(block: ID | None) -> set[str]:
+    """Those that its action, NLA strips or drivers set."""
+    if not (animation := block and block.animation_data):
+        return set()
+    actions = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
+    curves = [curve for action in actions if action for curve in action_curves(action)]
+    return {curve.data_path for curve in (*curves, *animation.drivers)}
 
 
 def assign_action(armature: Object, action: Action) -> None:

@@ -1,10 +1,9 @@
-"""Binds a mesh to its armature: the parent, and the Armature modifier in its place."""
+"""Binds a mesh to its armature: one Armature modifier, in its place in the stack."""
 
 from bpy.types import Modifier, Object
-from mathutils import Matrix
 
 from ...core.errors import AutoSkinError
-from .targets import armatures_of, bone_constraints
+from .targets import armatures_of, bone_constraints, is_superseded_by
 
 # These put the surface far from the mesh's own vertices, which are all that can have weights.
 REPEATING = {"ARRAY", "SCREW", "CURVE"}
@@ -32,9 +31,7 @@ def check_bindable(obj: Object, armature: Object) -> None:
             )
 
 
-def bind(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
-    """Parents the mesh where it stands, and gives it one Armature modifier for this armature."""
-    _parent(obj, armature, rest_matrix)
+def bind(obj: Object, armature: Object) -> None:
     stack = obj.modifiers
     existing = [m for m in stack if m.type == "ARMATURE" and _is_superseded(m, armature)]
     modifier = max(existing, key=lambda m: (m.object == armature, m.object is not None), default=None)
@@ -49,17 +46,17 @@ def bind(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
         # A modifier that the user placed stays, unless a mirror would copy its deformation to the other side.
         if other.type == "MIRROR" or (not existing and _shapes_the_rest_pose(other)):
             earliest = place + 1
-    place = stack.find(modifier.name)
-    if place < earliest or not existing:
-        stack.move(place, earliest)
+    if stack.find(modifier.name) < earliest or not existing:
+        # Only a pinned modifier can follow a pinned one.
+        if any(other.use_pin_to_last for other in [m for m in stack if m != modifier][:earliest]):
+            modifier.use_pin_to_last = True
+        stack.move(stack.find(modifier.name), earliest)
 
 
 def _is_superseded(modifier: Modifier, armature: Object) -> bool:
-    """A rig with much the same bones reads the same groups, and the two would each move the mesh."""
     if modifier.object in (armature, None):
         return True
-    theirs = [bone.name for bone in modifier.object.data.bones if bone.use_deform]
-    return not modifier.vertex_group and sum(name in armature.data.bones for name in theirs) > len(theirs) / 2
+    return not modifier.vertex_group and is_superseded_by(modifier.object, armature)
 
 
 def _shapes_the_rest_pose(modifier: Modifier) -> bool:
@@ -72,23 +69,3 @@ def _needs_the_pose(modifier: Modifier, armature: Object) -> bool:
     return modifier.type in SIMULATING or (
         modifier.type == "SHRINKWRAP" and bool(target) and armature in armatures_of(target)
     )
-
-
-def _parent(obj: Object, armature: Object, rest_matrix: Matrix) -> None:
-    if obj.parent == armature and obj.parent_type == "OBJECT":
-        return
-    if any(c.type == "CHILD_OF" and c.enabled and c.target == armature for c in obj.constraints):
-        return
-    ancestor = armature
-    while ancestor := ancestor.parent:
-        if ancestor == obj:
-            return
-    # The object's own channels stay as they are, so that its animation and constraints still hold.
-    if not obj.parent:
-        frame = Matrix.Identity(4)
-    elif obj.constraints and obj.parent_type != "BONE":
-        frame = obj.parent.matrix_world @ obj.matrix_parent_inverse
-    else:
-        frame = rest_matrix @ obj.matrix_basis.inverted_safe()
-    obj.parent, obj.parent_type = armature, "OBJECT"
-    obj.matrix_parent_inverse = armature.matrix_world.inverted_safe() @ frame

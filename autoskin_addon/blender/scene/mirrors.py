@@ -1,6 +1,8 @@
 """A live Mirror modifier: the half that exists is skinned as part of the whole."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import product
 
 import bpy
@@ -11,7 +13,9 @@ from mathutils import Matrix
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array, transform
 from ...core.weights.influences import Influences
-from .read import bone_numbers, read_geometry
+from .evaluation import evaluated_mesh, stand_in
+from .read import bone_numbers, read_attribute, read_geometry
+from .targets import deformed_by_parent
 
 
 @dataclass(frozen=True)
@@ -34,12 +38,13 @@ class WholeMesh:
     def repeat(self, values: Array) -> Array:
         return np.tile(values, len(self.reflections))
 
-    def repeat_weights(
-        self, weights: Influences, armature: Object, swaps: tuple[bool, ...] | None = None
-    ) -> Influences:
-        flips = self.flips(swaps)
-        swapped = weights.renumbered(flipped_bones(armature)) if any(flips) else weights
-        return Influences.stack([swapped if flip else weights for flip in flips])
+    def repeat_weights(self, weights: Influences, armature: Object) -> Influences:
+        return _repeat_weights(weights, armature, self.flips())
+
+
+def _repeat_weights(weights: Influences, armature: Object, flips: Sequence[bool]) -> Influences:
+    swapped = weights.renumbered(flipped_bones(armature)) if any(flips) else weights
+    return Influences.stack([swapped if flip else weights for flip in flips]) if len(flips) > 1 else weights
 
 
 def live_mirrors(obj: Object) -> list[Modifier]:
@@ -48,6 +53,8 @@ def live_mirrors(obj: Object) -> list[Modifier]:
 
 def read_whole_mesh(obj: Object, world: Matrix) -> WholeMesh:
     (vertices, triangles), mirrors = read_geometry(obj, world), live_mirrors(obj)
+    if deformed_by_parent(obj) and obj.parent.type != "ARMATURE":
+        vertices = transform(np.array(world), _shaped_by_parent(obj, world))
     reflections = np.zeros((1, len(mirrors)), int)
     for number, modifier in enumerate(mirrors):
         frame = np.array(modifier.mirror_object.matrix_world if modifier.mirror_object else world)
@@ -57,6 +64,15 @@ def read_whole_mesh(obj: Object, world: Matrix) -> WholeMesh:
             vertices = np.vstack([vertices, transform(reflection, vertices)])
             reflections = np.vstack([reflections, reflections + (np.arange(len(mirrors)) == number)])
     return WholeMesh(vertices, triangles, reflections, tuple(m.use_mirror_vertex_groups for m in mirrors))
+
+
+def _shaped_by_parent(obj: Object, world: Matrix) -> Array:
+    """A lattice or curve parent acts before every modifier, so the bones meet the shape that it gives."""
+    with stand_in(obj.data) as bare:
+        bare.parent, bare.parent_type, bare.track_axis = obj.parent, obj.parent_type, obj.track_axis
+        bare.matrix_parent_inverse = obj.parent.matrix_world.inverted_safe() @ world
+        bare.show_only_shape_key = True  # the first, which is the basis
+        return read_attribute(evaluated_mesh(bare).vertices, "co", np.float32, 3)
 
 
 def flipped_bones(armature: Object) -> Array:
@@ -72,17 +88,20 @@ def choose_swaps(name: str, mesh: WholeMesh, weights: Influences, armature: Obje
     if not mesh.swaps:
         return ()
     count, own = len(armature.data.bones), weights[: mesh.own_count]
-    wanted = weights.dense(count)
+    found = np.where(weights.weights > 0, weights.bones, -1)
 
-    def misplaced(swaps: tuple[bool, ...]) -> Array:
-        """(vertices, bones): weight that the images would get where it has no business."""
-        return mesh.repeat_weights(own, armature, swaps).dense(count) * (wanted == 0)
+    @cache
+    def misplaced(flips: tuple[bool, ...]) -> Array:
+        """For each bone, the weight that the images would get where none was found for it."""
+        given = _repeat_weights(own, armature, flips)
+        stray = ~(given.bones[:, :, None] == found[:, None]).any(2)
+        return np.bincount(given.bones[stray], given.weights[stray], count)
 
     choices = [mesh.swaps, *product((True, False), repeat=len(mesh.swaps))]
-    best = min(choices, key=lambda swaps: round(misplaced(swaps).sum() / len(wanted), 3))
+    best = min(choices, key=lambda swaps: round(misplaced(tuple(mesh.flips(swaps))).sum() / len(weights), 3))
     # Sides that are not quite alike misplace a little of many bones, and a missing twin all of one.
-    wrong = misplaced(best).sum(0)
-    wrong *= (wrong > 0.01 * mesh.own_count) & (wrong > 0.8 * own.dense(count).sum(0))
+    wrong, totals = misplaced(tuple(mesh.flips(best))), np.bincount(own.bones.ravel(), own.weights.ravel(), count)
+    wrong = wrong * ((wrong > 0.01 * mesh.own_count) & (wrong > 0.8 * totals))
     if wrong.any():
         bone = armature.data.bones[int(wrong.argmax())].name
         raise AutoSkinError(

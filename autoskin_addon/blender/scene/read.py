@@ -6,6 +6,11 @@ from mathutils import Matrix
 
 from ...core.geometry.arrays import Array, transform
 from ...core.weights.influences import Influences
+from .evaluation import group_values
+
+# What reading weights costs, in seconds. Only the ratios matter.
+LOOP_COST_PER_VERTEX = 4e-6
+BULK_COST, BULK_COST_PER_CELL = 6e-3, 8e-9
 
 
 def read_attribute(items: object, name: str, dtype: type, width: int = 1) -> Array:
@@ -44,28 +49,52 @@ def read_geometry(obj: Object, world: Matrix) -> tuple[Array, Array]:
     return vertices, corner_vertices[read_attribute(mesh.loop_triangles, "loops", np.int32, 3)]
 
 
-def read_weights(obj: Object, columns: dict[str, int]) -> Influences:
-    """The weights of the groups that `columns` names, numbered as it says."""
-    count = len(obj.data.vertices)
-    column_of = {group.index: columns[group.name] for group in obj.vertex_groups if group.name in columns}
-    entries = [
-        (row, column_of[entry.group], entry.weight)
-        for row, vertex in enumerate(obj.data.vertices if column_of else ())
-        for entry in vertex.groups
-        if entry.group in column_of
-    ]
-    if not entries:
+def read_weights(obj: Object, columns: dict[str, int], rows: Array | None = None) -> Influences:
+    """The weights of the groups that `columns` names, numbered as it says: of every vertex, or of those in `rows`."""
+    count = len(obj.data.vertices if rows is None else rows)
+    places, bones, values = read_cells(obj, columns, rows)
+    if not len(places):
         return Influences.empty(count)
-    rows, bones, values = np.array(entries).T
-    rows = rows.astype(int)
-    slots = np.arange(len(rows)) - np.searchsorted(rows, rows)
-    weights = Influences(np.zeros((count, slots.max() + 1), np.int32), np.zeros((count, slots.max() + 1), np.float32))
-    weights.bones[rows, slots], weights.weights[rows, slots] = bones, values
+    order = np.argsort(places, kind="stable")
+    places, counts = places[order], np.bincount(places, minlength=count)
+    cells = places * counts.max() + np.arange(len(places)) - (counts.cumsum() - counts)[places]
+    weights = Influences(np.zeros((count, counts.max()), np.int32), np.zeros((count, counts.max()), np.float32))
+    weights.bones.ravel()[cells], weights.weights.ravel()[cells] = bones[order], values[order]
     return weights
 
 
+def read_cells(obj: Object, columns: dict[str, int], rows: Array | None = None) -> tuple[Array, Array, Array]:
+    """The same weights, flat: each one's place in `rows`, its column and its value, which is never 0."""
+    mesh, names = obj.data, obj.vertex_groups.keys()
+    column_of = {index: columns[name] for index, name in enumerate(names) if name in columns}
+    loop_cost = LOOP_COST_PER_VERTEX * len(mesh.vertices if rows is None else rows) * bool(column_of)
+    in_bulk = BULK_COST + BULK_COST_PER_CELL * len(mesh.vertices) * len(column_of) < loop_cost
+    # An attribute hides a group of the same name from Geometry Nodes.
+    if in_bulk and not mesh.is_editmode and columns.keys().isdisjoint(mesh.attributes.keys()):
+        places, values = [], []
+        for column in group_values(mesh, [names[index] for index in column_of]):
+            wanted = column if rows is None else column[rows]
+            places.append(np.flatnonzero(wanted != 0))
+            values.append(wanted[places[-1]])
+        bones = np.repeat(np.array(list(column_of.values()), np.int32), list(map(len, places)))
+        return np.concatenate(places), bones, np.concatenate(values)
+
+    vertices = mesh.vertices if rows is None else map(mesh.vertices.__getitem__, rows.tolist())
+    cells = [
+        (place, column_of[entry.group], entry.weight)
+        for place, vertex in enumerate(vertices if column_of else ())
+        for entry in vertex.groups
+        if entry.group in column_of
+    ]
+    table = np.array(cells).reshape(-1, 3)
+    table = table[table[:, 2] != 0]
+    return table[:, 0].astype(np.int64), table[:, 1].astype(np.int32), table[:, 2].astype(np.float32)
+
+
 def read_group_mask(obj: Object, name: str) -> Array:
-    return read_weights(obj, {name: 0}).totals > 0
+    mask = np.zeros(len(obj.data.vertices), bool)
+    mask[read_cells(obj, {name: 0})[0]] = True
+    return mask
 
 
 def read_selection(obj: Object) -> Array:

@@ -4,9 +4,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import bmesh
 import bpy
-from bpy.types import Key, Mesh, Modifier, Object
+import numpy as np
+from bpy.types import FCurve, Key, Mesh, Object
 from mathutils import Matrix
+
+from .read import read_attribute
 
 CHANGED_MODIFIERS = {"ARMATURE", "MIRROR"}
 CHANGED_SETTINGS = ("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "active_shape_key_index")
@@ -18,20 +22,87 @@ class _ObjectState:
     def __init__(self, obj: Object) -> None:
         self.obj, self.mesh = obj, obj.data
         self.settings = {name: _copied(getattr(obj, name)) for name in CHANGED_SETTINGS}
-        self.modifiers = {modifier.name: (modifier.type, _settings_of(modifier)) for modifier in obj.modifiers}
+        self.modifiers = {
+            modifier.name: (modifier.type, _settings_of(modifier) if modifier.type in CHANGED_MODIFIERS else {})
+            for modifier in obj.modifiers
+        }
 
-    def restore(self) -> None:
-        obj, stack = self.obj, self.obj.modifiers
-        if (copy := obj.data) != self.mesh:
-            obj.data = self.mesh
+    def restore_mesh(self) -> None:
+        if (copy := self.obj.data) != self.mesh:
+            self.obj.data = self.mesh
             bpy.data.meshes.remove(copy)
+
+    def restore_settings(self) -> None:
+        stack = self.obj.modifiers
         for modifier in [modifier for modifier in stack if modifier.name not in self.modifiers]:
             stack.remove(modifier)
-        for place, (name, (kind, settings)) in enumerate(self.modifiers.items()):
+        for name, (kind, settings) in self.modifiers.items():
             _assign(stack.get(name) or stack.new(name, kind), settings)
+        for place, name in enumerate(self.modifiers):
             if stack.find(name) != place:
                 stack.move(stack.find(name), place)
-        _assign(obj, self.settings)
+        _assign(self.obj, self.settings)
+
+
+class _MeshState:
+    """Restores a mesh in place, so that its asset mark, its other users and scripts' references to it all survive."""
+
+    def __init__(self, obj: Object) -> None:
+        self.obj, self.backup = obj, obj.data.copy()  # Blender shares the arrays until one side changes
+        self.groups = [(group.name, group.lock_weight) for group in obj.vertex_groups]
+        self.active_group = obj.vertex_groups.active_index
+        keys = obj.data.shape_keys
+        self.key_addresses = [key.as_pointer() for key in keys.key_blocks] if keys else []
+
+    def restore(self) -> None:
+        self._restore_groups()
+        if not self.key_addresses:
+            self.obj.shape_key_clear()
+        shape = bmesh.new()
+        shape.from_mesh(self.backup)
+        for layer in shape.verts.layers.shape.values():
+            shape.verts.layers.shape.remove(layer)
+        shape.to_mesh(self.obj.data)
+        shape.free()
+        if self.key_addresses:
+            self._restore_keys(self.backup.shape_keys)
+            _restore_drivers(self.obj.data.shape_keys, self.backup.shape_keys)
+        self.obj.data.update()
+
+    def _restore_groups(self) -> None:
+        """Their names. The weights come with the geometry."""
+        groups = self.obj.vertex_groups
+        while groups.keys() != [name for name, _ in self.groups[: len(groups)]]:
+            groups.remove(groups[-1])
+        for name, locked in self.groups:
+            (groups.get(name) or groups.new(name=name)).lock_weight = locked
+        if self.groups:
+            groups.active_index = self.active_group
+
+    def _restore_keys(self, saved: Key) -> None:
+        obj = self.obj
+        present = {key.as_pointer(): key for key in obj.data.shape_keys.key_blocks} if obj.data.shape_keys else {}
+        blocks = [present.pop(address, None) for address in self.key_addresses]
+        for added in present.values():
+            obj.shape_key_remove(added)
+        blocks = [block or obj.shape_key_add(from_mix=False) for block in blocks]
+        keys = obj.data.shape_keys
+        if list(keys.key_blocks) != blocks:
+            for block in blocks:
+                obj.active_shape_key_index = keys.key_blocks.find(block.name)
+                with bpy.context.temp_override(object=obj):
+                    bpy.ops.object.shape_key_move(type="BOTTOM")
+        for _ in range(2):  # a name or a range may be free only once the others are set
+            for block, old in zip(blocks, saved.key_blocks, strict=True):
+                relative = blocks[saved.key_blocks.find(old.relative_key.name)]
+                _assign(block, _settings_of(old) | {"relative_key": relative})
+        for block, old in zip(blocks, saved.key_blocks, strict=True):
+            block.data.foreach_set("co", read_attribute(old.data, "co", np.float32, 3).ravel())
+        for name in list(keys.keys()):
+            if name not in saved:
+                del keys[name]
+        for name, value in saved.items():
+            keys[name] = value
 
 
 @contextmanager
@@ -44,51 +115,59 @@ def temporary_edit(objects: list[Object]) -> Iterator[None]:
         yield
     finally:
         for state in states:
-            state.restore()
+            state.restore_mesh()
+            state.restore_settings()
 
 
 @contextmanager
 def all_or_nothing(objects: list[Object]) -> Iterator[None]:
     """Whatever is done to the objects is dropped if it ends in an exception."""
-    states, backups = list(map(_ObjectState, objects)), {}
+    states = list(map(_ObjectState, objects))
+    meshes: dict[Mesh, _MeshState] = {}
     try:
-        for mesh in {obj.data for obj in objects}:
-            backups[mesh] = mesh.copy()  # Blender shares the arrays until one side changes
+        for obj in objects:
+            if obj.data not in meshes:
+                meshes[obj.data] = _MeshState(obj)
         yield
     except BaseException:
         for state in states:
-            state.restore()
-        for mesh, backup in backups.items():
-            _replace(mesh, backup)
+            state.restore_mesh()
+        for mesh in meshes.values():
+            mesh.restore()
+        for state in states:
+            state.restore_settings()
         raise
-    bpy.data.batch_remove(backups.values())
+    finally:
+        bpy.data.batch_remove([mesh.backup for mesh in meshes.values()])
 
 
-def _replace(mesh: Mesh, backup: Mesh) -> None:
-    keys, name, backup.use_fake_user = mesh.shape_keys, mesh.name, mesh.use_fake_user
-    keys_name = keys.name if keys and backup.shape_keys else ""
-    if keys_name:
-        _redirect_drivers(keys, backup.shape_keys)
-    mesh.user_remap(backup)
-    bpy.data.meshes.remove(mesh)
-    backup.name = name
-    if keys_name:
-        backup.shape_keys.name = keys_name
+def _restore_drivers(keys: Key, saved: Key) -> None:
+    """Those that still read the same are left alone."""
+    old = list(saved.animation_data.drivers) if saved.animation_data else []
+    # A copy's drivers point at the copy wherever the original's pointed at itself.
+    originals = {saved: keys, saved.user: keys.user}
+    for target in (target for curve in old for variable in curve.driver.variables for target in variable.targets):
+        if target.id in originals:
+            target.id = originals[target.id]
+    if not (old or keys.animation_data):
+        return
+    drivers = keys.animation_data_create().drivers
+    wanted, present = list(map(_describe, old)), list(map(_describe, drivers))
+    for curve, description in zip(list(drivers), present, strict=True):
+        if description not in wanted:
+            drivers.remove(curve)
+    for curve, description in zip(old, wanted, strict=True):
+        if description not in present:
+            drivers.from_existing(src_driver=curve)
 
 
-def _redirect_drivers(old: Key, new: Key) -> None:
-    """`user_remap` would also hand the new keys to the old mesh, which would take them along when it goes."""
-    for user in bpy.data.user_map(subset=[old])[old]:
-        for owner in (user, getattr(user, "node_tree", None)):
-            for curve in animation.drivers if (animation := getattr(owner, "animation_data", None)) else ():
-                for target in (target for variable in curve.driver.variables for target in variable.targets):
-                    if target.id == old:
-                        target.id = new
+def _describe(curve: FCurve) -> list[Any]:
+    variables = [(variable.name, list(map(_settings_of, variable.targets))) for variable in curve.driver.variables]
+    return [curve.data_path, curve.mute, curve.driver.expression, len(curve.keyframe_points), variables]
 
 
-def _settings_of(modifier: Modifier) -> dict[str, Any]:
-    properties = modifier.bl_rna.properties if modifier.type in CHANGED_MODIFIERS else ()
-    return {p.identifier: _copied(getattr(modifier, p.identifier)) for p in properties if not p.is_readonly}
+def _settings_of(owner: Any) -> dict[str, Any]:
+    return {p.identifier: _copied(getattr(owner, p.identifier)) for p in owner.bl_rna.properties if not p.is_readonly}
 
 
 def _copied(value: Any) -> Any:

@@ -52,7 +52,18 @@ def check_editable(meshes: list[Object]) -> None:
 
 def armatures_of(obj: Object) -> list[Object]:
     bound = [m.object for m in obj.modifiers if m.type == "ARMATURE" and m.object]
-    return bound + [obj.parent] if obj.parent and obj.parent_type == "ARMATURE" else bound
+    return bound + [obj.parent] if deformed_by_parent(obj) and obj.parent.type == "ARMATURE" else bound
+
+
+def deformed_by_parent(obj: Object) -> bool:
+    """By an armature, a lattice or a curve. Blender stores all three as one parent type, with two names."""
+    return bool(obj.parent) and obj.parent_type in ("ARMATURE", "LATTICE")
+
+
+def is_superseded_by(old: Object, armature: Object) -> bool:
+    """A rig with much the same bones reads the same groups, and the two would each move the mesh."""
+    theirs = [bone.name for bone in old.data.bones if bone.use_deform]
+    return sum(name in armature.data.bones for name in theirs) > len(theirs) / 2
 
 
 def generated_rig(armature: Object) -> Object | None:
@@ -90,11 +101,23 @@ def hangs_from_bone(obj: Object | None) -> bool:
     return bool(obj.parent and obj.parent_type == "BONE") or bool(bone_constraints(obj)) or hangs_from_bone(obj.parent)
 
 
+def _moves_with_pose(obj: Object | None) -> bool:
+    if obj is None:
+        return False
+    on_skin = bool(obj.parent and obj.parent_type.startswith("VERTEX") and armatures_of(obj.parent))
+    on_bone = bool(obj.parent and obj.parent_type == "BONE")
+    return on_skin or on_bone or any(_follows_bone(c) for c in obj.constraints) or _moves_with_pose(obj.parent)
+
+
+def _follows_bone(constraint: Constraint) -> bool:
+    return constraint.type == "ARMATURE" or bool(getattr(constraint, "subtarget", ""))
+
+
 def rest_matrices(context: Context, armature: Object, objects: list[Object]) -> list[Matrix]:
     """Where the objects are in the rest pose: one that hangs from a bone moves with it."""
     mirrors = [m.mirror_object for obj in objects for m in obj.modifiers if m.type == "MIRROR" and m.mirror_object]
     with _evaluated(context, [armature, *objects, *mirrors]):
-        if armature.data.pose_position == "REST" or not any(map(hangs_from_bone, objects)):
+        if armature.data.pose_position == "REST" or not any(map(_moves_with_pose, objects)):
             return [obj.matrix_world.copy() for obj in objects]
         armature.data.pose_position = "REST"
         try:

@@ -5,7 +5,7 @@ import os
 from dataclasses import dataclass
 from typing import Any
 
-from ..errors import NEEDS, AutoSkinError
+from ..errors import AutoSkinError, describe_import_error
 from ..geometry.kernels import usable_cores
 
 CUDA = "CUDAExecutionProvider"
@@ -22,8 +22,9 @@ def runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import
     try:
         import onnxruntime
+        import onnxruntime.capi  # a removal can leave the empty folder, which imports
     except ImportError as error:
-        raise AutoSkinError(f"ONNX Runtime cannot be loaded ({error}). {NEEDS}") from error
+        raise AutoSkinError(describe_import_error(error)) from error
 
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
