@@ -128,8 +128,9 @@ class Worker:
     def result(self) -> Any:
         """Waits for the call to end."""
         try:
-            while not self.done():
-                time.sleep(0.001)
+            start = time.monotonic()
+            while not self.done():  # looking often would take a core from the child
+                time.sleep(0.001 + min(0.01 * (time.monotonic() - start), 0.02))
             try:
                 reply = pickle.loads(_patiently(self._file("reply").read_bytes))
             except FileNotFoundError:

@@ -22,13 +22,12 @@ from ...core.weights.checking import find_faults
 from ...worker import Worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
-from ..scene.group_users import GroupUsers
 from ..scene.mirrors import choose_swaps, live_mirrors
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.selection import select_vertices
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
-from ..scene.write import make_single_user, write_weights
+from ..scene.write import make_single_user, write_weights_of
 from .validation import check_finite, check_weights
 
 worker = Worker()
@@ -158,29 +157,27 @@ class SkinTask(Task):
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes
-        swaps = {
-            obj: choose_swaps(obj.name, mesh, result.weights[rows], armature) for obj, mesh, rows in gathered.each()
-        }
-        copied, written, users = make_single_user(objects), 0, GroupUsers()
-        kept = list(compress(objects, self._keep_parents))
-        rests = rest_matrices(context, armature, objects)
-        for (obj, mesh, rows), rest, keep in zip(gathered.each(), rests, self._keep_parents, strict=True):
-            own = rows[: mesh.own_count]
-            write_weights(obj, armature, result.weights[own], result.changed[own], users)
+        changed, starts, swaps = result.changed.copy(), [], []
+        for obj, mesh, rows in gathered.each():
+            starts.append(rows[0])
+            swaps.append(choose_swaps(obj.name, mesh, result.weights[rows], armature) if mesh.swaps else ())
+            changed[rows[mesh.own_count :]] = False  # mirror images
+        copied, rests = make_single_user(objects), rest_matrices(context, armature, objects)
+        write_weights_of(objects, np.array(starts), armature, result.weights, changed)
+        for obj, rest, keep, own_swaps in zip(objects, rests, self._keep_parents, swaps, strict=True):
             if not keep:
                 reparent(obj, armature, rest)
             bind(obj, armature)
-            for mirror, swap in zip(live_mirrors(obj), swaps[obj], strict=True):
+            for mirror, swap in zip(live_mirrors(obj), own_swaps, strict=True):
                 mirror.use_mirror_vertex_groups = swap
-            written += int(result.changed[own].sum())
 
         meshes = quoted(objects) if len(objects) == 1 else f"{len(objects)} meshes"
-        sentences = [f'Skinned {written:,} vertices of {meshes} to "{armature.name}" on the {result.device}.']
+        sentences = [f'Skinned {changed.sum():,} vertices of {meshes} to "{armature.name}" on the {result.device}.']
         if result.body:
             sentences.append(f"Followed {quoted([bpy.data.objects[name] for name in result.body])}.")
         if copied:
             sentences.append(f"Made {quoted(copied)} single-user.")
-        if kept:
+        if kept := list(compress(objects, self._keep_parents)):
             sentences.append(f"Kept the parent of {quoted(kept)}, which moves or shapes it.")
         if corrected := [obj for obj in objects if our_keys(obj)]:
             sentences.append(f"The correctives of {quoted(corrected)} were fitted to the old weights.")

@@ -36,7 +36,7 @@ class WholeMesh:
         return (self.reflections @ np.array(self.swaps if swaps is None else swaps, int) % 2 == 1).tolist()
 
     def repeat(self, values: Array) -> Array:
-        return np.tile(values, len(self.reflections))
+        return np.tile(values, len(self.reflections)) if self.swaps else values
 
     def repeat_weights(self, weights: Influences, armature: Object) -> Influences:
         return _repeat_weights(weights, armature, self.flips())
@@ -85,8 +85,6 @@ def choose_swaps(name: str, mesh: WholeMesh, weights: Influences, armature: Obje
 
     One across the body must, and one within a limb must not. A swap finds the other side's bone by name.
     """
-    if not mesh.swaps:
-        return ()
     count, own = len(armature.data.bones), weights[: mesh.own_count]
     found = np.where(weights.weights > 0, weights.bones, -1)
 

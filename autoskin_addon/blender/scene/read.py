@@ -24,7 +24,8 @@ def bone_numbers(armature: Object) -> dict[str, int]:
 
 
 def bone_mask(armature: Object, names: set[str]) -> Array:
-    return np.array([bone.name in names for bone in armature.data.bones], bool)
+    bones = armature.data.bones
+    return np.array([name in names for name in bones.keys()], bool) if names else np.zeros(len(bones), bool)  # noqa: SIM118
 
 
 def selected_bone_names(armature: Object) -> set[str]:
@@ -93,7 +94,8 @@ def read_cells(obj: Object, columns: dict[str, int], rows: Array | None = None) 
 
 def read_group_mask(obj: Object, name: str) -> Array:
     mask = np.zeros(len(obj.data.vertices), bool)
-    mask[read_cells(obj, {name: 0})[0]] = True
+    if name in obj.vertex_groups:
+        mask[read_cells(obj, {name: 0})[0]] = True
     return mask
 
 

@@ -7,12 +7,19 @@ from typing import Any
 import bmesh
 import bpy
 import numpy as np
-from bpy.types import FCurve, Key, Mesh, Object
+from bpy.types import FCurve, Key, Mesh, Modifier, Object
 from mathutils import Matrix
 
 from .read import read_attribute
 
-CHANGED_MODIFIERS = {"ARMATURE", "MIRROR"}
+ARMATURE_SETTINGS = (
+    "object",
+    "use_vertex_groups",
+    "use_bone_envelopes",
+    "show_viewport",
+    "show_render",
+    "use_pin_to_last",
+)
 CHANGED_SETTINGS = ("parent", "parent_type", "parent_bone", "matrix_parent_inverse", "active_shape_key_index")
 
 
@@ -22,10 +29,7 @@ class _ObjectState:
     def __init__(self, obj: Object) -> None:
         self.obj, self.mesh = obj, obj.data
         self.settings = {name: _copied(getattr(obj, name)) for name in CHANGED_SETTINGS}
-        self.modifiers = {
-            modifier.name: (modifier.type, _settings_of(modifier) if modifier.type in CHANGED_MODIFIERS else {})
-            for modifier in obj.modifiers
-        }
+        self.modifiers = {modifier.name: (modifier.type, _changed_settings(modifier)) for modifier in obj.modifiers}
 
     def restore_mesh(self) -> None:
         if (copy := self.obj.data) != self.mesh:
@@ -48,16 +52,21 @@ class _MeshState:
     """Restores a mesh in place, so that its asset mark, its other users and scripts' references to it all survive."""
 
     def __init__(self, obj: Object) -> None:
-        self.obj, self.backup = obj, obj.data.copy()  # Blender shares the arrays until one side changes
+        self.obj = obj
         self.groups = [(group.name, group.lock_weight) for group in obj.vertex_groups]
         self.active_group = obj.vertex_groups.active_index
         keys = obj.data.shape_keys
         self.key_addresses = [key.as_pointer() for key in keys.key_blocks] if keys else []
+        # Otherwise a task can only add to the mesh. Blender shares the arrays until one side changes.
+        at_risk = self.groups or keys or obj.data.users > 1 or any(m.type == "MIRROR" for m in obj.modifiers)
+        self.backup = obj.data.copy() if at_risk else None
 
     def restore(self) -> None:
         self._restore_groups()
         if not self.key_addresses:
             self.obj.shape_key_clear()
+        if not self.backup:
+            return
         shape = bmesh.new()
         shape.from_mesh(self.backup)
         for layer in shape.verts.layers.shape.values():
@@ -138,7 +147,7 @@ def all_or_nothing(objects: list[Object]) -> Iterator[None]:
             state.restore_settings()
         raise
     finally:
-        bpy.data.batch_remove([mesh.backup for mesh in meshes.values()])
+        bpy.data.batch_remove([mesh.backup for mesh in meshes.values() if mesh.backup])
 
 
 def _restore_drivers(keys: Key, saved: Key) -> None:
@@ -164,6 +173,12 @@ def _restore_drivers(keys: Key, saved: Key) -> None:
 def _describe(curve: FCurve) -> list[Any]:
     variables = [(variable.name, list(map(_settings_of, variable.targets))) for variable in curve.driver.variables]
     return [curve.data_path, curve.mute, curve.driver.expression, len(curve.keyframe_points), variables]
+
+
+def _changed_settings(modifier: Modifier) -> dict[str, Any]:
+    if modifier.type == "ARMATURE":
+        return {name: getattr(modifier, name) for name in ARMATURE_SETTINGS}
+    return _settings_of(modifier) if modifier.type == "MIRROR" else {}  # which may be applied, and so removed
 
 
 def _settings_of(owner: Any) -> dict[str, Any]:

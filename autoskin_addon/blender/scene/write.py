@@ -29,32 +29,38 @@ def make_single_user(objects: list[Object]) -> list[Object]:
     return copied
 
 
-def write_weights(
-    obj: Object, armature: Object, weights: Influences, changed: Array, users: GroupUsers | None = None
+def write_weights(obj: Object, armature: Object, weights: Influences, changed: Array) -> None:
+    """Replaces the unlocked bones' weights of the vertices in the mask."""
+    write_weights_of([obj], np.zeros(1, int), armature, weights, changed)
+
+
+def write_weights_of(
+    objects: list[Object], starts: Array, armature: Object, weights: Influences, changed: Array
 ) -> None:
-    """Replaces the unlocked bones' weights of the vertices in the mask. One `users` can serve many objects."""
-    rows, existing, users = np.flatnonzero(changed), dict(obj.vertex_groups.items()), users or GroupUsers()
-    others = [other.data.bones for other in armatures_of(obj) if other != armature]
-    groups, replaced = {}, {}
-    for number, (name, bone) in enumerate(armature.data.bones.items()):
-        group = existing.get(name)
-        if bone.use_deform:
-            groups[number] = group or obj.vertex_groups.new(name=name)
-        # Weights left on a bone that no longer deforms do nothing in Blender, but come alive in an export.
-        elif group and (any(name in bones for bones in others) or users.uses(obj, name)):
-            continue
-        if group and not group.lock_weight:
-            replaced[number] = group
-    new = Influences(weights.bones[rows], rounded(weights.weights[rows]))
-    if len(replaced) * len(rows) > MOST_BLIND_REMOVALS:
-        new = _remove_stale(obj, replaced, rows, new)
-    elif replaced:
-        vertices = rows.tolist()
-        for group in replaced.values():
-            group.remove(vertices)
-    used = new.weights > 0
-    set_weights(groups, np.broadcast_to(rows[:, None], used.shape)[used], new.bones[used], new.weights[used])
-    obj.data.update()
+    """The same for many meshes in one pass. Each one's vertices are the rows from its start on."""
+    rows, users = np.flatnonzero(changed), GroupUsers()
+    bones = [(bone.name, bone.use_deform) for bone in armature.data.bones]
+    owners, bounds = np.searchsorted(starts, rows, "right") - 1, [*np.searchsorted(rows, starts).tolist(), len(rows)]
+    chosen, vertices, groups = weights[rows], rows - starts[owners], {}
+    new = Influences(chosen.bones, rounded(chosen.weights))
+    for place, obj in enumerate(objects):
+        existing, own = dict(obj.vertex_groups.items()), slice(bounds[place], bounds[place + 1])
+        replaced = _replaced_groups(obj, armature, bones, users) if existing else {}
+        if len(replaced) * len(vertices[own]) > MOST_BLIND_REMOVALS:
+            new.weights[own] = _remove_stale(obj, replaced, vertices[own], new[own])
+        elif replaced:
+            members = vertices[own].tolist()
+            for group in replaced.values():
+                group.remove(members)
+        add_group = obj.vertex_groups.new
+        for number, (name, deforms) in enumerate(bones, place * len(bones)):
+            if deforms:
+                groups[number] = existing.get(name) or add_group(name=name)
+    cells = np.flatnonzero(new.weights > 0)
+    used = cells // new.bones.shape[1]
+    set_weights(groups, vertices[used], owners[used] * len(bones) + new.bones.take(cells), new.weights.take(cells))
+    for obj in objects:
+        obj.data.update()
 
 
 def set_weights(groups: dict[int, VertexGroup], vertices: Array, bones: Array, values: Array) -> None:
@@ -63,7 +69,7 @@ def set_weights(groups: dict[int, VertexGroup], vertices: Array, bones: Array, v
     order = np.argsort(keys)
     starts = np.flatnonzero(np.diff(keys[order], prepend=-1))
     members, firsts, bounds = vertices[order].tolist(), order[starts], [*starts.tolist(), len(order)]
-    adders = {bone: groups[bone].add for bone in np.unique(bones[firsts]).tolist()}
+    adders = {bone: groups[bone].add for bone in set(bones[firsts].tolist())}
     for bone, value, start, end in zip(
         bones[firsts].tolist(), values[firsts].tolist(), bounds, bounds[1:], strict=False
     ):
@@ -78,8 +84,21 @@ def rounded(weights: Array) -> Array:
     return values
 
 
-def _remove_stale(obj: Object, groups: dict[int, VertexGroup], rows: Array, new: Influences) -> Influences:
-    """Removes the weights that `new` does not replace. Returns `new` without those that are already right."""
+def _replaced_groups(
+    obj: Object, armature: Object, bones: list[tuple[str, bool]], users: GroupUsers
+) -> dict[int, VertexGroup]:
+    """By bone number. Weights on a bone that no longer deforms go too, since they would come alive in an export."""
+    unlocked = {group.name: group for group in obj.vertex_groups if not group.lock_weight}
+    others = [other.data.bones for other in armatures_of(obj) if other != armature]
+    return {
+        number: unlocked[name]
+        for number, (name, deforms) in enumerate(bones)
+        if name in unlocked and (deforms or not (any(name in theirs for theirs in others) or users.uses(obj, name)))
+    }
+
+
+def _remove_stale(obj: Object, groups: dict[int, VertexGroup], rows: Array, new: Influences) -> Array:
+    """Removes the weights that `new` does not replace. Returns its values, with 0 for those already right."""
     places, bones, values = read_cells(obj, {group.name: bone for bone, group in groups.items()}, rows)
     stale, unwritten = np.ones(len(places), bool), new.weights.copy()
     for slot in range(new.bones.shape[1]):
@@ -90,4 +109,4 @@ def _remove_stale(obj: Object, groups: dict[int, VertexGroup], rows: Array, new:
     vertices, bones = rows[places[stale]], bones[stale]
     for bone in np.unique(bones).tolist():
         groups[bone].remove(vertices[bones == bone].tolist())
-    return Influences(new.bones, unwritten)
+    return unwritten
