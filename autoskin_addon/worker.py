@@ -174,6 +174,9 @@ class Worker:
             self._folder = None
 
 
+worker = Worker()  # the one that clicks and batches share
+
+
 class _Child:
     """Calls run on the main thread, as bpy needs. A second thread watches the pipe."""
 

@@ -19,7 +19,7 @@ from ...core.geometry.arrays import Array
 from ...core.job import Result
 from ...core.pipeline import skin
 from ...core.weights.checking import find_faults
-from ...worker import Worker
+from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.mirrors import choose_swaps, live_mirrors
@@ -29,8 +29,6 @@ from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
 from ..scene.write import make_single_user, write_weights_of
 from .validation import check_finite, check_weights
-
-worker = Worker()
 
 FAULTS = {
     "UNWEIGHTED": "unweighted",

@@ -4,7 +4,7 @@ import re
 from typing import Any
 
 import bpy
-from bpy.types import ID, Action, AnimData, FCurve, NlaStrip, Object
+from bpy.types import ID, Action, AnimData, FCurve, Object
 
 BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"')
 
@@ -39,7 +39,7 @@ def _fit(curves: list[FCurve], armature: Object) -> int:
     return sum(1 if name in armature.data.bones else -1 for name in names)
 
 
-def _choose_slot(holder: AnimData | NlaStrip, armature: Object) -> None:
+def _choose_slot(holder: AnimData, armature: Object) -> None:
     """One action may also animate props and other rigs."""
     if bags := _channel_bags(holder.action):
         holder.action_slot = max(bags, key=lambda bag: _fit(bag.fcurves, armature)).slot
@@ -47,14 +47,3 @@ def _choose_slot(holder: AnimData | NlaStrip, armature: Object) -> None:
 
 def _channel_bags(action: Action) -> list[Any]:
     return [bag for layer in getattr(action, "layers", ()) for strip in layer.strips for bag in strip.channelbags]
-
-
-def stash_actions(armature: Object) -> None:
-    """The glTF exporter passes over actions that the armature has never held, or that another armature might own."""
-    animation = armature.animation_data_create()
-    held = {animation.action, *(strip.action for track in animation.nla_tracks for strip in track.strips)}
-    for action in actions_of(armature):
-        if action not in held:
-            track = animation.nla_tracks.new()
-            track.name, track.mute = action.name, True
-            _choose_slot(track.strips.new(action.name, int(action.frame_range[0]), action), armature)

@@ -12,8 +12,7 @@ from ...core.errors import AutoSkinError
 from ...core.job import Settings
 from ...core.models import SKINNING_MODEL
 from ...core.pipeline import warm_up
-from ...worker import Worker
-from ..jobs.tasks import worker
+from ...worker import Worker, worker
 
 PACKAGE = str(__package__).removesuffix(".blender.ui")
 
