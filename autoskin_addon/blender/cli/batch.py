@@ -3,6 +3,7 @@
 import argparse
 import json
 import os
+import shutil
 import tempfile
 import time
 from collections import Counter
@@ -114,7 +115,8 @@ class Batch:
         try:
             return self._blender.call(convert, conversion, self._recipe, stage)
         except WorkerDiedError:  # perhaps of what an earlier file left behind, so this one gets a fresh Blender
-            self._interrupts.check()
+            shutil.rmtree(stage)
+            stage.mkdir()
             return self._blender.call(convert, conversion, self._recipe, stage)
 
 

@@ -78,7 +78,9 @@ def convert(conversion: Conversion, recipe: Recipe, stage: Path, progress: Progr
         file = _open(conversion, with_clips=bool(recipe.cloth))
         inputs |= {path: digest(path) for path in file.linked_files}
     except OSError as error:
-        raise AutoSkinError(f"It cannot be opened: {error}.") from error
+        raise AutoSkinError(
+            f'It cannot be opened: {error.strerror} ("{error.filename or bpy.app.tempdir}").'
+        ) from error
     found, scenery = find_characters(bpy.context, recipe.mesh_names, recipe.options.body)
     messages = [_skin(scene, targets, recipe) for scene, targets in found]
     if scenery:

@@ -37,7 +37,7 @@ class BlenderFile:
                 self._lost = lost_from_gltf(root, suffix)
                 files = (linked_file(item, source.parent) for item in root.get("buffers", []) + root.get("images", []))
                 self.linked_files = list(filter(None, files))
-            import_gltf_on_frames(source)
+            import_gltf_on_frames(source, root)
         if suffix != ".blend":  # these are copied into the output
             self.linked_files += [Path(path) for path in bpy.utils.blend_paths(absolute=True)]
 

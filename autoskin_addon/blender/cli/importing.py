@@ -12,6 +12,7 @@ from ...core.errors import AutoSkinError
 from ..scene.actions import action_curves
 from ..scene.read import read_attribute
 from .clips import Track, animated_data, unassign_actions
+from .gltf.document import Json
 
 USUAL_RATES = (24, 25, 30, 48, 50, 60)  # frames a second
 
@@ -30,19 +31,29 @@ def blender_reading() -> Iterator[None]:
         raise AutoSkinError(f"Blender cannot read it: {last_line(error)}") from error
 
 
-def import_gltf(path: Path, rate: int, **options: Any) -> None:
+def import_gltf(path: Path, root: Json, rate: int, **options: Any) -> None:
     _import(bpy.ops.import_scene.gltf, path, rate, loglevel=50, **options)
+    # A skinned node that is animated or has children becomes an empty, which takes the name from its mesh.
+    meshes = {obj.data.name: obj for obj in bpy.data.objects if obj.type == "MESH" and obj.modifiers}
+    for node in (node for node in root.get("nodes", ()) if "skin" in node and "mesh" in node):
+        empty = bpy.data.objects.get(node.get("name", ""))
+        obj = meshes.get(root["meshes"][node["mesh"]].get("name", f"Mesh_{node['mesh']}"))
+        if empty and obj and empty.type == "EMPTY":
+            name, empty.name = empty.name, f"{empty.name} Node"
+            obj.name = name
+            if not (empty.children or empty.animation_data or empty.keys()):
+                bpy.data.objects.remove(empty)
 
 
-def import_gltf_on_frames(path: Path) -> None:
+def import_gltf_on_frames(path: Path, root: Json) -> None:
     """glTF has times and no frame rate, and exporters sample whole frames. The keys must land on them."""
-    import_gltf(path, USUAL_RATES[0])
+    import_gltf(path, root, USUAL_RATES[0])
     curves = [curve for action in bpy.data.actions for curve in action_curves(action)]
     frames = np.concatenate([[0], *(read_attribute(c.keyframe_points, "co", np.float32, 2)[:, 0] for c in curves)])
     seconds = frames / USUAL_RATES[0]
     rate = min(USUAL_RATES, key=lambda rate: round(np.mean(np.abs((seconds * rate + 0.5) % 1 - 0.5) > 0.02), 1))
     if rate != USUAL_RATES[0]:
-        import_gltf(path, rate)
+        import_gltf(path, root, rate)
 
 
 def import_fbx(path: Path, takes: list[str], **options: Any) -> None:

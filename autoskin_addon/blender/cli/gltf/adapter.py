@@ -30,8 +30,9 @@ class GltfFile:
             saving.check_vrm(document, source, output)
             self.linked_files = saving.linked_files(document, source)
             self._meshes = read_meshes(document)
-            (scratch / "extract.glb").write_bytes(extract(document, self._meshes, with_clips).as_binary())
-        import_gltf(scratch / "extract.glb", CLIP_RATE, disable_bone_shape=True)
+            plain = extract(document, self._meshes, with_clips)
+        (scratch / "extract.glb").write_bytes(plain.as_binary())
+        import_gltf(scratch / "extract.glb", plain.root, CLIP_RATE, disable_bone_shape=True)
         self._keep_to_joints()
 
     def save(self, characters: list[Targets], stage: Path) -> list[str]:
