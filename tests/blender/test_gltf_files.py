@@ -215,3 +215,19 @@ def test_correctives_add_targets_and_channels_that_deform_as_the_drivers_do(tmp_
 
     again = skinned(result, tmp_path, *options)
     assert again.root["meshes"][1]["extras"]["targetNames"] == names
+
+
+def test_the_bone_that_blender_adds_for_unweighted_vertices_gets_no_weight(tmp_path):
+    gltf = Gltf.limb()
+    gltf.root["nodes"][1]["translation"], gltf.root["nodes"][2]["translation"] = [0, 0.3, 0], [0, KNEE - 0.3, 0]
+    gltf.root["nodes"][0]["children"].append(neutral := gltf.add("nodes", {"name": "neutral_bone"}))
+    binds = [np.eye(4), translation(0, -0.3, 0), translation(0, -KNEE, 0)]
+    gltf.root["nodes"][3]["skin"] = gltf.add_skin([neutral, 1, 2], binds)
+    check_limb(skinned(gltf, tmp_path).weights()[:, 1:])
+
+
+def test_in_place_a_buffer_keeps_its_name(tmp_path):
+    source = Gltf.limb().save(tmp_path / "hero.gltf", "data.bin")
+    convert(source, source, "--overwrite")
+    check_limb(Gltf.load(source).weights())
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["data.bin", "hero.gltf"]

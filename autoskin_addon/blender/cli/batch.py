@@ -15,18 +15,25 @@ from typing import Any
 import bpy
 
 from ...core.errors import AutoSkinError
-from ...worker import Worker, WorkerDiedError, serve
-from ..jobs.tasks import worker
+from ...worker import Worker, WorkerDiedError, serve, worker
 from .arguments import make_parser, plan, recipe_from
 from .conversion import Conversion, Outcome, Recipe, convert, convert_here
 from .interrupts import Interrupted, Interrupts
 from .outputs import Output, staging, writing
+from .process import exit_now, is_command
 from .suffixes import GLTF, READABLE
 
 TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
 
 
 def main(argv: list[str]) -> int:
+    code = _run_command(argv)
+    if is_command():
+        exit_now(code, Path(bpy.app.tempdir))
+    return code
+
+
+def _run_command(argv: list[str]) -> int:
     parser = make_parser()
     try:
         arguments = parser.parse_args(argv)

@@ -13,10 +13,10 @@ import bpy
 from ...core.errors import NO_MEMORY, AutoSkinError
 from ...core.job import Progress, no_progress
 from ...core.network.runtime import load_network
+from ...worker import worker
 from ..jobs.correctives import ClothOptions
 from ..jobs.plan import plan_tasks
 from ..jobs.runner import run_tasks
-from ..jobs.tasks import worker
 from ..scene.character import Options
 from ..scene.targets import Targets, quoted
 from .characters import characters_in, find_characters, in_scene

@@ -29,15 +29,15 @@ class BlenderFile:
             _open_blend(source)
         elif source.suffix.lower() == ".fbx":
             document = Document.load(source)
-            self._lost = lost_from_fbx(document, suffix)
+            self._lost = lost_from_fbx(document)
             import_fbx(source, list(map(name_of, document.of_kind(b"AnimationStack"))))
         else:
             with reading():
                 root, _ = split_container(source.read_bytes())
-                self._lost = lost_from_gltf(root, suffix)
                 files = (linked_file(item, source.parent) for item in root.get("buffers", []) + root.get("images", []))
                 self.linked_files = list(filter(None, files))
             import_gltf_on_frames(source, root)
+            self._lost = lost_from_gltf(root, suffix)
         if suffix != ".blend":  # these are copied into the output
             self.linked_files += [Path(path) for path in bpy.utils.blend_paths(absolute=True)]
 

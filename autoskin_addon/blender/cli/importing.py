@@ -15,6 +15,7 @@ from .clips import Track, animated_data, unassign_actions
 from .gltf.document import Json
 
 USUAL_RATES = (24, 25, 30, 48, 50, 60)  # frames a second
+NEUTRAL_BONE = "neutral_bone"  # which Blender's glTF exporter adds to hold the unweighted vertices
 
 
 def last_line(error: Exception) -> str:
@@ -33,6 +34,9 @@ def blender_reading() -> Iterator[None]:
 
 def import_gltf(path: Path, root: Json, rate: int, **options: Any) -> None:
     _import(bpy.ops.import_scene.gltf, path, rate, loglevel=50, **options)
+    for armature in bpy.data.armatures:
+        if (bone := armature.bones.get(NEUTRAL_BONE)) and len(armature.bones) > 1:
+            bone.use_deform = False
     # A skinned node that is animated or has children becomes an empty, which takes the name from its mesh.
     meshes = {obj.data.name: obj for obj in bpy.data.objects if obj.type == "MESH" and obj.modifiers}
     for node in (node for node in root.get("nodes", ()) if "skin" in node and "mesh" in node):

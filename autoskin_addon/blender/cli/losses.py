@@ -36,6 +36,7 @@ def describe(lost: list[str], suffix: str) -> list[str]:
 
 
 def lost_from_gltf(root: Json, suffix: str) -> list[str]:
+    """Once it has been imported."""
     fbx = suffix == ".fbx"
     extensions = [name for name in root.get("extensionsUsed", ()) if not name.startswith(IN_FBX if fbx else IN_BLEND)]
     attributes = {name for mesh in root.get("meshes", ()) for p in mesh["primitives"] for name in p["attributes"]}
@@ -46,11 +47,11 @@ def lost_from_gltf(root: Json, suffix: str) -> list[str]:
         "the asset's extras": root["asset"].get("extras") or root.get("extras"),
         "stored tangents, which are computed anew": "TANGENT" in attributes,
         f"the custom attributes {', '.join(custom)}": fbx and custom,
-        "separate scenes, which are merged": fbx and len(root.get("scenes", ())) > 1,
+        "separate scenes, which are merged": len(root.get("scenes", ())) > (1 if fbx else len(bpy.data.scenes)),
     })  # fmt: skip
 
 
-def lost_from_fbx(document: Document, suffix: str) -> list[str]:
+def lost_from_fbx(document: Document) -> list[str]:
     meshes, takes = document.of_kind(b"Geometry", b"Mesh"), document.of_kind(b"AnimationStack")
     channels = document.of_kind(b"Deformer", b"BlendShapeChannel")
     return _present({

@@ -95,7 +95,8 @@ def _save_as_srgb(scene: Scene, path: Path) -> None:
     linear.pixels.foreach_get(pixels)
     picture = bpy.data.images.new("Preview", *linear.size)
     picture.pixels.foreach_set(pixels.clip(0, 1) ** (1 / DISPLAY_GAMMA))
-    picture.save(filepath=str(path))
+    picture.pack()
+    path.write_bytes(picture.packed_file.data)
 
 
 def _camera(points: Array, view: Matrix, size: tuple[int, int]) -> Object:

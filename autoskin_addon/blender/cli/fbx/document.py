@@ -16,6 +16,7 @@ ENCODERS = {
     "R": "bytes", "S": "string", "b": "bool_array", "c": "byte_array", "i": "int32_array", "l": "int64_array",
     "f": "float32_array", "d": "float64_array",
 }  # fmt: skip
+OLDEST_VERSION = 7100
 CLASS_SEPARATOR = b"\0\1"
 
 
@@ -61,9 +62,11 @@ def matrix_of(parent: Element, name: bytes) -> Array:
 class Document:
     def __init__(self, root: Element, version: int) -> None:
         self.root, self.version = root, version
+        if version < OLDEST_VERSION:
+            raise AutoSkinError("It is older than FBX 2011, which Blender cannot read. Export it again.")
         objects, connections = child(root, b"Objects"), child(root, b"Connections")
         if not objects or not connections:
-            raise AutoSkinError("It is damaged, or older than FBX 7: it has no objects or no connections.")
+            raise ValueError("it has no objects or no connections")
         self._objects, self.connections = objects.elems, connections.elems
         self._index()
         self._free_ids = (number for number in count(1_000_000) if number not in self.objects)

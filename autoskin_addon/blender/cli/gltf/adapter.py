@@ -33,6 +33,7 @@ class GltfFile:
             plain = extract(document, self._meshes, with_clips)
         (scratch / "extract.glb").write_bytes(plain.as_binary())
         import_gltf(scratch / "extract.glb", plain.root, CLIP_RATE, disable_bone_shape=True)
+        self._joints = dict.fromkeys(joint for skin in document["skins"] for joint in skin["joints"])
         self._keep_to_joints()
 
     def save(self, characters: list[Targets], stage: Path) -> list[str]:
@@ -43,7 +44,7 @@ class GltfFile:
             for obj in targets.meshes:
                 number = obj.data[SOURCE_ID]
                 if "skin" not in document["nodes"][number]:
-                    joints = [node for node, bone in bones.items() if bone.use_deform]
+                    joints = [joint for joint in self._joints if joint in bones]
                     placement = _to_bones(obj, targets.armature, [bones[joint] for joint in joints]) @ Y_UP_TO_Z_UP
                     skins.bind(document, number, joints, placement)
                 skin = document["skins"][document["nodes"][number]["skin"]]
@@ -64,18 +65,18 @@ class GltfFile:
     def _keep_to_joints(self) -> None:
         """A mesh can only follow the joints of its skin. Blender also makes bones of the nodes between them."""
         document, objects = self._document, bpy.data.objects
-        joints = {joint for skin in document["skins"] for joint in skin["joints"]}
         rigs = {obj: _bones_by_node(obj) for obj in objects if obj.type == "ARMATURE"}
         for bones in rigs.values():
             for node, bone in bones.items():
-                bone.use_deform = node in joints
+                bone.use_deform &= node in self._joints
         for obj in objects:
             for bones in (rigs[armature] for armature in armatures_of(obj)):
                 own = document["skins"][document["nodes"][obj.data[SOURCE_ID]]["skin"]]["joints"]
-                if (bones.keys() & joints) - set(own):
+                deforming = {node for node, bone in bones.items() if bone.use_deform}
+                if deforming - set(own):
                     rule = obj.auto_skin.rules.add()
                     rule.kind = "BONES"
-                    for joint in own:
+                    for joint in sorted(deforming & set(own)):
                         rule.bones.add().name = bones[joint].name
 
 

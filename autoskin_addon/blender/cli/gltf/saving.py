@@ -46,9 +46,11 @@ def save(document: Document, source: Path, output: Path, stage: Path) -> None:
         if buffer.get("uri", "").startswith("data:"):
             buffer["uri"] = f"{buffer['uri'].partition(',')[0]},{base64.b64encode(data).decode()}"
         elif "uri" in buffer or not binary:
-            name = f"{output.stem}{f'-{number}' if number else ''}.bin"
-            (stage / name).write_bytes(data)
-            buffer["uri"] = quote(name)
+            file = linked_file(buffer, Path())
+            if not (source == output and file and file == Path(file.name)):  # in place, a buffer keeps its name
+                file = Path(f"{output.stem}{f'-{number}' if number else ''}.bin")
+                buffer["uri"] = quote(file.name)
+            (stage / file).write_bytes(data)
     (stage / output.name).write_bytes(document.as_binary() if binary else document.as_text())
 
 

@@ -27,10 +27,14 @@ def add_skin(document: Document, joints: list[int], matrices: Array) -> int:
 
 
 def bind(document: Document, number: int, joints: list[int], matrices: Array) -> None:
-    """Gives a node a skin of its own, whose matrices place the mesh: a skinned node's own transform is ignored."""
+    """Gives a node a skin whose matrices place the mesh: a skinned node's own transform is ignored."""
     node = document["nodes"][number]
     if sum(other.get("mesh") == node["mesh"] for other in document["nodes"]) > 1:
         node["mesh"] = document.add("meshes", deepcopy(document["meshes"][node["mesh"]]))
+    for index, skin in enumerate(document["skins"]):
+        if skin["joints"] == joints and np.allclose(inverse_binds(document, skin), matrices, atol=1e-5):
+            node["skin"] = index
+            return
     node["skin"] = add_skin(document, joints, matrices)
 
 
