@@ -1,4 +1,4 @@
-"""Hand work is kept: locks, selections, pins. And Check Weights."""
+"""Hand work is kept: locks, selections, pins and rules."""
 
 import bpy
 import numpy as np
@@ -8,18 +8,20 @@ from scenes import (
     add_mesh,
     installed,
     paint,
+    rest_points,
     select,
     select_bones,
     select_vertices,
     selected_vertices,
     weights,
 )
-from shapes import largest_difference, largest_step, tube
+from shapes import join, largest_difference, largest_step, tube
 
 POINTS, FACES = tube()
 HEIGHTS = POINTS[:, 2]
 ALL_UPPER = np.tile((1.0, 0.0), (len(POINTS), 1))
 CHAIN = [(name, (0, 0, 0.3 * i), (0, 0, 0.3 * (i + 1)), i - 1) for i, name in enumerate("abcd")]
+PAIR = [("arm.L", (0.2, 0, 0), (0.2, 0, 1.2), -1), ("arm.R", (-0.2, 0, 0), (-0.2, 0, 1.2), -1)]
 
 
 def test_old_bone_weights_go_and_other_groups_stay(rig, limb, plain):
@@ -114,29 +116,6 @@ def test_pins_hold_and_their_surroundings_follow(rig, limb, plain):
     assert weights(limb)[ring, 0].max() < 0.3
 
 
-def test_check_weights_passes_our_own(limb):
-    bpy.ops.object.auto_skin()
-    bpy.ops.object.auto_skin_check()
-    assert not selected_vertices(limb).any()
-    assert installed("blender.ui.operators").status.message == "No faults found."
-
-
-def test_check_weights_selects_each_kind_of_fault():
-    rig = add_armature(CHAIN)
-    limb = add_mesh((np.vstack([POINTS, POINTS[200]]), FACES))
-    table = np.eye(4)[np.minimum(np.append(HEIGHTS, HEIGHTS[200]) // 0.3, 3).astype(int)]
-    table[5], table[9], table[168], table[-1] = 0, (0.9, 0, 0, 0.1), 0.25, (0, 0.5, 0.5, 0)
-    paint(limb, rig, table, "abcd")
-    expected = {"UNWEIGHTED": [5], "STRAY": [9], "TOO_MANY": [168], "SEAMS": [200, len(POINTS)]}
-    for fault, vertices in expected.items():
-        bpy.ops.object.auto_skin_check(select={fault}, max_influences=3)
-        assert np.flatnonzero(selected_vertices(limb)).tolist() == vertices, fault
-    select(limb, mode="EDIT")
-    bpy.ops.object.auto_skin_check(max_influences=3)
-    assert limb.data.total_vert_sel == 5
-    assert (weights(limb, "abcd") == table.astype(np.float32)).all()
-
-
 def test_a_selection_that_is_out_of_sight_changes_nothing(rig, limb):
     coat = add_mesh(tube(0.13), "Coat")
     for obj in (limb, coat):
@@ -160,3 +139,43 @@ def test_a_suit_copied_from_the_skin_shares_neither_its_selection_nor_its_rules(
     bpy.ops.object.auto_skin()
     assert largest_difference(weights(limb), plain) < 0.02
     assert len(np.unique(weights(suit), axis=0)) == 1
+
+
+def test_pins_follow_x_symmetry_and_can_be_selected():
+    rig, arms = (
+        add_armature(PAIR),
+        add_mesh(join(tube(0.1, (0.2, 0, 0), (0.2, 0, 1.2)), tube(0.1, (-0.2, 0, 0), (-0.2, 0, 1.2)))),
+    )
+    bpy.ops.object.auto_skin()
+    x, _, z = rest_points(arms).T
+    ring = np.isclose(z, 0.5)
+    select_vertices(arms, ring & (x > 0))
+    arms.use_mesh_mirror_x = True
+    select(rig, arms, mode="EDIT")
+    bpy.ops.object.auto_skin_pin(action="PIN")
+    assert installed("blender.ui.pins").pinned_vertices(arms).tolist() == np.flatnonzero(ring).tolist()
+    bpy.ops.object.auto_skin_pin(action="SELECT")
+    select(arms)
+    assert (selected_vertices(arms) == ring).all()
+
+
+def test_add_rule_reaches_every_selected_mesh(rig, limb):
+    props = [add_mesh(tube(0.02, (0.15, 0, z), (0.15, 0, z + 0.2), rings=5), f"Prop {z}") for z in (0.2, 0.5, 0.8)]
+    select(*props)
+    bpy.ops.object.auto_skin_rule_add(kind="RIGID")
+    assert [len(obj.auto_skin.rules) for obj in (limb, *props)] == [0, 1, 1, 1]
+
+
+def test_a_rule_excludes_the_bones_picked_in_pose_mode():
+    rig, limb = add_armature(CHAIN), add_mesh()
+    bpy.ops.object.auto_skin()
+    select(limb)
+    bpy.ops.object.auto_skin_rule_add(kind="EXCLUDE")
+    select(rig, mode="POSE")
+    select_bones(rig, "b")
+    assert installed("blender.ui.rules").meshes_in_view(bpy.context) == [limb]
+    bpy.ops.object.auto_skin_rule_bones(mesh="Limb", index=0)
+    bpy.ops.object.auto_skin()
+    table = weights(limb, "abcd")
+    assert table.max(0).round(1).tolist() == [1, 0, pytest.approx(1, abs=0.15), 1]
+    assert table.sum(1) == pytest.approx(1)

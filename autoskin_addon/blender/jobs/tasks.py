@@ -4,7 +4,6 @@ import hashlib
 import io
 import pickle
 from abc import ABC, abstractmethod
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from itertools import compress
@@ -15,27 +14,17 @@ import numpy as np
 from bpy.types import Context, Scene
 
 from ...core.errors import AutoSkinError
-from ...core.geometry.arrays import Array
 from ...core.job import Result
 from ...core.pipeline import skin
-from ...core.weights.checking import find_faults
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.mirrors import choose_swaps, live_mirrors
 from ..scene.parenting import keeps_parent, reparent
-from ..scene.selection import select_vertices
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
 from ..scene.write import make_single_user, write_weights_of
 from .validation import check_finite, check_weights
-
-FAULTS = {
-    "UNWEIGHTED": "unweighted",
-    "STRAY": "with weight on a far bone",
-    "TOO_MANY": "with too many influences",
-    "SEAMS": "on open seams",
-}
 
 
 def _fingerprint(value: Any) -> bytes:
@@ -180,27 +169,3 @@ class SkinTask(Task):
         if corrected := [obj for obj in objects if our_keys(obj)]:
             sentences.append(f"The correctives of {quoted(corrected)} were fitted to the old weights.")
         return " ".join(sentences + result.notes)
-
-
-class CheckTask(Task):
-    function = staticmethod(find_faults)
-    changes_meshes = False
-
-    def __init__(self, targets: Targets, max_influences: int, selected_faults: set[str]) -> None:
-        super().__init__(targets)
-        self._max_influences, self._selected_faults = max_influences, selected_faults
-
-    def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
-        return gathered.character, gathered.read_weights(), self._max_influences
-
-    def apply(self, context: Context, gathered: Gathered, result: dict[str, Array]) -> str:
-        counts: Counter[str] = Counter()
-        for obj, mesh, rows in gathered.each():
-            own = {fault: mask[rows[: mesh.own_count]] for fault, mask in result.items()}
-            counts.update({fault: int(mask.sum()) for fault, mask in own.items()})
-            if not obj.data.library:
-                select_vertices(
-                    obj, np.max([mask * (fault in self._selected_faults) for fault, mask in own.items()], axis=0)
-                )
-        found = [f"{counts[fault]:,} {words}" for fault, words in FAULTS.items() if counts[fault]]
-        return f"Vertices found: {', '.join(found)}." if found else "No faults found."

@@ -1,6 +1,7 @@
 """Turns the scene and the user's options into a job for the core."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 from bpy.types import Context, Object
@@ -38,7 +39,7 @@ class Gathered:
     meshes: list[WholeMesh]
     character: Character
 
-    @property
+    @cached_property
     def rows(self) -> list[Array]:
         """Each mesh's vertices in the character."""
         return np.split(np.arange(len(self.character.vertices)), np.cumsum([len(m.vertices) for m in self.meshes])[:-1])
@@ -64,7 +65,7 @@ def gather_character(context: Context, targets: Targets) -> Gathered:
 
 def gather_job(context: Context, gathered: Gathered, options: Options) -> Job:
     painted = gather_painted(context, gathered.targets, options.body) if options.follow_body else []
-    rules, edit = _gather_rules(gathered), _gather_edit(gathered, options)
+    rules, edit = gather_rules(gathered), _gather_edit(gathered, options)
     return Job(gathered.character, options.settings, painted, bool(options.body), rules, edit)
 
 
@@ -79,7 +80,8 @@ def gather_painted(context: Context, targets: Targets, body_name: str) -> list[P
     else:
         # Animators hide props by scaling them to nothing.
         objects = [obj for obj in bound_meshes(context, armature) if any(obj.matrix_world.to_scale())]
-    objects = [obj for obj in objects if obj not in targets.meshes]
+    selected = set(targets.meshes)
+    objects = [obj for obj in objects if obj not in selected]
     numbers, painted = read.bone_numbers(armature), []
     for obj, mesh in zip(objects, _read_meshes(context, armature, objects), strict=True):
         weights = read.read_weights(obj, numbers)
@@ -101,23 +103,30 @@ def _with_twins(armature: Object, bones: Array, flips: list[bool]) -> list[Array
     return [bones[flipped_bones(armature)] if flip else bones for flip in flips]
 
 
-def _gather_rules(gathered: Gathered) -> list[Rule]:
+def gather_rules(gathered: Gathered) -> list[Rule]:
     armature, deform, rules = gathered.targets.armature, gathered.character.skeleton.deform, []
     for obj, mesh, rows in gathered.each():
         for rule in obj.auto_skin.rules:
             where = f'A rule of mesh "{obj.name}"'
             if rule.group and rule.group not in obj.vertex_groups:
-                raise AutoSkinError(f'{where} uses the missing vertex group "{rule.group}". Mend or remove the rule.')
+                raise AutoSkinError(f'{where} uses the missing vertex group "{rule.group}". Fix or remove the rule.')
             names = {bone.name for bone in rule.bones} if rule.kind != "FOLLOW" else set()
-            if missing := names - {bone.name for bone in armature.data.bones if bone.use_deform}:
+            # A bone that is gone, or no longer deforms, is excluded anyway.
+            missing = names - {bone.name for bone in armature.data.bones if bone.use_deform}
+            if missing and rule.kind != "EXCLUDE":
                 raise AutoSkinError(f'{where} names "{min(missing)}", which is no deform bone. Set its bones again.')
             if rule.kind == "BONES" and not names:
                 raise AutoSkinError(f"{where} has no bones. Select some and set them, or remove the rule.")
             members = read.read_group_mask(obj, rule.group) if rule.group else np.ones(mesh.own_count, bool)
-            allowed = _with_twins(armature, read.bone_mask(armature, names) if names else deform, mesh.flips())
+            kind, listed = rule.kind, read.bone_mask(armature, names) if names else deform
+            if kind == "EXCLUDE":
+                kind, listed = "BONES", deform & ~read.bone_mask(armature, names)
+                if not listed.any():
+                    raise AutoSkinError(f"{where} excludes every deform bone. Set its bones again, or remove it.")
+            allowed = _with_twins(armature, listed, mesh.flips())
             for copy, bones in zip(np.split(rows, len(allowed)), allowed, strict=True):
                 if members.any() and (bones & deform).any():
-                    rules.append(Rule(copy[members], rule.kind, bones))
+                    rules.append(Rule(copy[members], kind, bones))
     return rules
 
 

@@ -15,7 +15,7 @@ class PreviewArmature:
     def __init__(self, context: Context, armature: Object) -> None:
         skeleton = read_skeleton(armature)
         self.joints = [armature.data.bones[int(bone)].name for bone in np.flatnonzero(skeleton.deform)]
-        self._lineage = ancestry_of(deform_parents(skeleton, 1e-3 * float(np.ptp(skeleton.heads, axis=0).max())))
+        self._is_ancestor = ancestry_of(deform_parents(skeleton, 1e-3 * float(np.ptp(skeleton.heads, axis=0).max())))
         self._armature, self._copy = armature, bpy.data.objects.new("Auto Skin Preview", armature.data.copy())
         self._copy.data.pose_position = "POSE"
         self._copy.matrix_world = armature.matrix_world
@@ -24,16 +24,17 @@ class PreviewArmature:
         self._copy.hide_set(True)
         self._redirect(armature, self._copy)
 
-    def pose(self, turns: dict[str, Matrix]) -> None:
-        """Turns joints about their heads, by 3x3 rotations in each bone's own axes."""
+    def pose(self, rotations: dict[str, Matrix]) -> None:
+        """Rotates joints about their heads, by 3x3 matrices in world space."""
         bones = self._copy.data.bones
         moves = dict.fromkeys(self.joints, Matrix.Identity(4))
         # Deform bones need not parent each other, so each one's place is worked out here, deepest joint first.
-        for joint in sorted(map(self.joints.index, turns), key=lambda joint: -self._lineage[joint].sum()):
-            rest = bones[self.joints[joint]].matrix_local
-            turn = rest @ turns[self.joints[joint]].to_4x4() @ rest.inverted()
-            for follower in np.flatnonzero(self._lineage[:, joint]):
-                moves[self.joints[follower]] = turn @ moves[self.joints[follower]]
+        for joint in sorted(map(self.joints.index, rotations), key=lambda joint: -self._is_ancestor[joint].sum()):
+            head = self._copy.matrix_world @ Matrix.Translation(bones[self.joints[joint]].head_local)
+            pivot = self._copy.matrix_world.inverted_safe() @ Matrix.Translation(head.translation)
+            rotation = pivot @ rotations[self.joints[joint]].to_4x4() @ pivot.inverted_safe()
+            for follower in np.flatnonzero(self._is_ancestor[:, joint]):
+                moves[self.joints[follower]] = rotation @ moves[self.joints[follower]]
         posed: dict[str, Matrix] = {}
         for bone in bones:  # parents come first
             parent = bone.parent

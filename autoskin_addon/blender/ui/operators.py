@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import StringProperty
 from bpy.types import Context, Event, Operator
 
 from ...core.errors import AutoSkinError
-from ...core.job import Settings
 from ..jobs.plan import plan_tasks
 from ..jobs.runner import BackgroundRun, run_tasks
-from ..jobs.tasks import FAULTS, CheckTask, Task, worker
+from ..jobs.tasks import Task, worker
 from ..scene.targets import find_targets
 from .corrective_properties import ClothProperties, cloth_options_from
 from .properties import FRESH, SkinOptions, options_from
@@ -32,6 +31,10 @@ def show(context: Context, progress: tuple[float, str] | None, message: str = ""
     status.progress, status.message, status.failed = progress, message, failed
     if context.workspace and context.window:
         context.workspace.status_text_set(f"Auto Skin: {progress[1]}. Esc cancels." if progress else None)
+    redraw(context)
+
+
+def redraw(context: Context) -> None:
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             area.tag_redraw()
@@ -115,25 +118,3 @@ class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
         options = options_from(self, self.body, context)
         cloth = cloth_options_from(self, self.body, options.settings.device) if self.correctives else None
         return plan_tasks(context, find_targets(context), options, cloth)
-
-
-class OBJECT_OT_auto_skin_check(TaskOperator):
-    """Select the vertices that are unweighted, follow a far bone, have too many influences or open a seam"""
-
-    bl_idname = "object.auto_skin_check"
-    bl_label = "Check Weights"
-
-    select: EnumProperty(
-        name="Select",
-        items=[(fault, fault.replace("_", " ").title(), f"Vertices {words}") for fault, words in FAULTS.items()],
-        default=set(FAULTS),
-        options={"ENUM_FLAG", *FRESH},
-    )
-    max_influences: IntProperty(name="Max Influences", default=Settings.max_influences, min=1, options=FRESH)
-
-    def tasks(self, context: Context) -> list[Task]:
-        if context.mode == "EDIT_MESH":
-            context.tool_settings.mesh_select_mode = (True, False, False)
-        elif context.mode == "PAINT_WEIGHT":
-            context.object.data.use_paint_mask_vertex = True  # or the selection would be invisible
-        return [CheckTask(find_targets(context), self.max_influences, set(self.select))]

@@ -28,6 +28,7 @@ RULE_KINDS = (
     ("RIGID", "Rigid", "Each loose part follows one bone and never bends", 0),
     ("FOLLOW", "Follow the Body", "Take the weights of the nearest skin, however far off", 1),
     ("BONES", "Only These Bones", "Use no bones but the listed ones", 2),
+    ("EXCLUDE", "Not These Bones", "Use any bones but the listed ones", 3),
 )
 
 
@@ -95,6 +96,10 @@ class SceneSettings(SkinOptions, ClothProperties, PropertyGroup):
         type=Object,
         poll=lambda _settings, obj: obj.type == "MESH",
     )
+    adjust_clothes: BoolProperty(
+        name="Clothes", description="Let Reach and Softness also change the meshes worn over these", default=True
+    )
+    show_pins: BoolProperty(name="Show Pins", description="Draw the pins in Weight Paint and Edit Mode", default=True)
 
 
 class RuleBone(PropertyGroup):
@@ -115,3 +120,10 @@ def options_from(operator: SkinOptions, body: str, context: Context) -> Options:
     chosen = {name: getattr(operator, name) for name in ("method", "max_influences", "symmetry")}
     selection = (operator.only_selected_vertices, operator.only_selected_bones, operator.strength, operator.border)
     return Options(replace(preferred_settings(context), **chosen), operator.follow_body, body, *selection)
+
+
+def panel_options(context: Context, max_influences: int) -> Options:
+    """For a repair that skins again as the panel's big button would."""
+    panel = context.scene.auto_skin
+    chosen = {"method": panel.method, "max_influences": max_influences, "symmetry": panel.symmetry}
+    return Options(replace(preferred_settings(context), **chosen), body=panel.body.name if panel.body else "")

@@ -3,29 +3,35 @@
 import math
 import time
 
+import numpy as np
 from bpy.types import Context, Event, Operator
 from mathutils import Matrix
 
 from ...core.errors import AutoSkinError
-from ...core.limits import check_skeleton
+from ...core.skeleton.exercises import Exercise, plan_exercises
+from ..scene.character import gather_character
+from ..scene.joints import read_joints
 from ..scene.preview_armature import PreviewArmature
 from ..scene.read import selected_bone_names
-from ..scene.skeleton import read_skeleton
+from ..scene.regions import Placed
 from ..scene.targets import find_targets
+from .modal import moves_the_view, set_hints
 
-SECONDS_PER_JOINT = 2.0
-SWING = math.radians(50)
-VIEW_EVENTS = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NUMPAD", "NDOF", "MOUSEMOVE")
+SECONDS_PER_MOTION = 1.6
+GAIN_STEP, GAIN_RANGE = 0.125, (0.125, 2.0)  # the factor on every angle
+HINTS = "Left, Right: Joint   Up, Down: Angle   Space: Pause   Esc: End"
 
 
-def bend(phase: float) -> Matrix:
-    """As `phase` goes from 0 to 1: to and fro about one axis, then the other, then a twist."""
-    axis, within = divmod(3 * phase, 1)
-    return Matrix.Rotation(SWING * math.sin(2 * math.pi * within), 3, "XZY"[int(axis)])
+def swing(exercise: Exercise, seconds: float) -> tuple[int, float]:
+    """The motion that is under way, and its angle: out and back, and then the same the other way."""
+    motion, phase = divmod(seconds / SECONDS_PER_MOTION, 1)
+    low, high = exercise.ranges[int(motion)]
+    wave = math.sin(2 * math.pi * phase) if low else math.sin(math.pi * phase) ** 2
+    return int(motion), wave * (high if wave > 0 else -low)
 
 
 class OBJECT_OT_auto_skin_motion(Operator):
-    """Bend each deform joint in turn, or the selected ones in Pose and Weight Paint mode. Your pose is not touched"""
+    """Bend the main joints in turn, or the selected ones in Pose and Weight Paint mode. Your pose is not touched"""
 
     bl_idname = "object.auto_skin_motion"
     bl_label = "Range of Motion"
@@ -37,37 +43,51 @@ class OBJECT_OT_auto_skin_motion(Operator):
 
     def invoke(self, context: Context, _event: Event) -> set[str]:
         try:
-            armature = find_targets(context).armature
-            check_skeleton(armature.name, read_skeleton(armature))
+            placed = Placed(gather_character(context, find_targets(context)))
         except AutoSkinError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        selected = selected_bone_names(armature) if armature.mode == "POSE" else set()
-        self._preview = PreviewArmature(context, armature)
-        self._joints = [joint for joint in self._preview.joints if joint in selected] or self._preview.joints
-        self._start = time.monotonic()
+        armature, rig = placed.gathered.targets.armature, placed.rig
+        selected = placed.bone_mask(list(selected_bone_names(armature)) if armature.mode == "POSE" else [])
+        joints = read_joints(armature)
+        self._exercises = plan_exercises(rig, placed.mirror, joints.axes[rig.bones], joints.limits[rig.bones], selected)
+        self._names, self._preview = rig.names, PreviewArmature(context, armature)
+        self._index, self._seconds, self._gain, self._paused, self._clock = 0, 0.0, 1.0, False, time.monotonic()
         self._timer = context.window_manager.event_timer_add(1 / 30, window=context.window)
         context.window_manager.modal_handler_add(self)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
-        joint, phase = divmod((time.monotonic() - self._start) / SECONDS_PER_JOINT, 1)
-        pressed = event.type if event.value == "PRESS" else ""
-        if pressed in {"ESC", "RIGHTMOUSE", "RET"} or joint >= len(self._joints):
+        key = event.type if event.value == "PRESS" else ""
+        if step := {"RIGHT_ARROW": 1, "LEFT_ARROW": -1}.get(key):
+            self._index, self._seconds, self._paused = (self._index + step) % len(self._exercises), 0.0, False
+        self._gain = float(np.clip(self._gain + GAIN_STEP * {"UP_ARROW": 1, "DOWN_ARROW": -1}.get(key, 0), *GAIN_RANGE))
+        self._paused ^= key == "SPACE"
+        if event.type == "TIMER":
+            self._advance()
+        if key in {"ESC", "RIGHTMOUSE", "RET"} or self._index == len(self._exercises):
             self.cancel(context)
             return {"CANCELLED"}  # nothing changed, so there is nothing to undo
-        if step := {"RIGHT_ARROW": 1, "LEFT_ARROW": -1}.get(pressed):
-            self._start = time.monotonic() - max(joint + step, 0) * SECONDS_PER_JOINT
-        elif event.type == "TIMER":
-            name = self._joints[int(joint)]
-            self._preview.pose({name: bend(phase)})
-            place = f"{int(joint) + 1} of {len(self._joints)}"
-            context.workspace.status_text_set(f"{name} ({place}). Arrow keys change the joint, Esc ends.")
-        # Only the view may move: saving or undoing now would keep the stand-in.
-        return {"PASS_THROUGH"} if event.type.startswith(VIEW_EVENTS) else {"RUNNING_MODAL"}
+        if key or (event.type == "TIMER" and not self._paused):
+            self._show(context)
+        return {"PASS_THROUGH"} if moves_the_view(event) else {"RUNNING_MODAL"}
 
     def cancel(self, context: Context) -> None:
         context.window_manager.event_timer_remove(self._timer)
         self._preview.remove()
-        if context.workspace:
-            context.workspace.status_text_set(None)
+        set_hints(context, None, None)
+
+    def _advance(self) -> None:
+        before, self._clock = self._clock, time.monotonic()
+        self._seconds += 0 if self._paused else min(self._clock - before, SECONDS_PER_MOTION / 8)
+        if self._seconds >= SECONDS_PER_MOTION * len(self._exercises[self._index].ranges):
+            self._index, self._seconds = self._index + 1, 0.0
+
+    def _show(self, context: Context) -> None:
+        exercise = self._exercises[self._index]
+        motion, angle = swing(exercise, self._seconds)
+        angle, names = angle * self._gain, [self._names[bone] for bone in exercise.bones]
+        rotations = [Matrix.Rotation(angle, 3, axis.tolist()) for axis in exercise.axes[motion]]
+        self._preview.pose(dict(zip(names, rotations, strict=True)))
+        place = f"{self._index + 1} of {len(self._exercises)}{', paused' if self._paused else ''}"
+        set_hints(context, f"{', '.join(names)}:   {math.degrees(angle):+.0f}°   ({place})", HINTS)

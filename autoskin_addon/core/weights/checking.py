@@ -1,50 +1,65 @@
 """Finds faults in weights, whoever made them."""
 
+from dataclasses import dataclass, replace
+
 import numpy as np
 
 from ..character import Character
-from ..geometry.arrays import Array, dot
-from ..geometry.proxy import Proxy, build_proxy
+from ..geometry.arrays import Array
+from ..geometry.welding import WeldedMesh, weld
 from ..job import Progress, no_progress
-from ..prior.distances import compute_prior
+from ..skeleton.rig import prepare_rig
 from .influences import Influences
+from .pose_checks import distinct_poses, find_showing_skin, find_stretch
+from .region import bounding_frame, difference
+from .rest_checks import find_bent_parts, find_idle_bones, find_strays
+from .survey import Finding, Survey
 
-NOTICEABLE = 0.01
+OPEN_SEAM = 0.005  # the weight by which two vertices at one place differ
 
 
-def find_faults(
-    character: Character, weights: Influences, max_influences: int, progress: Progress = no_progress
-) -> dict[str, Array]:
-    """A mask of the vertices with each kind of fault."""
+@dataclass(frozen=True)
+class CheckJob:
+    character: Character
+    weights: Influences
+    max_influences: int
+    poses: Array  # (poses, bones, 3, 4) skinning matrices
+    own: Array  # a mask of the vertices to check; the others are their surroundings
+    hard: Array  # a mask of the vertices that are known to be on solid parts
+    skinned_only: Array  # a mask of the vertices that nothing but the weights moves or hides
+
+
+def find_faults(job: CheckJob, progress: Progress = no_progress) -> list[Finding]:
+    """The findings' bones are numbered as in the skeleton, and their lengths are in the character's own units."""
     progress(0.2, "Checking weights")
-    proxy = build_proxy(character)
-    weights = weights.only(character.skeleton.deform)
-    shares = weights.normalised()
-    return {
+    character = job.character
+    centre, scale = bounding_frame(character.vertices)
+    rig = prepare_rig(character.skeleton, centre, scale)
+    mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
+    weights = rig.own_weights(job.weights)
+    survey = Survey.of(mesh, rig, weights.normalised())
+    masks = {
         "UNWEIGHTED": weights.totals < 1e-4,
-        "STRAY": _stray(proxy, shares),
-        "TOO_MANY": (weights.weights > 0).sum(1) > max_influences,
-        "SEAMS": _open_seams(proxy, shares),
+        "TOO_MANY": (weights.weights > 0).sum(1) > job.max_influences,
+        "SEAMS": _open_seams(mesh, survey.weights, job.own),
     }
+    findings = [Finding(kind, np.flatnonzero(mask)) for kind, mask in masks.items() if mask.any()]
+    findings += find_strays(survey) + find_idle_bones(survey) + find_bent_parts(survey, job.hard)
+    if len(job.poses):
+        progress(0.7, "Checking poses")
+        matrices = job.poses[:, rig.bones].astype(np.float32)
+        matrices[..., 3] = (matrices[..., 3] + matrices[..., :3] @ centre - centre) * scale
+        chosen = distinct_poses(matrices, survey)
+        for found in find_stretch(survey, matrices[chosen], job.skinned_only):
+            findings.append(replace(found, pose=int(chosen[found.pose])))
+        for found in find_showing_skin(survey, matrices[chosen], job.skinned_only):
+            findings.append(replace(found, pose=int(chosen[found.pose]), figure=found.figure / scale))
+    return [replace(found, bones=tuple(rig.bones[list(found.bones)].tolist())) for found in findings]
 
 
-def _stray(proxy: Proxy, weights: Influences) -> Array:
-    """Weight on a bone that is far off through the body, and is not one that the nearest bones hang from."""
-    rig = proxy.rig
-    distances = compute_prior(proxy.surface, rig).geodesic
-    nearest = distances.min(1, keepdims=True)
-    close = distances < 2 * nearest + 0.25
-    nodes, near = np.nonzero((distances < 1.5 * nearest) & (rig.parents >= 0))
-    close[nodes, rig.parents[near]] = True
-    far = np.zeros((len(distances), len(rig.skeleton.deform)), np.float32)
-    far[:, rig.bones] = ~close
-    corners, shares = proxy.embedding.of(proxy.vertex_points)
-    is_far = dot(far[corners[:, None, :], weights.bones[:, :, None]], shares[:, None, :]) > 0.99
-    return (is_far * weights.weights).max(1) > NOTICEABLE
-
-
-def _open_seams(proxy: Proxy, weights: Influences) -> Array:
-    shared = np.flatnonzero(np.bincount(proxy.vertex_points)[proxy.vertex_points] > 1)
-    count, firsts = len(proxy.rig.skeleton.deform), proxy.point_vertices[proxy.vertex_points[shared]]
-    differing = np.abs(weights[shared].dense(count) - weights[firsts].dense(count)).sum(1) > NOTICEABLE
-    return proxy.points_of(shared[differing])[proxy.vertex_points]
+def _open_seams(mesh: WeldedMesh, weights: Influences, own: Array) -> Array:
+    points = mesh.vertex_points
+    shared = np.flatnonzero(own & (np.bincount(points, own)[points] > 1))
+    _, firsts, places = np.unique(points[shared], return_index=True, return_inverse=True)
+    differing = difference(weights[shared], weights[shared[firsts[places]]]) > OPEN_SEAM
+    return mesh.points_of(shared[differing])[points] & own

@@ -1,4 +1,4 @@
-"""Grows a selection to whole loose parts."""
+"""Loose parts as an artist sees them: whole, even where an importer split their seams."""
 
 import numpy as np
 
@@ -8,8 +8,13 @@ from ..geometry.welding import WELD_TOLERANCE
 from ..job import Progress, no_progress
 
 
-def whole_parts(vertices: Array, edges: Array, selected: Array, progress: Progress = no_progress) -> Array:
-    """A mask of the loose parts with selected vertices. Seams that an importer split are welded."""
+def loose_parts(vertices: Array, cells: Array) -> Array:
+    """Each vertex's part, given edges or triangles."""
     points, _ = kernels.weld(vertices, WELD_TOLERANCE * float(np.ptp(vertices, axis=0).max()))
-    parts = kernels.components(len(points), points[edges])[points]
+    return kernels.components(len(points), points[cells])[points]
+
+
+def whole_parts(vertices: Array, cells: Array, selected: Array, progress: Progress = no_progress) -> Array:
+    """A mask of the parts with selected vertices."""
+    parts = loose_parts(vertices, cells)
     return np.isin(parts, parts[selected])

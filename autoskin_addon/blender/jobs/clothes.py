@@ -1,0 +1,97 @@
+"""Update Clothes: the clothes follow the body's present weights, and keep their own bones and hand work."""
+
+from dataclasses import replace
+from itertools import compress
+from typing import Any
+
+import numpy as np
+from bpy.types import Context
+
+from ...core.character import Character
+from ...core.errors import AutoSkinError
+from ...core.geometry.arrays import Array
+from ...core.job import Edit, Result
+from ...core.weights.clothes import find_clothes_of, find_props, over_selection, own_bones, with_locked
+from ...core.weights.influences import Influences
+from ...core.weights.region import difference
+from ...worker import worker
+from ..scene import read
+from ..scene.character import Gathered, Options, gather_character, gather_job
+from ..scene.hand_work import is_hand_work, is_recorded, record_weights
+from ..scene.targets import Targets, bound_meshes, quoted
+from ..scene.write import write_weights
+from .scope import Scope
+from .tasks import SkinTask
+
+NOTICEABLE = 0.01  # a vertex whose weights would move by less is left as it is
+
+
+def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work: bool) -> "UpdateClothesTask":
+    """The clothes are the selected meshes that lie over a body, and the others that lie over a selected body."""
+    own, others = scope.targets.meshes, scope.other_meshes(context)
+    visible = list(dict.fromkeys(own + others + bound_meshes(context, scope.targets.armature)))
+    visible = [obj for obj in visible if any(obj.matrix_world.to_scale())]
+    gathered = gather_character(context, replace(scope.targets, meshes=visible))
+    meshes = {obj: Character(m.vertices, m.triangles, gathered.character.skeleton) for obj, m, _ in gathered.each()}
+    worn = dict(zip(visible, worker.call(find_clothes_of, None, list(meshes.values())), strict=True))
+    bodies = [obj for obj in own if not worn[obj] or obj.name == options.body]
+    clothes = [obj for obj in own if obj not in bodies]
+    if bodies and others:
+        clothes += compress(others, worker.call(find_clothes_of, *([meshes[o] for o in s] for s in (bodies, others))))
+    if not clothes:
+        raise AutoSkinError(f"No visible clothes lie over {quoted(own)}. Show the skinned clothes and their body.")
+    within = None
+    if scope.masked:
+        selected, placed = scope.selection(gathered), gathered.character
+        rows = {obj: rows for obj, _, rows in gathered.each()}
+        within = np.concatenate([selected[rows[obj]] for obj in clothes])
+        if bodies:
+            skin = placed.triangles[np.isin(placed.triangles[:, 0], np.concatenate([rows[obj] for obj in bodies]))]
+            vertices = np.vstack([meshes[obj].vertices for obj in clothes])
+            within |= worker.call(over_selection, vertices, placed.vertices, skin, selected)
+    return UpdateClothesTask(replace(scope.targets, meshes=clothes), options, within, keep_hand_work)
+
+
+class UpdateClothesTask(SkinTask):
+    """It asks the worker questions while it reads the scene, so it cannot run in the background."""
+
+    def __init__(self, targets: Targets, options: Options, within: Array | None, keep_hand_work: bool) -> None:
+        super().__init__(targets, options)
+        self._within, self._keep_hand_work = within, keep_hand_work
+
+    def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
+        job, armature = gather_job(context, gathered, self._options), gathered.targets.armature
+        if not job.painted:
+            raise AutoSkinError(f"The body beneath {quoted(gathered.targets.meshes)} has no weights. Skin it first.")
+        everything, deform = np.ones(len(job.character.vertices), bool), job.character.skeleton.deform
+        edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
+        self._current, kept = edit.current, np.zeros_like(everything)
+        if self._keep_hand_work:
+            # Someone else's part that is all on one bone was put there on purpose.
+            kept = worker.call(find_props, job.character, edit.current)
+            for obj, mesh, rows in gathered.each():
+                own = np.arange(mesh.own_count)
+                kept[rows] &= ~mesh.repeat(is_recorded(obj, own))
+                kept[rows] |= mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
+        self._kept, self._own_bones = kept, own_bones(job)
+        selected = ~kept if self._within is None else self._within & ~kept
+        return (replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones)),)
+
+    def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
+        armature, counts = gathered.targets.armature, {}
+        for obj, mesh, rows in gathered.each():
+            rows = rows[: mesh.own_count]
+            locked = read.bone_mask(armature, {group.name for group in obj.vertex_groups if group.lock_weight})
+            old, new = self._current[rows].only(gathered.character.skeleton.deform & ~locked), result.weights[rows]
+            own = old.only(self._own_bones)
+            new = Influences(np.hstack([new.bones, own.bones]), np.hstack([new.weights, own.weights]))
+            changed = result.changed[rows] & (difference(old, new) > NOTICEABLE)
+            if changed.any():
+                write_weights(obj, armature, new, changed)
+                record_weights(obj, armature, np.flatnonzero(changed), new[changed])
+                counts[obj] = int(changed.sum())
+        updated = f"Updated {sum(counts.values()):,} vertices of {quoted(list(counts))}."
+        sentences = [updated if counts else "The clothes already follow the body."]
+        if self._kept.any():
+            sentences.append(f"Kept the hand work on {self._kept.sum():,} vertices.")
+        return " ".join(sentences + result.notes)

@@ -1,0 +1,115 @@
+"""Marks vertices and parts for the next Auto Skin: pins, rules, and Assign, which also sets the weights."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.geometry.arrays import Array
+from ...core.weights.images import heights, mirrored_selection
+from ...core.weights.influences import Influences
+from ...core.weights.parts import whole_parts
+from ...worker import worker
+from ..scene.binding import bind, check_bindable
+from ..scene.parenting import keeps_parent, reparent
+from ..scene.read import read_attribute, read_group_mask
+from ..scene.regions import Placed, SceneRegion, add_group
+from ..scene.selection import selected_vertices
+from ..scene.targets import armatures_of, rest_matrices
+from ..scene.write import make_single_user
+from .scope import Scope, describe_change
+
+PART_GROUP = "Auto Skin Part"
+
+
+def selected_parts(obj: Object) -> Array:
+    """A mask of the loose parts that have selected vertices."""
+    if not (selected := selected_vertices(obj)).any() or selected.all():
+        return selected
+    positions = read_attribute(obj.data.vertices, "co", np.float32, 3)
+    return worker.call(whole_parts, positions, read_attribute(obj.data.edges, "vertices", np.int32, 2), selected)
+
+
+def with_images(placed: Placed, selected: Array) -> Array:
+    return worker.call(
+        mirrored_selection, placed.vertices, placed.gathered.character.triangles, placed.mirror, selected
+    )
+
+
+def add_rule(obj: Object, kind: str, members: Array | None, bones: Sequence[str] = ()) -> Any:
+    """For the vertices of a mask, or with None, for the whole mesh."""
+    rule = obj.auto_skin.rules.add()
+    rule.kind = kind
+    if members is not None and not members.all():
+        rule.group = add_group(obj, PART_GROUP)
+        obj.vertex_groups[rule.group].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
+    set_rule_bones(rule, bones)
+    return rule
+
+
+def set_rule_bones(rule: Any, names: Sequence[str]) -> None:
+    rule.bones.clear()
+    for name in names:
+        rule.bones.add().name = name
+
+
+def assign_parts(context: Context, scope: Scope, name: str) -> str:
+    """Puts the selected loose parts, or the whole meshes, on one bone. With X symmetry their images go to its twin."""
+    armature, meshes = scope.targets.armature, scope.targets.meshes
+    unbound = [obj for obj in meshes if armature not in armatures_of(obj)]
+    placed = scope.place(context)
+    gathered, names = placed.gathered, placed.rig.names
+    members, bone = scope.selection(gathered), names.index(name)
+    for obj in unbound:
+        check_bindable(obj, armature)
+    if not members.all():
+        members = worker.call(whole_parts, placed.vertices, gathered.character.triangles, members)
+    bones = np.where(members, bone, -1)
+    if scope.symmetry and (twin := placed.mirror.partners[bone]) != bone:
+        bones = _share_with_twin(placed, members, bone, twin)
+
+    make_single_user(unbound)
+    scene = SceneRegion(placed, bones >= 0, bones >= 0, scope.max_influences, symmetry=False, use_rules=False)
+    region = scene.region
+    rows = np.flatnonzero(~(region.pinned & (region.weights.totals > 0)))
+    scene.write(region.change(rows, Influences(bones[bones >= 0][rows, None], np.ones((len(rows), 1), np.float32))))
+    for obj, mesh, rows in gathered.each():
+        own = bones[rows[: mesh.own_count]]
+        for number in np.unique(own[own >= 0]):
+            _remember(obj, own == number, names[number])
+    for obj, rest in zip(unbound, rest_matrices(context, armature, unbound), strict=True):
+        if not keeps_parent(obj, armature, unbound):
+            reparent(obj, armature, rest)
+        bind(obj, armature)
+    counts = scene.finish()
+    return describe_change(f'Assigned to "{name}":', counts) + " A Rigid rule keeps the parts there."
+
+
+def _share_with_twin(placed: Placed, members: Array, bone: int, twin: int) -> Array:
+    """Each vertex's bone, or -1. Of a pair of parts, the one on the bone's side gets it."""
+    triangles, rig = placed.gathered.character.triangles, placed.rig
+    side = heights(rig.heads[[bone]] + rig.tails[[bone]], replace(placed.mirror, offset=2 * placed.mirror.offset))
+    beside = heights(placed.vertices, placed.mirror) * side >= 0
+    own = (
+        worker.call(whole_parts, placed.vertices, triangles, members & beside) if (members & beside).any() else members
+    )
+    images = worker.call(whole_parts, placed.vertices, triangles, with_images(placed, own))
+    return np.where(own, bone, np.where(images, twin, np.where(members, bone, -1)))
+
+
+def _remember(obj: Object, members: Array, name: str) -> None:
+    """The new rule replaces those of earlier clicks on the same parts, so that they do not pile up."""
+    rules = obj.auto_skin.rules
+    for index, rule in reversed(list(enumerate(rules))):
+        group = obj.vertex_groups.get(rule.group)
+        if rule.kind != "RIGID" or len(rule.bones) != 1 or (rule.group and not rule.group.startswith(PART_GROUP)):
+            continue
+        if members.all() or (group and not (read_group_mask(obj, group.name) & ~members).any()):
+            rules.remove(index)
+            if group and all(other.group != group.name for other in rules):
+                active = obj.vertex_groups[max(obj.vertex_groups.active_index, 0)].name
+                obj.vertex_groups.remove(group)
+                obj.vertex_groups.active_index = max(obj.vertex_groups.find(active), 0)
+    add_rule(obj, "RIGID", members, [name])

@@ -1,0 +1,65 @@
+"""What a repair is to work on: which meshes, which of their vertices, and within what limit."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from bpy.types import Context, Object
+
+from ...core.errors import AutoSkinError
+from ...core.geometry.arrays import Array
+from ..scene.character import Gathered, gather_character
+from ..scene.mirrors import live_mirrors
+from ..scene.regions import Placed
+from ..scene.selection import selected_vertices, shows_selection
+from ..scene.targets import Targets, bound_meshes, check_editable, find_targets, quoted
+
+
+@dataclass(frozen=True)
+class Scope:
+    targets: Targets
+    masked: bool  # only the selected vertices count
+    max_influences: int
+    vertices: Array | None = None  # a mask of the only mesh's vertices, which stands in for its selection
+
+    @classmethod
+    def of(cls, context: Context, max_influences: int, only_selected_vertices: bool = False) -> "Scope":
+        """Call it before leaving Edit Mode. The mesh that is being painted or edited is the one that is meant."""
+        targets = find_targets(context)
+        meshes = [obj for obj in targets.meshes if obj.mode != "OBJECT"] or targets.meshes
+        meshes = list({obj.data: obj for obj in meshes}.values())  # objects that share a mesh share its weights
+        check_editable(meshes)
+        masked = only_selected_vertices or any(map(shows_selection, meshes))
+        return cls(replace(targets, meshes=meshes), masked, max_influences)
+
+    @property
+    def symmetry(self) -> bool:
+        return any(obj.use_mesh_mirror_x or live_mirrors(obj) for obj in self.targets.meshes)
+
+    def place(self, context: Context, others: list[Object] | None = None) -> Placed:
+        return Placed(gather_character(context, replace(self.targets, meshes=self.targets.meshes + (others or []))))
+
+    def other_meshes(self, context: Context) -> list[Object]:
+        """The armature's other visible meshes whose weights can be changed."""
+        meshes, own = bound_meshes(context, self.targets.armature), {obj.data for obj in self.targets.meshes}
+        local = [obj for obj in meshes if not any(b.library or b.override_library for b in (obj, obj.data))]
+        return list(
+            {obj.data: obj for obj in local if obj.data not in own and any(obj.matrix_world.to_scale())}.values()
+        )
+
+    def selection(self, gathered: Gathered, required: bool = True) -> Array:
+        """A mask of the vertices that may change. Those of the other meshes are left out."""
+        masks = [
+            mesh.repeat(selected_vertices(obj) if self.vertices is None else self.vertices)
+            if self.masked and obj in self.targets.meshes
+            else np.full(len(rows), obj in self.targets.meshes)
+            for obj, mesh, rows in gathered.each()
+        ]
+        if required and not any(mask.any() for mask in masks):
+            raise AutoSkinError(f"No vertices of {quoted(self.targets.meshes)} are selected. Select some first.")
+        return np.concatenate(masks)
+
+
+def describe_change(verb: str, counts: dict[Object, int]) -> str:
+    if not counts:
+        return "No weights changed. Locks, pins, rules and masks limit what a repair may touch."
+    return f"{verb} {sum(counts.values()):,} vertices of {quoted(list(counts))}."

@@ -1,0 +1,67 @@
+"""Tells hand work from the weights that Auto Skin wrote, by a short checksum for each vertex.
+
+A checksum is a colour: each bone has one, and a vertex mixes them by its weights. So rounding hardly changes it,
+and a brush stroke does.
+"""
+
+import hashlib
+
+import numpy as np
+from bpy.types import Object
+
+from ...core.geometry.arrays import Array
+from ...core.weights.influences import Influences
+from .read import bone_mask
+
+CHANNELS = 3
+UNKNOWN, DARKEST, BRIGHTEST = 1, 2, 255  # no byte is 0, which would end the string that holds them
+TOLERANCE = 3  # of a channel; about 0.03 of weight
+
+
+def record_weights(obj: Object, armature: Object, rows: Array, weights: Influences) -> None:
+    """Notes that Auto Skin gave these vertices these weights."""
+    _store(obj, rows, _checksums(armature, weights))
+
+
+def record_weights_of(
+    objects: list[Object], starts: Array, armature: Object, weights: Influences, changed: Array
+) -> None:
+    """The same for the vertices in a mask, of many meshes. Each one's vertices are the rows from its start on."""
+    checksums = _checksums(armature, weights)
+    for obj, start in zip(objects, starts, strict=True):
+        rows = slice(start, start + len(obj.data.vertices))
+        _store(obj, changed[rows], checksums[rows][changed[rows]])
+
+
+def is_recorded(obj: Object, rows: Array) -> Array:
+    return _stored(obj)[rows, 0] != UNKNOWN
+
+
+def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences) -> Array:
+    """A mask of the vertices whose weights have been changed since they were recorded."""
+    stored = _stored(obj)[rows].astype(np.int16)
+    # A locked group is part of the record only if it was locked afterwards.
+    locked = {group.name for group in obj.vertex_groups if group.lock_weight}
+    unlocked = weights.only(~bone_mask(armature, locked))
+    differences = [np.abs(_checksums(armature, some) - stored).max(1) for some in (weights, unlocked)]
+    return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
+
+
+def _store(obj: Object, rows: Array, checksums: Array) -> None:
+    stored = _stored(obj).copy()
+    stored[rows] = checksums
+    obj.data.auto_skin_checksums = stored.tobytes()
+
+
+def _stored(obj: Object) -> Array:
+    """The record is of no use once vertices have been added or deleted."""
+    stored, shape = np.frombuffer(obj.data.auto_skin_checksums, np.uint8), (len(obj.data.vertices), CHANNELS)
+    return stored.reshape(shape) if stored.size == shape[0] * CHANNELS else np.full(shape, UNKNOWN, np.uint8)
+
+
+def _checksums(armature: Object, weights: Influences) -> Array:
+    digests = b"".join(hashlib.blake2s(b.name.encode(), digest_size=CHANNELS).digest() for b in armature.data.bones)
+    colours = np.frombuffer(digests, np.uint8).reshape(-1, CHANNELS).T.astype(np.float32)
+    shares = weights.normalised().weights
+    mixed = np.column_stack([np.einsum("nk,nk->n", channel.take(weights.bones), shares) for channel in colours])
+    return np.clip(np.rint(mixed), DARKEST, BRIGHTEST).astype(np.uint8)

@@ -1,0 +1,50 @@
+"""The repairs, in Blender's own menus for Weight Paint and Edit Mode."""
+
+import bpy
+from bpy.types import Context, Menu, Panel, UILayout
+
+# Blender's classes that get the submenu. The right-click menu of Weight Paint mode is a panel.
+HOSTS = ("VIEW3D_MT_paint_weight", "VIEW3D_PT_paint_weight_context_menu", "VIEW3D_MT_vertex_group")
+
+
+def adjust_buttons(layout: UILayout, context: Context) -> None:
+    layout.operator_context = "INVOKE_DEFAULT"
+    for slider, icon in (("REACH", "FULLSCREEN_ENTER"), ("SOFTNESS", "SMOOTHCURVE")):
+        button = layout.operator("object.auto_skin_adjust", text=slider.title(), icon=icon)
+        button.slider, button.clothes = slider, context.scene.auto_skin.adjust_clothes
+
+
+def check_button(layout: UILayout, context: Context) -> None:
+    layout.operator("object.auto_skin_check", icon="VIEWZOOM").max_influences = context.scene.auto_skin.max_influences
+
+
+class VIEW3D_MT_auto_skin(Menu):
+    bl_label = "Auto Skin"
+
+    def draw(self, context: Context) -> None:
+        layout = self.layout
+        adjust_buttons(layout, context)
+        layout.separator()
+        for name in ("smooth", "fill", "mirror", "limit", "update_clothes", "assign"):
+            layout.operator(f"object.auto_skin_{name}")
+        layout.separator()
+        layout.operator("object.auto_skin_pin", text="Pin", icon="PINNED").action = "PIN"
+        layout.operator("object.auto_skin_pin", text="Unpin").action = "UNPIN"
+        layout.separator()
+        check_button(layout, context)
+        layout.operator("object.auto_skin_motion", icon="PLAY")
+
+
+def _draw_submenu(host: Menu | Panel, _context: Context) -> None:
+    host.layout.separator()
+    host.layout.menu(VIEW3D_MT_auto_skin.__name__, icon="MOD_ARMATURE")
+
+
+def register() -> None:
+    for name in HOSTS:
+        getattr(bpy.types, name).append(_draw_submenu)
+
+
+def unregister() -> None:
+    for name in HOSTS:
+        getattr(bpy.types, name).remove(_draw_submenu)

@@ -1,0 +1,83 @@
+"""Finds each vertex's mirror image on the surface, however the two sides are meshed."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, norm, sum_by, unit
+from ..geometry.kernels import Embedding
+from ..geometry.surface import area_normals
+from ..geometry.welding import WELD_TOLERANCE, weld
+from ..job import Progress, no_progress
+from ..skeleton.rig import Rig
+from ..skeleton.symmetry import JOINT_TOLERANCE, Mirror, find_mirror
+
+# Lengths are in a space where the character is 2 across.
+IMAGE_REACH = 0.06  # how unlike the two sides may be
+AREA_RATIO = 2.0  # a part's image is about its size: a pouch on one hip is no image of the other hip
+PART_SPACING = 8.0
+
+
+def pair_bones(rig: Rig, twins: Array, normal: Array, origin: Array) -> Mirror:
+    """Pairs bones by name (`twins`), or else by position. With no pairs, the plane is the given one.
+
+    The plane faces the same way as `normal` does.
+    """
+    bones, found = np.arange(len(rig)), find_mirror(rig)
+    named = twins != bones
+    spans = (rig.heads + rig.tails - rig.heads[twins] - rig.tails[twins])[named]
+    if norm(spans).sum() > JOINT_TOLERANCE:
+        across = unit(np.median(unit(spans) * np.sign(spans @ spans[norm(spans).argmax()])[:, None], axis=0))
+        offset = float(np.median((rig.heads + rig.heads[twins])[named] @ across) / 2)
+    elif found:
+        across, offset = found.normal, found.offset
+    else:
+        across, offset = normal, float(origin @ normal)
+    placed = found.partners if found else bones
+    partners = np.where(named, twins, np.where(named[placed], bones, placed))
+    central = np.abs(rig.heads @ across - offset) < 2 * JOINT_TOLERANCE
+    sign = 1 if across @ normal >= 0 else -1
+    return Mirror(sign * across, sign * offset, partners, (partners != bones) | central)
+
+
+def find_images(vertices: Array, triangles: Array, mirror: Mirror) -> tuple[Embedding, Array]:
+    """The surface at each vertex's image, and a mask of the vertices that have one.
+
+    A loose part looks only at its own twin, so that a shirt never takes the skin beneath it for its image.
+    """
+    mesh = weld(vertices, triangles)
+    parts, images = mesh.parts[mesh.vertex_points], mirror.reflect(vertices)
+    count = int(parts.max()) + 1
+    areas = sum_by(parts[triangles[:, 0]], norm(area_normals(vertices, triangles)), count)
+    hits, gaps = kernels.closest_points(vertices, triangles, images, IMAGE_REACH)
+    met = parts[hits.corners[:, 0]]
+    alike = np.isfinite(gaps) & (areas[met] <= AREA_RATIO * areas[parts]) & (areas[parts] <= AREA_RATIO * areas[met])
+    # A part's twin is the one of its own size that most of its vertices' images lie on.
+    links, votes = np.unique(parts[alike].astype(np.int64) * count + met[alike], return_counts=True)
+    links = links[np.argsort(votes, kind="stable")]
+    twins = np.arange(count)
+    twins[links // count] = links % count
+    if len(astray := np.flatnonzero(met != twins[parts])):
+        # With each part moved to a place of its own, one search finds the closest point on any chosen part.
+        places = PART_SPACING * np.column_stack(np.unravel_index(np.arange(count), (int(np.cbrt(count)) + 1,) * 3))
+        queries = images[astray] + places[twins[parts[astray]]]
+        again, gaps[astray] = kernels.closest_points(vertices + places[parts], triangles, queries, IMAGE_REACH)
+        hits.corners[astray], hits.shares[astray] = again
+    # A part that is off to one side has no twin but itself, and its own surface is no image of it.
+    sides = np.sign(heights(vertices, mirror))
+    one_sided = (twins == np.arange(count)) & (np.abs(np.bincount(parts, sides)) == np.bincount(parts))
+    return hits, np.isfinite(gaps) & ~one_sided[parts]
+
+
+def heights(points: Array, mirror: Mirror) -> Array:
+    """Signed distances from the plane, which are exactly 0 on it."""
+    distances = dot(points, mirror.normal) - mirror.offset
+    return distances * (np.abs(distances) > 10 * WELD_TOLERANCE)
+
+
+def mirrored_selection(
+    vertices: Array, triangles: Array, mirror: Mirror, selected: Array, progress: Progress = no_progress
+) -> Array:
+    """The selected vertices and their images."""
+    hits, found = find_images(vertices, triangles, mirror)
+    points = weld(vertices, triangles)
+    return selected | (found & points.points_of(np.flatnonzero(selected))[points.vertex_points[hits.nearest_corners()]])

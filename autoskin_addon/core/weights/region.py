@@ -1,0 +1,181 @@
+"""The piece of a character that a repair works on, and what the repair must leave as it is.
+
+Lengths are in a space where the character is 2 across, and bones are numbered as in the rig.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
+from ..geometry.welding import WeldedMesh, weld
+from ..skeleton.rig import Rig
+from ..skeleton.symmetry import Mirror
+from .images import mirrored_selection
+from .influences import Influences
+
+LAYER_GAP = 0.04  # how far above the skin a garment still lies on it
+THINNEST = 0.004  # keeps the radius positive where a bone touches the skin
+GRID_CELLS = 128  # at most, along each side of the grid that finds a region
+MARGIN_CELLS = 3
+ONE_BONE = 0.99
+FIXED = 1e4  # the screening that holds a point at its target in a solve
+VISIBLE_CHANGE = 1e-3  # about one step of the written weights
+
+
+class Change(NamedTuple):
+    rows: Array  # of the region
+    weights: Influences  # without those of held bones
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What locks, rules and Max Influences leave to each vertex."""
+
+    held: Array  # (cases, bones): masks of the bones whose weights stay as they are
+    cases: Array  # each vertex's row in `held`
+    room: Array  # the sum that the other bones share
+    most: Array  # how many of them may do so
+
+    def unheld(self, rows: Array, weights: Influences) -> Influences:
+        return weights.scaled(~self.held[self.cases[rows, None], weights.bones])
+
+
+@dataclass(frozen=True)
+class Region:
+    vertices: Array
+    triangles: Array
+    rig: Rig
+    weights: Influences  # of the bones that are not held, summing to 1 or 0
+    allowance: Allowance
+    selected: Array  # mask
+    pinned: Array  # mask
+    cut: Array  # a mask of the vertices where the mesh goes on beyond the region
+    mirror: Mirror | None  # with X symmetry
+
+    def change(self, rows: Array, weights: Influences) -> Change:
+        """Fits new weights to the allowance. It needs no kernel, so that a slider can call it inside Blender."""
+        weights = self.allowance.unheld(rows, weights)
+        usable = (weights.totals > 1e-6) & (self.allowance.most[rows] > 0) & (self.allowance.room[rows] > 0)
+        rows, weights = rows[usable], weights[usable].normalised()
+        order = np.argsort(-weights.weights, axis=1, kind="stable")
+        weights = Influences(*(np.take_along_axis(array, order, 1) for array in (weights.bones, weights.weights)))
+        return Change(rows, weights.limited(self.allowance.most[rows]).scaled(self.allowance.room[rows, None]))
+
+
+@dataclass(frozen=True)
+class Patch:
+    """A region as one welded surface. This is the worker's view of it."""
+
+    region: Region
+
+    @cached_property
+    def mesh(self) -> WeldedMesh:
+        return weld(self.region.vertices, self.region.triangles)
+
+    @cached_property
+    def bones(self) -> Array:
+        """Those with weight here, which are the columns of `table`."""
+        weights = self.region.weights
+        return np.union1d(weights.bones[weights.weights > 0], weights.bones[:1, 0])
+
+    @cached_property
+    def table(self) -> Array:
+        """(points, bones): the mean weights of each point's weighted vertices."""
+        return self.table_of(self.region.weights.totals > 0)
+
+    def table_of(self, vertices: Array) -> Array:
+        columns = np.zeros(len(self.region.rig), int)
+        columns[self.bones] = np.arange(len(self.bones))
+        table = self.region.weights.renumbered(columns).dense(len(self.bones))
+        return mean_by(self.mesh.vertex_points, table, vertices.astype(np.float32), len(self.mesh.points))
+
+    @cached_property
+    def radii(self) -> Array:
+        """Each point's distance from the bones that move it, which is the scale of the blends around it."""
+        weights, rig = self.region.weights[self.mesh.point_vertices], self.region.rig
+        points = self.mesh.points[:, None]
+        distances = norm(points - closest_on_segments(points, rig.heads[weights.bones], rig.tails[weights.bones]))
+        return np.maximum(dot(distances, weights.weights), THINNEST)
+
+    @cached_property
+    def free(self) -> Array:
+        """A mask of the vertices that may change. A seam's are free together or not at all, so it stays shut."""
+        region, mesh = self.region, self.mesh
+        selected = region.selected
+        if region.mirror and not selected.all():
+            selected = mirrored_selection(region.vertices, region.triangles, region.mirror, selected)
+        chosen = selected & ~(region.pinned & (region.weights.totals > 0))
+        fixed = mesh.points_of(np.flatnonzero(~chosen & ~mesh.doubling(region.triangles, chosen)))
+        return chosen & ~fixed[mesh.vertex_points]
+
+    def change_to(self, vertices: Array, table: Array) -> Change:
+        """Gives the vertices of a mask their points' rows of `table`, where that makes a difference."""
+        rows = np.flatnonzero(vertices)
+        return visible_change(
+            self.region, rows, Influences.from_dense(table).renumbered(self.bones)[self.mesh.vertex_points[rows]]
+        )
+
+
+def bounding_frame(vertices: Array) -> tuple[Array, float]:
+    """The centre and the scale that make a character 2 across."""
+    low, high = np.array([(axis.min(), axis.max()) for axis in vertices.T]).T
+    return (low + high) / 2, 2 / float((high - low).max())
+
+
+def visible_change(region: Region, rows: Array, weights: Influences) -> Change:
+    differs = difference(region.weights[rows], weights) > VISIBLE_CHANGE
+    return region.change(rows[differs], weights[differs])
+
+
+def overlap(first: Influences, second: Influences) -> Array:
+    """The weight that each pair of rows has on the same bones."""
+    shared = np.zeros(len(first), np.float32)
+    for bones, weights in zip(second.bones.T, second.weights.T, strict=True):
+        shared += np.minimum(dot(first.weights, (first.bones == bones[:, None]).astype(np.float32)), weights)
+    return shared
+
+
+def difference(first: Influences, second: Influences) -> Array:
+    """The weight that moves between each pair of rows, from 0 to 1."""
+    return np.maximum(first.totals, second.totals) - overlap(first, second)
+
+
+def on_one_bone(parts: Array, weights: Influences) -> Array:
+    """A mask of the rows whose whole loose part follows a single bone."""
+    leaders = weights.bones[np.arange(len(weights)), weights.weights.argmax(1)]
+    any_leader = np.zeros(parts.max() + 1, leaders.dtype)
+    any_leader[parts] = leaders
+    return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
+
+
+def surroundings(vertices: Array, seeds: Array, margin: float) -> Array:
+    """A mask that holds every vertex within `margin` of a seed, and few that are twice as far."""
+    low, high = seeds.min(0) - margin, seeds.max(0) + margin
+    size = max(margin / MARGIN_CELLS, float((high - low).max()) / GRID_CELLS)
+    grid = np.zeros(((high - low) // size).astype(int) + 2, bool)
+    grid[tuple(((seeds - low) // size).astype(int).T)] = True
+    for axis in range(3):
+        lines = np.moveaxis(grid, axis, 0)
+        for _ in range(int(np.ceil(margin / size))):
+            lines[1:] |= lines[:-1].copy()
+            lines[:-1] |= lines[1:].copy()
+    near = np.ones(len(vertices), bool)
+    for axis in range(3):
+        near &= (vertices[:, axis] >= low[axis]) & (vertices[:, axis] <= high[axis])
+    near[near] = grid[tuple(((vertices[near] - low) // size).astype(int).T)]
+    return near
+
+
+def with_neighbours(chosen: Array, triangles: Array) -> Array:
+    """A mask of vertices, and those that share a face with them."""
+    grown = chosen.copy()
+    grown[touching(triangles, chosen)] = True
+    return grown
+
+
+def touching(triangles: Array, chosen: Array) -> Array:
+    """The triangles with a corner in a mask."""
+    return triangles[chosen[triangles[:, 0]] | chosen[triangles[:, 1]] | chosen[triangles[:, 2]]]

@@ -1,0 +1,332 @@
+"""Adjust, Smooth, Fill, Mirror, Update Clothes and Assign."""
+
+import bpy
+import numpy as np
+import pytest
+from painted import LEG_BONES, along_chain, leg, on_legs, painted_chain, painted_legs
+from scenes import (
+    add_mesh,
+    bend,
+    installed,
+    paint,
+    rest_points,
+    select,
+    select_bones,
+    select_vertices,
+    snapshot,
+    weights,
+)
+from shapes import join, largest_difference, largest_step, nearest, tube
+
+ops = bpy.ops.object
+
+
+def border(shares, heights):
+    """The height up to which a lower bone has the tube."""
+    rings = np.unique(heights.round(6))
+    return np.interp(-0.5, [-shares[np.isclose(heights, z)].mean() for z in rings], rings)
+
+
+def blended(shares):
+    return ((shares > 0.1) & (shares < 0.9)).sum()
+
+
+def masked(obj, rig, chosen):
+    select_vertices(obj, chosen)
+    select(rig, obj, mode="WEIGHT_PAINT")
+    obj.data.use_paint_mask_vertex = True
+
+
+@pytest.mark.parametrize("width", [0.2, 0.001])
+def test_reach_moves_the_border_both_ways_and_onto_new_vertices(width):
+    borders = []
+    for reach in (-1, -0.5, 0, 0.5, 1):
+        bpy.ops.wm.read_homefile(use_empty=True)
+        _, limb, (points, _) = painted_chain(width=width)
+        before = weights(limb, "abcd")
+        ops.auto_skin_adjust(bone="a", reach=reach)
+        after = weights(limb, "abcd")
+        borders.append(border(after[:, 0], points[:, 2]))
+        assert after.sum(1) == pytest.approx(1, abs=1e-3)
+        assert ((after - before)[:, 0] * np.sign(reach)).min() > -1e-3
+        assert (after == before)[points[:, 2] > 0.75].all()
+    assert borders[2] == pytest.approx(0.3, abs=0.01)
+    assert np.diff(borders).min() > 0.02
+    assert after[before[:, 0] == 0, 0].max() > 0.5
+
+
+def test_reach_crosses_no_gap():
+    _, legs, (points, _) = painted_legs()
+    before = weights(legs, LEG_BONES)
+    ops.auto_skin_adjust(bone="thigh.L", reach=1, softness=1)
+    after = weights(legs, LEG_BONES)
+    assert (after == before)[points[:, 0] < 0].all()
+    assert after[:, 1].sum() > 1.1 * before[:, 1].sum()
+
+
+@pytest.mark.parametrize("width", [0.2, 0.001])
+def test_softness_changes_the_blends_width_and_not_its_place(width):
+    _, limb, (points, faces) = painted_chain(width=width)
+    start = weights(limb, "abcd")[:, 0]
+    ops.auto_skin_adjust(bone="a", softness=1)
+    soft = weights(limb, "abcd")[:, 0]
+    assert blended(soft) > 1.7 * blended(start)
+    assert largest_step(soft, faces) < 0.6 * largest_step(start, faces)
+    assert border(soft, points[:, 2]) == pytest.approx(border(start, points[:, 2]), abs=0.015)
+    ops.auto_skin_adjust(bone="a", softness=-1)
+    assert blended(weights(limb, "abcd")[:, 0]) < 0.6 * blended(soft)
+
+
+def test_softness_also_works_between_the_selected_bones():
+    rig, limb, (points, _) = painted_chain()
+    knee = np.abs(points[:, 2] - 0.3) < 0.13
+    before = blended(weights(limb, "a")[knee])
+    select_bones(rig, "a", "b")
+    select(rig, mode="POSE")
+    ops.auto_skin_adjust(softness=1)
+    assert blended(weights(limb, "a")[knee]) > 1.3 * before
+
+
+def test_reach_gives_skin_to_a_bone_that_had_none():
+    rig, limb, (points, _) = painted_chain()
+    paint(limb, rig, along_chain(points[:, 2], (0.3, 0.6, 5)), "abcd")
+    limb.vertex_groups.remove(limb.vertex_groups["d"])
+    ops.auto_skin_adjust(bone="d", reach=1)
+    assert weights(limb, "d")[points[:, 2] > 1].min() > 0.8
+    assert weights(limb, "d")[points[:, 2] < 0.5].max() == 0
+
+
+def test_adjust_follows_x_symmetry_and_the_active_group_and_ignores_the_pose():
+    rig, legs, (points, _) = painted_legs()
+    bend(rig, "shin.L", 1.5)
+    legs.use_mesh_mirror_x = True
+    legs.vertex_groups.active = legs.vertex_groups["shin.L"]
+    select(legs, mode="WEIGHT_PAINT")
+    ops.auto_skin_adjust(reach=0.6)
+    table = weights(legs, LEG_BONES)
+    assert table[:, 2].sum() > 1.05 * on_legs(points)[:, 2].sum()
+    assert largest_difference(table[nearest(points * (-1, 1, 1), points), 4], table[:, 2]) < 0.01
+
+
+def test_adjust_works_through_a_mirror_modifier():
+    _, half, (points, _) = painted_legs(leg(1))
+    half.modifiers.new("Mirror", "MIRROR")
+    ops.auto_skin_adjust(bone="shin.R", reach=0.6)
+    table = weights(half, LEG_BONES)
+    assert table[:, 2].sum() > 1.05 * on_legs(points)[:, 2].sum()
+    assert not table[:, 3:].any()
+
+
+@pytest.mark.parametrize("clothes", [False, True])
+def test_adjust_takes_the_clothes_along_if_asked(clothes):
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=33, sides=11, capped=False)
+    sleeve = add_mesh(cloth, "Sleeve")
+    paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
+    select(limb)
+    ops.auto_skin_adjust(bone="a", reach=0.8, clothes=clothes)
+    skin = border(weights(limb, "a")[:, 0], points[:, 2])
+    assert skin > 0.35
+    assert border(weights(sleeve, "a")[:, 0], cloth[0][:, 2]) == pytest.approx(skin if clothes else 0.3, abs=0.015)
+    body = weights(limb, "abcd")
+    select(sleeve)
+    ops.auto_skin_adjust(bone="a", reach=0.8, clothes=True)
+    assert (weights(limb, "abcd") == body).all()
+
+
+REPAIRS = {
+    "grow": lambda: ops.auto_skin_adjust(bone="b", reach=1, softness=1),
+    "shrink": lambda: ops.auto_skin_adjust(bone="b", reach=-1),
+    "smooth": lambda: ops.auto_skin_smooth(strength=1),
+    "fill": ops.auto_skin_fill,
+}
+
+
+@pytest.mark.parametrize("name", REPAIRS)
+def test_locks_pins_masks_and_max_influences_hold(name):
+    rig, limb, (points, _) = painted_chain()
+    table = along_chain(points[:, 2], width=0.1) * 0.8
+    table[:, 3] += 0.2
+    pinned, chosen = np.isclose(points[:, 2], 0.35), (points[:, 2] > 0.2) & (points[:, 2] < 0.63)
+    paint(limb, rig, np.column_stack([table, pinned]), [*"abcd", "Auto Skin Pins"])
+    limb.vertex_groups["d"].lock_weight = True
+    bpy.context.scene.auto_skin.max_influences = 3
+    masked(limb, rig, chosen)
+    before = weights(limb, "abcd")
+    REPAIRS[name]()
+    after = weights(limb, "abcd")
+    assert largest_difference(after, before) > 0.1
+    assert (after == before)[pinned | ~chosen].all()
+    assert (after[:, 3] == before[:, 3]).all()
+    assert (after > 0).sum(1).max() <= 3
+    assert after.sum(1) == pytest.approx(1, abs=1e-3)
+
+
+def test_a_rule_holds_against_a_repair():
+    _, limb, _ = painted_chain()
+    rule = limb.auto_skin.rules.add()
+    rule.kind, rule.bones.add().name = "EXCLUDE", "a"
+    before = weights(limb, "abcd")
+    ops.auto_skin_adjust(bone="b", reach=-1)
+    after = weights(limb, "abcd")
+    assert (after[:, 0] == before[:, 0]).all()
+    assert after[:, 2].sum() > 1.1 * before[:, 2].sum()
+
+
+def test_a_drag_depends_only_on_where_it_ends_and_can_be_cancelled():
+    _, limb, _ = painted_chain()
+    limb.vertex_groups.remove(limb.vertex_groups["d"])
+    before, scope = snapshot(), installed("blender.jobs.scope").Scope.of(bpy.context, 4)
+    session = installed("blender.jobs.adjust").AdjustSession(bpy.context, scope, ["b", "d"], clothes=False)
+    for reach, softness in ((1, 0), (-1, 1), (0.3, -0.2)):
+        session.show(reach, softness)
+    dragged = weights(limb, "abcd")
+    session.cancel()
+    assert snapshot() == before
+    session.show(0.3, -0.2)
+    assert (weights(limb, "abcd") == dragged).all()
+
+
+def test_bad_input_changes_nothing():
+    rig, limb, (points, _) = painted_chain()
+    masked(limb, rig, np.zeros(len(points), bool))
+    before = snapshot()
+    for call, words in (
+        (lambda: ops.auto_skin_adjust(bone="tail", reach=1), 'no deform bone "tail"'),
+        (lambda: ops.auto_skin_adjust(bone="a", reach=1), "No vertices"),
+        (ops.auto_skin_update_clothes, "No visible clothes"),
+    ):
+        with pytest.raises(RuntimeError, match=words):
+            call()
+    assert snapshot() == before
+
+
+def test_smooth_takes_out_steps_and_shrinks_no_bone():
+    rig, limb, (points, faces) = painted_chain()
+    before = along_chain(points[:, 2], (0.31, 0.41, 0.91), width=0.001)
+    paint(limb, rig, before, "abcd")
+    ops.auto_skin_smooth(all_bones=True, strength=1)
+    after = weights(limb, "abcd")
+    assert largest_step(after, faces) < 0.4
+    assert (after.argmax(1) == before.argmax(1)).all()
+    assert (after.sum(0) / before.sum(0)).min() > 0.93
+
+
+def test_smooth_without_a_mask_keeps_to_the_active_bone():
+    _, limb, (points, faces) = painted_chain(width=0.001)
+    limb.vertex_groups.active_index = 0
+    before = weights(limb, "abcd")
+    ops.auto_skin_smooth()
+    after = weights(limb, "abcd")
+    assert largest_step(after[:, 0], faces) < 0.75 * largest_step(before[:, 0], faces)
+    assert (after == before)[points[:, 2] > 0.5].all()
+
+
+@pytest.mark.parametrize("how", ["unweighted", "selected"])
+def test_fill_restores_a_patch_and_leaves_no_ridge(how):
+    rig, limb, (points, faces) = painted_chain()
+    good, patch = weights(limb, "abcd"), np.linalg.norm(points - (0.11, 0, 0.6), axis=1) < 0.08
+    paint(limb, rig, np.where(patch[:, None], (how == "selected", 0, 0, 0), good), "abcd")
+    if how == "selected":
+        select_vertices(limb, patch)
+        select(limb, mode="EDIT")
+    ops.auto_skin_fill()
+    after = weights(limb, "abcd")
+    assert largest_difference(after, good) < 0.12
+    assert largest_step(after, faces) <= largest_step(good, faces) + 0.01
+    assert (after == good)[~patch].all()
+
+
+def test_fill_gives_an_unweighted_mesh_the_weights_beside_it():
+    rig, _, _ = painted_chain()
+    button = add_mesh(tube(0.01, (0.13, 0, 0.44), (0.13, 0, 0.46), rings=3), "Button")
+    paint(button, rig, np.zeros((len(button.data.vertices), 0)), [])
+    select(button)
+    ops.auto_skin_fill()
+    assert weights(button, "b").min() > 0.99
+
+
+@pytest.mark.parametrize(("active", "knee"), [("thigh.L", 0.7), ("thigh.R", 0.5)])
+def test_mirror_copies_the_active_bones_side_onto_another_meshing(active, knee):
+    _, legs, (points, _) = painted_legs(join(leg(1, rings=49), leg(-1, rings=38, sides=9)), knees=(0.7, 0.5))
+    legs.vertex_groups.active = legs.vertex_groups[active]
+    ops.auto_skin_mirror()
+    assert largest_difference(weights(legs, LEG_BONES), on_legs(points, (knee, knee))) < 0.03
+
+
+def test_mirror_keeps_layers_apart_and_leaves_what_has_no_image():
+    pouch = tube(0.015, (-0.26, 0, 0.55), (-0.26, 0, 0.65), rings=5)
+    pieces = [leg(1, 0.1), leg(-1, 0.1), leg(1, 0.104, capped=False), leg(-1, 0.104, sides=9, capped=False), pouch]
+    rig, legs, (points, _) = painted_legs(join(*pieces))
+    piece = np.repeat(np.arange(5), [len(p) for p, _ in pieces])
+    table = np.where((piece == 2)[:, None], on_legs(points, (0.8, 0.8)), on_legs(points))
+    table[piece == 4] = (1, 0, 0, 0, 0)
+    paint(legs, rig, table, LEG_BONES)
+    ops.auto_skin_mirror(direction="POSITIVE_X")
+    table[piece == 3] = on_legs(points, (0.8, 0.8))[piece == 3]
+    assert largest_difference(weights(legs, LEG_BONES), table) < 0.03
+
+
+def test_mirror_keeps_to_the_images_of_the_selection():
+    rig, legs, (points, _) = painted_legs(knees=(0.7, 0.5))
+    masked(legs, rig, (points[:, 0] < 0) & (points[:, 1] > 0.01))
+    ops.auto_skin_mirror()
+    expected = np.where((points[:, 1] > 0.01)[:, None], on_legs(points, (0.5, 0.5)), on_legs(points, (0.7, 0.5)))
+    assert largest_difference(weights(legs, LEG_BONES), expected) < 0.01
+
+
+def dressed_chain():
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve = add_mesh(cloth, "Sleeve")
+    select(rig, sleeve)
+    ops.auto_skin()
+    paint(limb, rig, along_chain(points[:, 2], (0.4, 0.6, 0.9)), "abcd")
+    select(limb, mode="WEIGHT_PAINT")
+    return rig, sleeve, cloth[0][:, 2]
+
+
+def test_update_clothes_keeps_the_clothes_own_bones():
+    rig, sleeve, heights = dressed_chain()
+    select(rig, mode="EDIT")
+    frill = rig.data.edit_bones.new("frill")
+    frill.head, frill.tail = (0.13, 0, 0.2), (0.13, 0, 0.5)
+    select(sleeve)
+    own = 0.25 * (heights < 0.5)
+    paint(sleeve, rig, np.column_stack([along_chain(heights) * (1 - own[:, None]), own]), [*"abcd", "frill"])
+    sleeve.data.auto_skin_checksums = b""  # as on someone else's weights
+    ops.auto_skin_update_clothes()
+    after = weights(sleeve, [*"abcd", "frill"])
+    assert (after[:, 4] == own).all()
+    assert border(after[:, 0] / (1 - own), heights) == pytest.approx(0.4, abs=0.015)
+    assert after.sum(1) == pytest.approx(1, abs=1e-3)
+
+
+def test_assign_takes_whole_parts_and_their_images_and_outlasts_a_click():
+    pads = [tube(0.02, (0.26 * side, 0, 0.5), (0.26 * side, 0, 0.7), rings=5) for side in (1, -1)]
+    rig, legs, (points, _) = painted_legs(join(leg(1), leg(-1), *pads))
+    x, before = points[:, 0], weights(legs, LEG_BONES)
+    on_pads = np.arange(len(x)) >= len(x) - 2 * len(pads[0][0])
+    legs.use_mesh_mirror_x = True
+    masked(legs, rig, np.arange(len(x)) == x.argmax())
+    ops.auto_skin_assign(bone="thigh.L")
+    ops.auto_skin_assign(bone="shin.L")
+    assert (weights(legs, LEG_BONES) == before)[~on_pads].all()
+    assert len(legs.auto_skin.rules) == 2
+    for _ in range(2):
+        assert (weights(legs, ["shin.L", "shin.R"]) == np.column_stack([x > 0, x < 0]))[on_pads].all()
+        ops.auto_skin()
+
+
+def test_assign_binds_new_props_to_the_active_bone():
+    rig, limb, _ = painted_chain()
+    props = [add_mesh(tube(0.02, (0.15, y, 0), (0.15, y, 1), rings=5), "Prop") for y in (0, 0.1)]
+    select(*props, rig, mode="POSE")
+    select_bones(rig, "c")
+    ops.auto_skin_assign()
+    for prop in props:
+        assert prop.find_armature() == rig
+        assert weights(prop, "c").sum() == len(rest_points(prop))
+    select(limb, mode="WEIGHT_PAINT")
+    with pytest.raises(RuntimeError, match="paint mask"):
+        ops.auto_skin_assign(bone="c")

@@ -1,0 +1,55 @@
+"""Painted characters for the repairs' tests: weights that are set by hand, and so anyone's."""
+
+import numpy as np
+from scenes import add_armature, add_mesh, paint, select
+from shapes import join, tube
+
+CHAIN = [(name, (0, 0, 0.3 * i), (0, 0, 0.3 * (i + 1)), i - 1) for i, name in enumerate("abcd")]
+LEGS = [
+    ("hips", (0, 0, 1.4), (0, 0, 1.2), -1),
+    ("thigh.L", (0.12, 0, 1.2), (0.12, 0, 0.6), 0),
+    ("shin.L", (0.12, 0, 0.6), (0.12, 0, 0), 1),
+    ("thigh.R", (-0.12, 0, 1.2), (-0.12, 0, 0.6), 0),
+    ("shin.R", (-0.12, 0, 0.6), (-0.12, 0, 0), 3),
+]
+LEG_BONES = [name for name, *_ in LEGS]
+
+
+def ramp(values, middle, width):
+    t = np.clip((values - middle) / width + 0.5, 0, 1)
+    return t * t * (3 - 2 * t)
+
+
+def along_chain(heights, joints=(0.3, 0.6, 0.9), width=0.2):
+    above = np.column_stack([np.ones_like(heights), *(ramp(heights, z, width) for z in joints), 0 * heights])
+    return -np.diff(above, axis=1)
+
+
+def on_legs(points, knees=(0.6, 0.6)):
+    """`knees` are the heights of the left and the right blend."""
+    x, _, z = points.T
+    left, right = (
+        (x * side > 0)[:, None] * along_chain(z, [knee])[:, ::-1] for side, knee in zip((1, -1), knees, strict=True)
+    )
+    return np.column_stack([0 * x, left, right])
+
+
+def painted_chain(rings=49, width=0.2):
+    rig, mesh = add_armature(CHAIN), tube(rings=rings)
+    limb = add_mesh(mesh)
+    paint(limb, rig, along_chain(mesh[0][:, 2], width=width), "abcd")
+    select(rig, limb)
+    return rig, limb, mesh
+
+
+def leg(side, radius=0.11, **meshing):
+    return tube(radius, (0.12 * side, 0, 0), (0.12 * side, 0, 1.2), **meshing)
+
+
+def painted_legs(mesh=None, knees=(0.6, 0.6)):
+    """The legs are 2 cm apart."""
+    rig, mesh = add_armature(LEGS), mesh or join(leg(1), leg(-1))
+    legs = add_mesh(mesh, "Legs")
+    paint(legs, rig, on_legs(mesh[0], knees), LEG_BONES)
+    select(rig, legs)
+    return rig, legs, mesh
