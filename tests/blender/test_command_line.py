@@ -136,7 +136,7 @@ def check_colours(path):
 
 
 def test_a_preview_shows_the_bones_colours(limb, tmp_path):
-    assert in_process(save(tmp_path / "in.blend"), "-o", tmp_path / "out.blend", "--preview") == 0
+    convert(save(tmp_path / "in.blend"), tmp_path / "out.blend", "--preview")
     check_colours(tmp_path / "out.blend.png")
     assert not load(tmp_path / "out.blend")["Limb"].data.materials
 
@@ -188,7 +188,7 @@ def test_disabled_and_excluded_objects_are_read_where_they_stand(rig, plain, tmp
     shelf.objects.link(limb)
     bpy.context.scene.collection.objects.unlink(limb)
     bpy.context.view_layer.layer_collection.children["Shelf"].exclude = True
-    assert in_process(save(tmp_path / "in.blend"), "-o", tmp_path / "out.blend") == 0
+    convert(save(tmp_path / "in.blend"), tmp_path / "out.blend")
     objects = load(tmp_path / "out.blend")
     assert sorted(objects.keys()) == ["Limb", "Rig"]
     bpy.context.view_layer.layer_collection.children["Shelf"].exclude = False
@@ -235,7 +235,9 @@ def test_scenery_is_left_alone_and_what_the_character_wears_is_not(rig, limb, tm
     }
     for name, mesh in (worn | scenery).items():
         add_mesh(mesh, name)
-    assert "as scenery" in convert(save(tmp_path / "in.blend"), tmp_path / "out.blend")
+    assert 'Left "Barrel", "Floor", "Lamp" and 2 more unbound' in convert(
+        save(tmp_path / "in.blend"), tmp_path / "out.blend"
+    )
     assert {obj.name for obj in load(tmp_path / "out.blend") if obj.modifiers or obj.parent} == {"Limb", *worn}
 
 
@@ -346,3 +348,14 @@ def test_a_preview_needs_no_view_transform_of_blenders_own(tmp_path):
     result = autoskin(*arguments, env=os.environ | {"OCIO": str(tmp_path / "studio.ocio")})
     assert result.returncode == 0, result.stdout + result.stderr
     check_colours(tmp_path / "out.glb.png")
+
+
+def test_each_bare_rig_takes_the_meshes_that_lie_on_it(rig, limb, plain, tmp_path):
+    paint(limb, rig, plain)
+    add_mesh(tube(0.12), "Sculpt"), add_armature(name="Controls")
+    add_mesh(sheet((-9, -9, 0), (18, 0, 0), (0, 18, 0)), "Floor")
+    add_armature(name="Rival").location = add_mesh(name="Other").location = (3, 0, 0)
+    add_armature(name="Spare").location = (6, 0, 0)
+    convert(save(tmp_path / "in.blend"), tmp_path / "out.blend")
+    found = {obj.name: obj.find_armature().name for obj in load(tmp_path / "out.blend") if obj.find_armature()}
+    assert found == {"Limb": "Rig", "Other": "Rival"}

@@ -18,7 +18,7 @@ def characters_in(context: Context, mesh_names: list[str], body_name: str = "") 
 def find_characters(
     context: Context, mesh_names: list[str], body_name: str
 ) -> tuple[list[tuple[Scene, Targets]], list[Object]]:
-    """Each character with the first scene that holds it, and the meshes that were taken for scenery."""
+    """Each character with the first scene that holds it, and the meshes that are left unbound."""
     scenes = sorted((scene for scene in bpy.data.scenes if not scene.library), key=lambda s: s != context.scene)
     rigged = [scene for scene in scenes if any(obj.type == "ARMATURE" for obj in scene.objects)]
     if not rigged:
@@ -34,22 +34,22 @@ def find_characters(
         }
         meshes = {obj for obj in meshes - widgets if obj.data.polygons}
     characters: list[tuple[Scene, Targets]] = []
-    scenery, done = set(), set()
+    left, done = set(), set()
     for scene in rigged:
         objects = sorted(scene.objects, key=lambda obj: obj.name)
         armatures = [obj for obj in objects if obj.type == "ARMATURE"]
         with in_scene(context, scene):
             owners = _owners(context, armatures, [obj for obj in objects if obj in meshes], bool(mesh_names))
-        scenery |= {obj for obj, rigs in owners.items() if not rigs}
+        left |= {obj for obj, rigs in owners.items() if not rigs}
         for armature in armatures:
             if own := [obj for obj, rigs in owners.items() if armature in rigs and (obj, armature) not in done]:
                 characters.append((scene, Targets(armature, own)))
                 done |= {(obj, armature) for obj in own}
     if not characters:
-        raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone.")
+        raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone or lies apart.")
     # A linked character is skinned in its own file. If there is no other, the error that says so is wanted.
     local = [(scene, targets) for scene, targets in characters if not all(map(_is_linked, targets.meshes))]
-    return local or characters, list(scenery - {obj for obj, _ in done})
+    return local or characters, list(left - {obj for obj, _ in done})
 
 
 def _is_linked(obj: Object) -> bool:
@@ -57,25 +57,25 @@ def _is_linked(obj: Object) -> bool:
 
 
 def _owners(context: Context, armatures: list[Object], meshes: list[Object], named: bool) -> dict[Object, list[Object]]:
-    """The bound meshes' armatures. An armature with nothing bound to it takes the unbound meshes that lie on it."""
+    """The armatures of each mesh to skin, and none for scenery or for an unbound mesh on a bound character."""
     owners = {obj: armatures_of(obj) for obj in meshes if armatures_of(obj)}
     unbound = [obj for obj in meshes if obj not in owners and (named or not hangs_from_bone(obj))]
+    bound = set() if named else {armature for found in owners.values() for armature in found}
     rigs = [armature for armature in armatures if not generated_rig(armature)]
-    if owners and not named:  # what is unbound beside a bound character is so on purpose, unless its own rig is bare
-        bare = set(rigs) - {armature for found in owners.values() for armature in found}
-        return owners | {obj: [obj.parent] for obj in unbound if obj.parent in bare}
-    free = [obj for obj in unbound if obj.parent not in armatures]
-    owners |= {obj: [generated_rig(obj.parent) or obj.parent] for obj in unbound if obj.parent in armatures}
+    parents = {obj: generated_rig(obj.parent) or obj.parent for obj in unbound if obj.parent in armatures}
+    owners |= {obj: [] for obj in unbound} | {obj: [rig] for obj, rig in parents.items() if rig not in bound}
+    free = [obj for obj in unbound if obj not in parents]
+    if not free or bound >= set(rigs):
+        return owners
     if named and len(rigs) == 1:
         return owners | dict.fromkeys(free, rigs)
-    parts = {
-        rig: parts_of_character(context, rig, free, [obj for obj in owners if rig in owners[obj]])
-        for rig in (rigs if free else ())
-    }
+    parts = {rig: parts_of_character(context, rig, free, [o for o in owners if rig in owners[o]]) for rig in rigs}
     for obj in free:
-        owners[obj] = [rig for rig in parts if obj in parts[rig]]
-        if len(owners[obj]) > 1 or (named and not owners[obj]):
-            raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(armatures)}. Parent it to one.')
+        claims = [rig for rig in rigs if obj in parts[rig]]
+        if bound.isdisjoint(claims):
+            if len(claims) > 1 or (named and not claims):
+                raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(rigs)}. Parent it to one.')
+            owners[obj] = claims
     return owners
 
 

@@ -81,10 +81,10 @@ def convert(conversion: Conversion, recipe: Recipe, stage: Path, progress: Progr
         raise AutoSkinError(
             f'It cannot be opened: {error.strerror} ("{error.filename or bpy.app.tempdir}").'
         ) from error
-    found, scenery = find_characters(bpy.context, recipe.mesh_names, recipe.options.body)
+    found, left = find_characters(bpy.context, recipe.mesh_names, recipe.options.body)
     messages = [_skin(scene, targets, recipe) for scene, targets in found]
-    if scenery:
-        messages.append(f"Left {quoted(scenery)} alone, as scenery. To skin any, name the meshes with --mesh.")
+    if left:
+        messages.append(f"Left {quoted(left)} unbound; --mesh names the meshes to skin.")
     characters = [targets for _, targets in found]
     with writing(conversion.output), blender_writing(conversion.output):
         messages += file.save(characters, stage)

@@ -20,6 +20,7 @@ LARGEST_PART = 2.0  # a spear or a train is smaller, and a room is larger
 WIDEST_GAP = 0.1  # between a part and the rest of the character, as under a halo
 GROUND_LAYER = 0.03  # above the soles
 WIDEST_SOLES = 0.25  # what is wider both ways, and no higher than the soles, is the ground
+FLATTEST_PART = 0.25  # height over width; a slab around the root bone does not say where the soles are
 FARTHEST_CLOTH = 0.15  # most of a cape lies closer to the body, and most of a crate does not
 
 
@@ -28,6 +29,7 @@ class _Piece:
         self._vertices, self._triangles = vertices, triangles
         self.low, self.high, self.samples = vertices.min(0), vertices.max(0), _some(vertices)
         self.size = float(np.linalg.norm(self.high - self.low))
+        self.width, self.height = (self.high - self.low)[:2].min(), self.high[2] - self.low[2]
 
     @cached_property
     def _tree(self) -> BVHTree:
@@ -59,11 +61,15 @@ def parts_of_character(context: Context, armature: Object, meshes: list[Object],
     candidates = [piece for piece in pieces.values() if piece.surrounds(bones)] or list(pieces.values())
     nearest = np.argmin([piece.distances(bones) for piece in candidates], axis=0)
     body = candidates[Counter(nearest.tolist()).most_common(1)[0][0]]
-    size = max(body.size, float(np.linalg.norm(np.ptp(np.vstack([heads, tails]), axis=0))))
+    reach = float(np.linalg.norm(np.ptp(np.vstack([heads, tails]), axis=0)))
+    if not body.surrounds(bones) and np.median(body.distances(bones)) > WIDEST_GAP * reach:
+        return set()
+    size = max(body.size, reach)
 
     fitting = [piece for piece in pieces.values() if piece.size <= LARGEST_PART * size]
-    ground = min(body.low[2], bones[:, 2].min()) + GROUND_LAYER * size
-    fitting = [p for p in fitting if p is body or p.high[2] > ground or min((p.high - p.low)[:2]) < WIDEST_SOLES * size]
+    upright = [piece for piece in candidates if piece in fitting and piece.height > FLATTEST_PART * piece.width]
+    ground = min(piece.low[2] for piece in (body, *upright)) + GROUND_LAYER * size
+    fitting = [p for p in fitting if p is body or p.high[2] > ground or p.width < WIDEST_SOLES * size]
     parts = [body, *(piece for piece in fitting if piece is not body and piece.surrounds(bones))]
     rest = [
         piece
