@@ -231,3 +231,15 @@ def test_in_place_a_buffer_keeps_its_name(tmp_path):
     convert(source, source, "--overwrite")
     check_limb(Gltf.load(source).weights())
     assert sorted(path.name for path in tmp_path.iterdir()) == ["data.bin", "hero.gltf"]
+
+
+def test_two_skeletons_with_one_parent_are_skinned_apart(tmp_path):
+    gltf, knee = Gltf.limb(), 0.9
+    plain = skinned(gltf, tmp_path).weights()
+    lower = gltf.add("nodes", {"name": "lower", "translation": [0, knee, 0]})
+    gltf.root["nodes"][0]["children"].append(upper := gltf.add("nodes", {"name": "upper", "children": [lower]}))
+    skin = gltf.add_skin([upper, lower], [np.eye(4), translation(0, -knee, 0)])
+    rival = gltf.add_mesh("Rival", tube(end=(0, 0, 1.8)), skin=skin)
+    result = skinned(gltf, tmp_path)
+    assert largest_difference(result.weights(), plain) < 1e-3
+    check_limb(result.weights(rival))

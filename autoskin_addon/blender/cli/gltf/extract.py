@@ -36,6 +36,7 @@ def extract(document: Document, meshes: dict[int, JoinedMesh], with_clips: bool)
     for number, node in enumerate(document["nodes"]):
         kept = {key: node[key] for key in ("name", "children", "matrix", *TRANSFORMS) if key in node}
         plain.add("nodes", kept | {"extras": {SOURCE_ID: number}})
+    _separate_skeletons(plain, document["skins"])
     spaces = _bind_spaces(document)
     for skin, space in zip(document["skins"], spaces, strict=True):
         add_skin(plain, skin["joints"], inverse_binds(document, skin) @ np.linalg.pinv(space))
@@ -67,6 +68,29 @@ def _roots(document: Document) -> list[int]:
     if any(not skin["joints"] or set(skin["joints"]) - set(reached) for skin in document["skins"]):
         raise ValueError("a skin's joints are not among its nodes")
     return roots
+
+
+def _separate_skeletons(plain: Document, skins: list[Json]) -> None:
+    """Blender makes one armature of all the joints under a node, so skeletons that share theirs each get a new one."""
+    nodes, joints = plain["nodes"], {joint for skin in skins for joint in skin["joints"]}
+    parents = {child: number for number, node in enumerate(nodes) for child in node.get("children", ())}
+
+    def top(joint: int) -> int:
+        ancestors = [joint]
+        while ancestors[-1] in parents:
+            ancestors.append(parents[ancestors[-1]])
+        return next(node for node in reversed(ancestors) if node in joints)
+
+    skeletons: list[set[int]] = []  # the topmost joints of each
+    for tops in (set(map(top, skin["joints"])) for skin in skins):
+        joined = tops.union(*(other for other in skeletons if other & tops))
+        skeletons = [other for other in skeletons if not other & tops] + [joined]
+    for tops in skeletons if len(skeletons) > 1 else ():
+        parent, *others = {parents.get(joint) for joint in tops}
+        if not others and any(parents.get(joint) == parent for other in skeletons for joint in other - tops):
+            owner, key = (plain["scenes"][0], "nodes") if parent is None else (nodes[parent], "children")
+            holder = plain.add("nodes", {"name": "Armature", "children": sorted(tops)})
+            owner[key] = [child for child in owner[key] if child not in tops] + [holder]
 
 
 def _bind_spaces(document: Document) -> list[Array]:
