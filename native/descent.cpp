@@ -7,13 +7,18 @@ KERNEL autoskin_combine(Allocate allocate, const float* shares, int32_t row_coun
                         const float* fields, int32_t size) {
   return guarded([&] {
     float* rows = result<float>(allocate, static_cast<size_t>(row_count) * size);
-    for (size_t row = 0; row < static_cast<size_t>(row_count); ++row) {
-      float* sum = rows + row * size;
-      std::fill_n(sum, size, 0.f);
-      for (size_t field = 0; field < static_cast<size_t>(field_count); ++field)
-        if (const float share = shares[row * field_count + field])
-          for (int32_t i = 0; i < size; ++i) sum[i] += share * fields[field * size + i];
-    }
+    // A block at a time, so that the fields stay in the cache for all the rows.
+    parallel_chunks(size, 1024, [&](int64_t begin, int64_t end) {
+      for (size_t row = 0; row < static_cast<size_t>(row_count); ++row)
+        std::fill(rows + row * size + begin, rows + row * size + end, 0.f);
+      for (size_t field = 0; field < static_cast<size_t>(field_count); ++field) {
+        const float* values = fields + field * size;
+        if (std::all_of(values + begin, values + end, [](float value) { return value == 0; })) continue;
+        for (size_t row = 0; row < static_cast<size_t>(row_count); ++row)
+          if (const float share = shares[row * field_count + field])
+            for (int64_t i = begin; i < end; ++i) rows[row * size + i] += share * values[i];
+      }
+    });
   });
 }
 
@@ -41,17 +46,33 @@ KERNEL autoskin_restrict(Allocate allocate, const Triangle* corners, const Vec3*
   });
 }
 
-// One step of Adam, in place. A vector's components share their scale, so no axis is favoured.
-KERNEL autoskin_adam(Allocate, Vec3* values, Vec3* momenta, float* scales, const Vec3* gradients, const float* rates,
-                     int32_t count, float rate, int32_t step) {
+// One step of Adam on (keys, points) vectors, in place, from the (poses, points) gradients and (poses, keys) shares of
+// their blends. A vector's components have one scale, so no axis is favoured.
+KERNEL autoskin_adam(Allocate, Vec3* values, Vec3* momenta, float* scales, const float* rates, int32_t key_count,
+                     int32_t count, const Vec3* gradients, const float* shares, int32_t pose_count, float rate,
+                     int32_t step) {
   return guarded([&] {
-    constexpr float kMomentum = 0.9f, kMemory = 0.99f;
+    constexpr float kMomentum = 0.8f, kMemory = 0.98f;
+    constexpr int kBlock = 128;
     const float unbiased = rate * std::sqrt(1 - std::pow(kMemory, 1.f * step)) / (1 - std::pow(kMomentum, 1.f * step));
-    parallel_for(count, 65536, [&](int32_t i) {
-      if (rates[i] == 0) return;
-      momenta[i] = momenta[i] * kMomentum + gradients[i] * (1 - kMomentum);
-      scales[i] = scales[i] * kMemory + squared(gradients[i]) * (1 - kMemory);
-      values[i] -= momenta[i] * (unbiased * rates[i] / std::sqrt(scales[i] + 1e-16f));
+    parallel_chunks(count, 4 * kBlock, [&](int64_t chunk, int64_t end) {
+      for (int64_t begin = chunk; begin < end; begin += kBlock)
+        for (int64_t key = 0; key < key_count; ++key) {
+          const int64_t size = std::min<int64_t>(kBlock, end - begin), first = key * count + begin;
+          if (std::all_of(rates + first, rates + first + size, [](float own) { return own == 0; })) continue;
+          float sums[3 * kBlock] = {};
+          for (int64_t pose = 0; pose < pose_count; ++pose)
+            if (const float share = shares[pose * key_count + key]) {
+              const auto* row = reinterpret_cast<const float*>(gradients + pose * count + begin);
+              for (int64_t i = 0; i < 3 * size; ++i) sums[i] += share * row[i];
+            }
+          for (int64_t i = 0, at = first; i < size; ++i, ++at) {
+            const Vec3 gradient{sums[3 * i], sums[3 * i + 1], sums[3 * i + 2]};
+            momenta[at] = momenta[at] * kMomentum + gradient * (1 - kMomentum);
+            scales[at] = scales[at] * kMemory + squared(gradient) * (1 - kMemory);
+            values[at] -= momenta[at] * (unbiased * rates[at] / std::sqrt(scales[at] + 1e-16f));
+          }
+        }
     });
   });
 }

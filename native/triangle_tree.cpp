@@ -7,14 +7,11 @@ constexpr float kDipoleRadii = 2.0f;  // how far away a node must be to count as
 constexpr float kFullSolidAngle = 12.566370614f;
 
 bool ray_meets(const Box& box, Vec3 origin, Vec3 inverse_direction, float reach) {
-  float enter = 0, leave = reach;
-  for (int axis = 0; axis < 3; ++axis) {
-    const float a = (box.low[axis] - origin[axis]) * inverse_direction[axis];
-    const float b = (box.high[axis] - origin[axis]) * inverse_direction[axis];
-    enter = std::max(enter, std::min(a, b));
-    leave = std::min(leave, std::max(a, b));
-  }
-  return enter <= leave * 1.00001f;
+  const auto scaled = [&](Vec3 v) {
+    return Vec3{v.x * inverse_direction.x, v.y * inverse_direction.y, v.z * inverse_direction.z};
+  };
+  const Vec3 a = scaled(box.low - origin), b = scaled(box.high - origin), enter = lowest(a, b), leave = highest(a, b);
+  return most(most(enter.x, enter.y), most(enter.z, 0)) <= least(least(leave.x, leave.y), least(leave.z, reach)) * 1.00001f;
 }
 }  // namespace
 

@@ -10,7 +10,10 @@ from soups import random_bones, random_creature, random_soup
 from autoskin_addon.core.character import Character, PaintedMesh
 from autoskin_addon.core.correctives.cloth import features, problem
 from autoskin_addon.core.correctives.cloth.physics import Physics
-from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Joints
+from autoskin_addon.core.correctives.cloth.weights import WeightFit
+from autoskin_addon.core.correctives.descent import Schedule
+from autoskin_addon.core.correctives.flesh import solve as flesh
+from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, FleshJob, FleshSettings, Joints
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.job import Job, Settings
@@ -18,16 +21,21 @@ from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.prior import distances
 
 
-def fit_cloth(character, weights, rng):
+def fit_keys(character, weights, rng):
     count, body = len(character.skeleton.heads), PaintedMesh("", character.vertices, character.triangles, weights)
     joints = Joints(np.tile(np.eye(3), (count, 1, 1)), np.tile((-3.0, 3.0), (count, 3, 1)), np.zeros(count, bool))
     cloth = Character(character.vertices * rng.uniform(0.9, 1.1), character.triangles, character.skeleton)
     job = ClothJob(cloth, weights, np.zeros(len(weights)), joints, None, [body], True, ClothSettings(max_keys=4))
     with suppress(AutoSkinError):
-        posed = problem.pose_problem(job, [body], 8)
+        posed = problem.pose_problem(job, [body])
         inputs = features.compute_features(posed)
         start = inputs.key_offsets(inputs.inputs["vectors"][:, :2])
-        assert np.isfinite(problem.descend(posed, Physics(posed.outfit, job.settings), start, 2)).all()
+        physics = Physics(posed.outfit, job.settings)
+        fit = WeightFit(physics, problem.freedom(physics))
+        assert np.isfinite(problem.fit_keys(posed, physics, start, Schedule(2, 0.02), fit_weights=fit.step)).all()
+    with suppress(AutoSkinError):
+        result = flesh.solve(FleshJob(character, weights, joints, None, FleshSettings(max_keys=4, steps=2)))
+        assert all(np.isfinite(key.offsets).all() for key in result.keys)
 
 
 def exercise(seed):
@@ -41,7 +49,7 @@ def exercise(seed):
     assert np.allclose(weights.totals, 1, atol=1e-5)
     assert kernels.radius_neighbours(mesh[0], 0.1, 5).max() < len(mesh[0])
     if seed % 25 == 0:
-        fit_cloth(character, weights, rng)
+        fit_keys(character, weights, rng)
 
 
 if __name__ == "__main__":

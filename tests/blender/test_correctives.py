@@ -20,7 +20,7 @@ def short_solves(monkeypatch):
     begin = task.__init__
 
     def briefly(self, targets, options):
-        begin(self, targets, replace(options, settings=replace(options.settings, steps=120)))
+        begin(self, targets, replace(options, settings=replace(options.settings, steps=50)))
 
     monkeypatch.setattr(task, "__init__", briefly)
 
@@ -69,7 +69,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert "Cloth lower +X" in key_names(sleeve)
     assert [m.type for m in sleeve.modifiers] == ["ARMATURE"]
     assert all(curve.driver.is_simple_expression for curve in sleeve.data.shape_keys.animation_data.drivers)
-    assert "Strain" in installed("blender.ui.operators").status.message
+    assert "Skin showing" in installed("blender.ui.operators").status.message
     shapes = [bend(rig, "lower", angle) or world_points(sleeve) for angle in np.linspace(-3, 3, 121)]
     assert largest_difference(shapes[60], SLEEVE[0]) < 1e-6
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021

@@ -1,6 +1,7 @@
 """The garment solver, on a limb in sleeves."""
 
 from dataclasses import replace
+from functools import partial
 
 import igl
 import numpy as np
@@ -13,6 +14,7 @@ from autoskin_addon.core.correctives.cloth.outfit import prepare_outfit
 from autoskin_addon.core.correctives.cloth.physics import Physics
 from autoskin_addon.core.correctives.cloth.solve import solve
 from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Joints
+from autoskin_addon.core.correctives.poses import pose_of
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.surface import edges_of
 from autoskin_addon.core.skeleton import posing
@@ -37,7 +39,7 @@ def job_for(mesh, weights=None, scale=1, **settings):
     skeleton = replace(SKELETON, heads=SKELETON.heads * scale, tails=SKELETON.tails * scale)
     joints = Joints(np.stack([AXES, AXES]), np.tile((-np.pi, np.pi), (2, 3, 1)), np.zeros(2, bool))
     garments, pins = Character(mesh[0] * scale, mesh[1], skeleton), np.zeros(len(mesh[0]))
-    cloth = ClothSettings(**{"steps": 250} | settings)
+    cloth = ClothSettings(**{"steps": 80} | settings)
     return ClothJob(garments, Influences.from_dense(weights), pins, joints, None, [body], False, cloth)
 
 
@@ -59,27 +61,29 @@ def strain(mesh, points):
     return np.abs(lengths[0] / lengths[1] - 1).mean()
 
 
-def physics_and_pose(job, turn):
+def energy_in(job, turn):
+    """A function of the offsets, and offsets of nothing."""
     outfit = prepare_outfit(job, job.painted)
-    rotations = posing.rotation_matrices(np.array([[(0, 0, 0), turn]], float))
-    offsets = np.zeros((1, len(outfit.cloth.points), 3), np.float32)
-    return Physics(outfit, job.settings), posing.chain(outfit.rig.heads, outfit.rig.parents, rotations), offsets
+    physics = Physics(outfit, job.settings)
+    pool = physics.pool_of(pose_of(outfit.rig, np.stack([np.eye(3)] * 2), np.array([[(0, 0, 0), turn]], float)))
+    return partial(physics.evaluate, pool, np.zeros(1, int)), np.zeros((1, len(outfit.cloth.points), 3), np.float32)
 
 
 def test_the_rest_pose_is_in_balance():
-    physics, matrices, offsets = physics_and_pose(job_for(join(sleeve(0.082), sleeve(0.09, 19))), (0, 0, 0))
-    gradient, figures = physics.evaluate(matrices, offsets)
-    assert np.abs(figures).max() < 1e-5
-    assert np.abs(gradient).max() < 1e-3
+    evaluate, offsets = energy_in(job_for(join(sleeve(0.084), sleeve(0.092, 19))), (0, 0, 0))
+    found = evaluate(offsets)
+    assert np.abs([found.energy, found.strain, found.inside]).max() < 1e-5
+    assert np.abs(found.gradient).max() < 1e-3
+    assert not found.showing.any()
 
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_gradient_is_the_energys(seed):
-    physics, matrices, offsets = physics_and_pose(job_for(sleeve(0.084), fabric="LEATHER"), (0.3, 0.1, 0.05))
+    evaluate, offsets = energy_in(job_for(sleeve(0.084), fabric="LEATHER"), (0.3, 0.1, 0.05))
     offsets += np.random.default_rng(seed).normal(0, 0.003, offsets.shape)
-    gradient, _ = physics.evaluate(matrices, offsets)
+    gradient = evaluate(offsets).gradient
     direction = gradient / np.linalg.norm(gradient)
-    ahead, behind = (physics.evaluate(matrices, offsets + step * direction)[1][0, 0] for step in (1e-3, -1e-3))
+    ahead, behind = (evaluate(offsets + step * direction, False).energy[0] for step in (1e-3, -1e-3))
     assert (ahead - behind) / 2e-3 == pytest.approx(np.linalg.norm(gradient), rel=0.02)
 
 
@@ -142,7 +146,7 @@ def test_pins_hold_and_tightness_and_fabric_matter():
 def test_a_hinge_gets_keys_only_for_the_way_it_bends():
     job = job_for(sleeve(), steps=20)
     job.joints.limits[1] = [(0, 2), (0, 0), (0, 0)]
-    assert {(key.ramp.axis, key.ramp.end > 0) for key in solve(job).keys} == {(0, True)}
+    assert {key.ramp.direction for key in solve(job).keys} == {(1, 0, 0)}
 
 
 def test_the_network_alone_relieves_strain_and_answers_to_its_settings():

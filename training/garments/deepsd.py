@@ -76,22 +76,22 @@ class DeePSD(nn.Module):
         self.supervised_head = _silent_linear(shape.row, 2 * VECTORS)
         self.physics_head = PhysicsHead(shape)
 
-    def forward(self, inputs: Inputs, physics: bool = True) -> Tensor:
+    def forward(self, inputs: Inputs) -> Tensor:
         """(rows, 2, 3): the offsets of each row's near key and far key."""
         nodes = self.node_input(inputs["node_features"])
         for block in self.node_blocks:
             nodes = block(nodes, inputs["ring"], [])
-        nodes = self.node_to_row(nodes) + self.descriptor(torch.cat([nodes.mean(0), nodes.amax(0)]))
+        nodes = self.node_to_row(nodes) + self.descriptor(torch.cat([nodes.mean(0), nodes.amax(0)])[None])
         rows = self.row_input(inputs["row_features"]) + nodes.index_select(0, inputs["row_nodes"])
         for block in self.trunk:
             rows = block(rows, inputs)
 
-        # A joint has one blend weight for all its turns. The user's weights are not ours to change, so the near
-        # keys carry the motion that the change would make.
+        # A joint has one blend weight for all its turns. The near keys carry the motion that a change of it
+        # would make.
         weight_changes = gather_mean(self.weights_head(rows), inputs["joint_rows"])
         moved = weight_changes[:, None] * inputs["vectors"][:, SWING : SWING + 1] * rows.new_tensor([[1.0], [0.0]])
         shapes = moved + _shapes(self.supervised_head(rows), inputs)
-        return shapes.detach() + self.physics_head(rows.detach(), inputs) if physics else shapes
+        return shapes + self.physics_head(rows, inputs)
 
 
 def _silent_linear(before: int, after: int) -> nn.Sequential:

@@ -1,6 +1,5 @@
 """Makes the training data: dresses bodies, and lets the add-on's solver find each outfit's keys."""
 
-import pickle
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +9,13 @@ from numpy.random import Generator
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from autoskin_addon.core.character import Character, PaintedMesh
-from autoskin_addon.core.correctives.cloth.outfit import coarsen
+from autoskin_addon.core.character import Character, PaintedMesh, Skeleton
 from autoskin_addon.core.correctives.cloth.physics import Physics
-from autoskin_addon.core.correctives.cloth.problem import PLANNING_POSES, Problem, descend, pose_problem
+from autoskin_addon.core.correctives.cloth.problem import Problem, fit_keys, pose_problem
+from autoskin_addon.core.correctives.descent import Schedule
 from autoskin_addon.core.correctives.job import FABRICS, ClothJob, ClothSettings, Joints
+from autoskin_addon.core.correctives.skinned import coarsen
+from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, normalise_rows, unit
 from autoskin_addon.core.job import Job, Settings
@@ -25,6 +26,9 @@ from .. import augment_mesh, augment_rig
 from ..records import Record, load_record, source_of
 from .bodies import Body, anny_record, as_biped
 from .wardrobe import dress
+
+SUFFIX = ".outfit.npz"
+RATE = 0.02  # of the solver, which starts from nothing here
 
 
 @dataclass(frozen=True)
@@ -40,7 +44,7 @@ def generate(records: list[Path], folder: Path, count: int, steps: int, anny_sha
     sizes = Counter(map(source_of, bodies))
     chances = normalise_rows(np.array([sizes[source_of(path)] ** -0.5 for path in bodies]))
     for number in tqdm(range(count), mininterval=5):
-        if (path := folder / f"{number:04}.outfit").exists():
+        if (path := folder / f"{number:04}{SUFFIX}").exists():
             continue
         rng = np.random.default_rng(number)
         if not bodies or rng.random() < anny_share:
@@ -49,15 +53,50 @@ def generate(records: list[Path], folder: Path, count: int, steps: int, anny_sha
             record = load_record(bodies[rng.choice(len(bodies), p=chances)])
         body = as_biped(_varied(record, rng)) or as_biped(record)
         assert body
-        path.with_suffix(".partial").write_bytes(pickle.dumps(simulate(body, steps, rng)))
-        path.with_suffix(".partial").replace(path)
+        _save(_dressed(body, rng), steps, path)
 
 
 def load_simulations(folder: Path) -> list[Simulation]:
-    return [pickle.loads(path.read_bytes()) for path in sorted(folder.glob("*.outfit"))]
+    return list(map(_load, tqdm(sorted(folder.glob(f"*{SUFFIX}")), mininterval=5)))
 
 
-def simulate(body: Body, steps: int, rng: Generator) -> Simulation:
+def _save(job: ClothJob, steps: int, path: Path) -> None:
+    """Plain arrays: the job, and the solver's keys with the plan that they were solved for."""
+    problem, (body,), skeleton = pose_problem(job, job.painted), job.painted, job.garments.skeleton
+    keys = fit_keys(problem, Physics(problem.outfit, job.settings), problem.plan.zeros(), Schedule(steps, RATE))
+    arrays = {"keys": keys.astype(np.float16), "plan": _plan_table(problem)}
+    for name, mesh, weights in (("cloth", job.garments, job.weights), ("body", body, body.weights)):
+        arrays |= {f"{name}_vertices": mesh.vertices, f"{name}_triangles": mesh.triangles}
+        arrays |= {f"{name}_bones": weights.bones, f"{name}_weights": weights.weights}
+    arrays |= {name: getattr(skeleton, name) for name in ("heads", "tails", "parents", "deform")} | vars(job.joints)
+    arrays |= {name: np.array(getattr(job.settings, name)) for name in ("fabric", "tightness", "max_keys")}
+    with path.with_suffix(".partial").open("wb") as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)
+    path.with_suffix(".partial").replace(path)
+
+
+def _load(path: Path) -> Simulation:
+    saved = dict(np.load(path))
+    skeleton = Skeleton(saved["heads"], saved["tails"], saved["parents"], saved["deform"])
+    garments = Character(saved["cloth_vertices"], saved["cloth_triangles"], skeleton)
+    weights, body_weights = (Influences(saved[f"{n}_bones"], saved[f"{n}_weights"]) for n in ("cloth", "body"))
+    body = PaintedMesh("body", saved["body_vertices"], saved["body_triangles"], body_weights)
+    joints = Joints(saved["axes"], saved["limits"], saved["constrained"])
+    settings = ClothSettings(str(saved["fabric"]), float(saved["tightness"]), int(saved["max_keys"]))
+    job = ClothJob(garments, weights, np.zeros(len(weights)), joints, None, [body], True, settings)
+    problem = pose_problem(job, [body])
+    if problem.plan.zeros().shape != saved["keys"].shape or not np.allclose(
+        _plan_table(problem), saved["plan"], atol=5e-3
+    ):
+        raise AutoSkinError(f'"{path}" was solved by other code. Delete the outfits, and generate them again.')
+    return Simulation(problem, saved["keys"])
+
+
+def _plan_table(problem: Problem) -> Array:
+    return np.array([(ramp.bone, *ramp.direction, ramp.start, ramp.end) for ramp in problem.plan.ramps])
+
+
+def _dressed(body: Body, rng: Generator) -> ClothJob:
     vertices, triangles = dress(body, rng)
     garments = Character(vertices, triangles, body.record.character.skeleton)
     beneath = _collider(body, rng.uniform(0.012, 0.025))
@@ -68,11 +107,9 @@ def simulate(body: Body, steps: int, rng: Generator) -> Simulation:
     settings = ClothSettings(max_keys=int(rng.choice([24, 64, 64, 64])))
     if rng.random() < 0.6:
         settings = ClothSettings(str(rng.choice(list(FABRICS))), rng.random(), settings.max_keys)
-    job = ClothJob(garments, weights, np.zeros(len(vertices)), _joints(body.record, rng), None, [], True, settings)
-    problem = pose_problem(job, [beneath], PLANNING_POSES)
-    nothing = np.zeros((*problem.plan.regions.shape, 3), np.float32)
-    keys = descend(problem, Physics(problem.outfit, settings), nothing, steps)
-    return Simulation(problem, keys.astype(np.float16))
+    return ClothJob(
+        garments, weights, np.zeros(len(vertices)), _joints(body.record, rng), None, [beneath], True, settings
+    )
 
 
 def _varied(record: Record, rng: Generator) -> Record:

@@ -1,4 +1,4 @@
-"""Reads how a rig moves: where each joint's turn can be read, its limits, and the poses in its actions."""
+"""Reads how a rig moves: where each joint's rotation can be read, its limits, and the poses in its actions."""
 
 import math
 
@@ -15,7 +15,7 @@ RECORDED_FRAMES = 400
 
 
 def turning_bone(bone: PoseBone) -> PoseBone:
-    """A deform bone that just rides on a control has no turn of its own: the control's is read instead."""
+    """A deform bone that just rides on a control has no rotation of its own: the control's is read instead."""
     while bone.parent and not bone.constraints and not bone.parent.bone.use_deform:
         if (bone.parent.bone.head_local - bone.bone.head_local).length > 1e-3 * bone.bone.length:
             break
@@ -65,10 +65,13 @@ def read_actions(armature: Object) -> Poses | None:
     finally:
         bpy.data.batch_remove([stage, copy, copy.data])
     moving = [frame for frame in frames if np.abs(frame[1]).max() > 0.02]
-    return Poses(*map(np.array, zip(*moving, strict=True))) if moving else None
+    if not moving:
+        return None
+    matrices, turns, labels = zip(*moving, strict=True)
+    return Poses(np.array(matrices), np.array(turns), labels)
 
 
-def _play(stage: Scene, copy: Object, action: Action, count: int, world: Matrix) -> list[tuple[Array, Array]]:
+def _play(stage: Scene, copy: Object, action: Action, count: int, world: Matrix) -> list[tuple[Array, Array, str]]:
     for bone in copy.pose.bones:
         bone.matrix_basis = Matrix.Identity(4)
     assign_action(copy, action)
@@ -84,5 +87,6 @@ def _play(stage: Scene, copy: Object, action: Action, count: int, world: Matrix)
             posed.convert_space(pose_bone=bones[name], matrix=bones[name].matrix, from_space="POSE", to_space="LOCAL")
             for _, name in names
         ]
-        frames.append((matrices[:, :3], np.array([matrix.to_quaternion()[1:] for matrix in local])))
+        turns = np.array([matrix.to_quaternion()[1:] for matrix in local])
+        frames.append((matrices[:, :3], turns, f'"{action.name}", frame {frame:.0f}'))
     return frames

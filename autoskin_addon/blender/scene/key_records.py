@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 from bpy.types import FCurve, Object, ShapeKey
 
+from ...core.correctives.job import Ramp
 from ...core.geometry.arrays import Array, norm
 from .read import read_attribute
 from .targets import armatures_of
@@ -52,19 +53,30 @@ def forget_records(obj: Object) -> None:
         obj.data.attributes.remove(obj.data.attributes[NUMBERS])
 
 
-def write_and_record(obj: Object, key: ShapeKey, offsets: Array) -> None:
+def write_and_record(obj: Object, key: ShapeKey, kind: str, ramp: Ramp, offsets: Array) -> None:
     """Gives a key its shape. Its settings and its driver must be final."""
     step = float(np.abs(offsets).max()) / OFFSET_STEPS
     steps = np.rint(offsets / step).astype("<i2")
     key.data.foreach_set("co", (positions_of(key.relative_key) + steps * step).astype(np.float32).ravel())
     target = _targets_of(key)[0]
     key.id_data[RECORDS][key.name] = {
+        "kind": kind,
+        "ramp": [*ramp.direction, *map(float, (ramp.start, ramp.end, ramp.power, ramp.two_sided))],
         "settings": _settings_of(obj, key),
         "bone": target.bone_target,
         "head": target.id.data.bones[target.bone_target].head_local[:],
         "step": step,
         "offsets": zlib.compress(steps.tobytes(), 1),
     }
+
+
+def recorded_ramp(key: ShapeKey, bones: dict[str, int]) -> Ramp | None:
+    """What drives a corrective, if it has a record. `bones` numbers the bones that drivers may read."""
+    record, targets = key.id_data.get(RECORDS, {}).get(key.name), _targets_of(key)
+    if not (record and targets and targets[0].bone_target in bones):
+        return None
+    *direction, start, end, power, two_sided = record["ramp"]
+    return Ramp(bones[targets[0].bone_target], tuple(direction), start, end, int(power), bool(two_sided))
 
 
 @dataclass

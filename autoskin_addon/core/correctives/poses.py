@@ -1,91 +1,97 @@
-"""Plausible poses for any skeleton, from its proportions and its limits."""
+"""Plausible poses for any skeleton, from its proportions, its limits and its actions."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import kernels
 from ..geometry.arrays import Array, dot, norm, unit
 from ..skeleton.posing import chain, rotation_matrices
 from ..skeleton.rig import Rig
-from ..skeleton.symmetry import find_mirror
-from .cloth.outfit import Outfit
+from ..skeleton.symmetry import Mirror, find_mirror
+from .anatomy import Ranges, joint_ranges
 from .job import Joints, Poses
+from .skinned import Space
 
-# Degrees of swing and of twist.
-LIMB, TRUNK, TWIST_BONE = (105, 35), (32, 22), (0, 30)
-SLENDER = 2.8  # a limb's length over its radius, at the least
-SKEW = 1.7  # above 1, small turns are commoner than large ones
 RECORDED_SHARE = 0.7
+ALIGNED = 0.985  # the cosine within which a joint's own axes serve as its anatomical ones, which keeps drivers short
 
 
-def training_poses(outfit: Outfit, joints: Joints, recorded: Poses | None, count: int) -> Poses:
-    """In random order. Some are invented even for a rig with actions, so that new animation works too."""
-    rig, rng = outfit.rig, np.random.default_rng(0)
-    invented = _invent(outfit, joints, count, rng)
-    if recorded is None:
-        return invented
-    frames, replaced = rng.integers(len(recorded.turns), size=count), rng.random(count) < RECORDED_SHARE
-    matrices = recorded.matrices[:, rig.bones].copy()
-    matrices[..., 3] = (matrices[..., :3] @ outfit.centre + matrices[..., 3] - outfit.centre) * outfit.scale
-    invented.matrices[replaced] = matrices[frames[replaced]]
-    invented.turns[replaced] = recorded.turns[:, rig.bones][frames[replaced]]
-    return invented
+@dataclass(frozen=True)
+class Motion:
+    """For the rig's bones."""
+
+    poses: Poses  # in random order
+    axes: Array  # (bones, 3, 3): the columns are the axes in which each joint's rotation is read
+    directions: Array  # (bones, 3, 3): the rows are the directions, in those axes, that its keys follow
+
+
+def sample_motion(
+    space: Space, radii: Array, joints: Joints, recorded: Poses | None, count: int, skew: Array
+) -> Motion:
+    """Some poses are invented even for a rig with actions, so that new animation works too.
+
+    `skew` is for flexion, sideways swing and twist. The further it is above 1, the rarer large rotations are.
+    """
+    rig, rng = space.rig, np.random.default_rng(0)
+    axes, limits = joints.axes[rig.bones], joints.limits[rig.bones]
+    mirror = find_mirror(rig)
+    ranges = joint_ranges(rig, mirror, radii, joints.constrained[rig.bones])
+    local = np.einsum("bji,bjk->bki", axes, ranges.axes)
+    drawn_count = -(-count // 2) if mirror else count
+    turns, pending = np.empty((drawn_count, len(rig), 3)), np.arange(drawn_count)
+    redrawn = np.ones((drawn_count, len(rig)), bool)
+    for _ in range(4):
+        drawn = _within(limits, _draw(ranges, local, skew, len(pending), rng))
+        turns[pending] = np.where(redrawn[..., None], drawn, turns[pending])
+        redrawn = _crossing_joints(rig, radii, pose_of(rig, axes, turns[pending]).matrices)
+        pending, redrawn = pending[redrawn.any(1)], redrawn[redrawn.any(1)]
+    if mirror:  # so that the two sides get the same keys
+        turns = np.stack([turns, _within(limits, _mirrored(mirror, axes, turns))], 1).reshape(-1, len(rig), 3)[:count]
+    poses = pose_of(rig, axes, turns)
+    if recorded:
+        replaced = np.flatnonzero(rng.random(count) < RECORDED_SHARE)
+        frames = recorded[rng.integers(len(recorded.turns), size=len(replaced))]
+        matrices = frames.matrices[:, rig.bones]
+        matrices[..., 3] = (matrices[..., :3] @ space.centre + matrices[..., 3] - space.centre) * space.scale
+        poses.matrices[replaced], poses.turns[replaced] = matrices, frames.turns[:, rig.bones]
+    own_axes = ~ranges.known | (np.abs(local).max(2).min(1) > ALIGNED) | (np.ptp(limits, axis=2) == 0).any(1)
+    return Motion(poses, axes, np.where(own_axes[:, None, None], np.eye(3), local))
 
 
 def pose_of(rig: Rig, axes: Array, turns: Array) -> Poses:
-    rotations = rotation_matrices(np.einsum("bij,pbj->pbi", axes, turns))
+    rotations = rotation_matrices(np.einsum("bij,pbj->pbi", axes, turns).astype(np.float32))
     return Poses(chain(rig.heads, rig.parents, rotations).astype(np.float32), turns.astype(np.float32))
 
 
-def _invent(outfit: Outfit, joints: Joints, count: int, rng: np.random.Generator) -> Poses:
-    rig, radii = outfit.rig, _radii(outfit)
-    axes, limits = joints.axes[rig.bones], joints.limits[rig.bones]
-    swings, twists = np.radians(_ranges(rig, radii, joints.constrained[rig.bones])).T
-    along = np.einsum("bji,bj->bi", axes, unit(rig.tails - rig.heads))
-
-    def draw(poses: int) -> Array:
-        """Rotation vectors in each joint's axes."""
-        shape = (poses, len(rig), 1)
-        across = unit(np.cross(rng.normal(size=(poses, len(rig), 3)), along))
-        vectors = across * swings[:, None] * rng.random(shape) ** SKEW
-        vectors += along * twists[:, None] * rng.triangular(-1, 0, 1, shape)
-        # A turn that a limit forbids goes the other way, as a knee's would.
-        forbidden = (vectors < limits[..., 0]) & (limits[..., 0] > -0.1) | (vectors > limits[..., 1]) & (
-            limits[..., 1] < 0.1
-        )
-        return np.clip(np.where(forbidden, -vectors, vectors), limits[..., 0], limits[..., 1])
-
-    def pose(vectors: Array) -> Poses:
-        return pose_of(rig, axes, unit(vectors) * np.sin(norm(vectors) / 2)[..., None])
-
-    vectors = draw(count)
-    pending = np.arange(count)
-    for _ in range(4):
-        culprits = _crossing_joints(rig, radii, pose(vectors[pending]).matrices)
-        vectors[pending] = np.where(culprits[..., None], draw(len(pending)), vectors[pending])
-        pending = pending[culprits.any(1)]
-    return pose(vectors)
+def _draw(ranges: Ranges, local: Array, skew: Array, count: int, rng: np.random.Generator) -> Array:
+    """(poses, bones, 3) quaternions, each a twist and then a swing, in the joints' axes."""
+    shape, (least, most) = (count, *ranges.angles.shape[:2]), ranges.angles.transpose(2, 0, 1)
+    ends = np.where(rng.random(shape) * (most - least) < most, most, least)
+    angles = ends * rng.random(shape) ** skew
+    # A joint that swings alike in every direction stays within a cone.
+    cones = unit(rng.normal(size=(*shape[:2], 2))) * np.abs(angles[..., :1])
+    swings = np.einsum("pbk,bki->pbi", np.where(ranges.known[:, None], angles[..., :2], cones), local[:, :2])
+    swing, twist = _quaternions(swings), _quaternions(angles[..., 2:] * local[:, 2])
+    swing_w, twist_w = (np.sqrt(1 - dot(half, half).clip(0, 1))[..., None] for half in (swing, twist))
+    return swing_w * twist + twist_w * swing + np.cross(swing, twist)
 
 
-def _radii(outfit: Outfit) -> Array:
-    """How thick the body is around each bone; 0 where the bone has no skin near the garments."""
-    rig, body = outfit.rig, outfit.body
-    shares = outfit.body_weights.dense(len(rig)) ** 4 * body.areas[:, None]
-    return (shares * kernels.segment_distances(body.points, rig.spans, rig.span_bones)).sum(0) / (shares.sum(0) + 1e-9)
+def _mirrored(mirror: Mirror, axes: Array, turns: Array) -> Array:
+    """A rotation's axis is reflected, and it runs the other way."""
+    reflection = 2 * np.outer(mirror.normal, mirror.normal) - np.eye(3)
+    maps = axes.transpose(0, 2, 1) @ reflection @ axes[mirror.partners]
+    return np.where(mirror.matched[:, None], np.einsum("bij,pbj->pbi", maps, turns[:, mirror.partners]), turns)
 
 
-def _ranges(rig: Rig, radii: Array, constrained: Array) -> Array:
-    axes, lengths, parents = unit(rig.tails - rig.heads), norm(rig.tails - rig.heads), rig.parents
-    # A bone that continues its parent dead straight, under constraints or beside it, only spreads its twist.
-    in_line = (parents >= 0) & (dot(axes, axes[parents]) > 0.9999)
-    along_parent = norm(rig.heads - rig.heads[parents]) < 0.9 * lengths[parents]
-    twisting = in_line & (constrained | along_parent)
-    lengths = lengths + np.bincount(parents[twisting & ~along_parent], lengths[twisting & ~along_parent], len(rig))
-    mirror = find_mirror(rig)
-    central = mirror.matched & (mirror.partners == np.arange(len(rig))) if mirror else np.zeros(len(rig), bool)
-    limb = (lengths > SLENDER * radii) & (lengths > 0.12) & ~central
-    ranges = np.where(twisting[:, None], TWIST_BONE, np.where(limb[:, None], LIMB, TRUNK))
-    # A root carries everything with it, and so changes nothing.
-    return ranges * ((parents >= 0) | (rig.is_ancestor.sum(0) < len(rig) / 2))[:, None]
+def _quaternions(vectors: Array) -> Array:
+    return unit(vectors) * np.sin(norm(vectors) / 2)[..., None]
+
+
+def _within(limits: Array, turns: Array) -> Array:
+    vectors, (least, most) = unit(turns) * 2 * np.arcsin(norm(turns).clip(0, 1))[..., None], limits.transpose(2, 0, 1)
+    # A rotation that a limit forbids goes the other way, as a knee's would.
+    forbidden = (vectors < least) & (least > -0.1) | (vectors > most) & (most < 0.1)
+    return _quaternions(np.clip(np.where(forbidden, -vectors, vectors), least, most))
 
 
 def _crossing_joints(rig: Rig, radii: Array, matrices: Array) -> Array:

@@ -16,7 +16,7 @@ from ...geometry.proxy import outward_surface
 from ...geometry.surface import Surface
 from ...network.neighbourhoods import RING_WIDTH, fixed_lists
 from ..job import FABRICS
-from .outfit import coarsen
+from ..skinned import coarsen
 from .probes import Probes
 from .problem import Problem
 
@@ -46,17 +46,20 @@ def compute_features(problem: Problem) -> Features:
     nodes, spanning, embedding = coarsen(outfit.cloth.points, outfit.cloth.triangles, SPACING, NODE_BUDGET)
     cloth = outward_surface(outfit.cloth.points[nodes], spanning, outfit.rig)
 
-    table = np.array([(ramp.bone, ramp.axis, ramp.end, ramp.floor, ramp.start != 0) for ramp in ramps])
-    turns, first_keys, turn_of_key = np.unique(table[:, :4], axis=0, return_index=True, return_inverse=True)
-    (joints, axes), ends, turn_of_key = turns[:, :2].T.astype(int), turns[:, 2:3], turn_of_key.ravel()
-    directions = (problem.axes[joints, :, axes] * np.sign(ends)).astype(np.float32)[:, None]
-    probes = Probes(outfit, cloth, nodes, joints, directions, (PROBE * 2 * np.arcsin(np.abs(ends))).astype(np.float32))
+    table = np.array([(ramp.bone, ramp.end, *ramp.direction, ramp.start != 0) for ramp in ramps])
+    turns, first_keys, turn_of_key = np.unique(table[:, :5], axis=0, return_index=True, return_inverse=True)
+    joints, ends, turn_of_key, far = turns[:, 0].astype(int), turns[:, 1:2], turn_of_key.ravel(), table[:, 5]
+    directions = unit(np.einsum("tij,tj->ti", problem.motion.axes[joints], turns[:, 2:])).astype(np.float32)[:, None]
+    probes = Probes(
+        outfit, cloth, nodes, joints, directions, (PROBE * 2 * np.arcsin(ends.clip(0, 1))).astype(np.float32)
+    )
     regions = problem.plan.regions[:, nodes]
     in_turn = regions[first_keys] > 0
     in_turn[:, 0] |= ~in_turn.any(1)
 
     vectors, scalars = _rows(probes, regions[first_keys])
-    scalars += [turns[:, 3:], np.bincount(turn_of_key, table[:, 4])[:, None], probes.angles, regions[first_keys]]
+    # The format has a column for the lowest value of a key, which is always 0.
+    scalars += [0 * ends, np.bincount(turn_of_key, far)[:, None], probes.angles, regions[first_keys]]
     basis = np.stack([np.broadcast_to(vector, probes.levers.shape)[in_turn] for vector in vectors], axis=1)
     frames = unit(basis[:, [0, SWING, 2]]) / 0.02
     row_features = [squash(np.einsum("rvi,rfi->rvf", basis, frames)).reshape(len(basis), -1)]
@@ -69,7 +72,7 @@ def compute_features(problem: Problem) -> Features:
         "vectors": basis,
         **_lists(cloth, joints, in_turn, row_of),
     }
-    sources = 2 * np.maximum(row_of[turn_of_key], 0) + table[:, 4:].astype(int)
+    sources = 2 * np.maximum(row_of[turn_of_key], 0) + far[:, None].astype(int)
     return Features(in_32_bits(inputs), nodes, embedding, sources, regions)
 
 

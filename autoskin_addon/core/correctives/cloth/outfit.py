@@ -1,6 +1,6 @@
 """The garments and the body beneath them, cleaned, and in a space where they are 2 across."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,30 +10,34 @@ from ...geometry import kernels
 from ...geometry.arrays import Array, dot, smoothstep
 from ...geometry.kernels import Embedding
 from ...geometry.meshes import submesh
-from ...geometry.proxy import WELD_TOLERANCE, frame_of, outward_surface
 from ...geometry.surface import Surface
-from ...skeleton.rig import Rig, prepare_rig
+from ...skeleton.rig import Rig
 from ...weights.influences import Influences
-from ..job import ClothJob
+from ..job import ClothJob, Corrective
+from ..skinned import Space, bone_radii, reduce_mesh
 
-NODE_BUDGET = 9000
-BODY_BUDGET = 7000
-BODY_REACH = 0.12  # skin further than this from the cloth is left out, unless it is the closest to some of it
+CLOTH_SPACING, SKIN_SPACING = 0.004, 0.011  # nodes that are closer together are merged
+BODY_REACH = 0.2  # skin further than this from the cloth is left out, unless it is the closest to some of it
 
 
 @dataclass(frozen=True)
 class Outfit:
-    rig: Rig
+    space: Space
+    radii: Array  # of the whole body, around each bone
     cloth: Surface
     cloth_weights: Influences
     pins: Array
     body: Surface
     body_weights: Influences
+    body_keys: list[Corrective]  # on the body's nodes, for the rig's bones
     beneath: Embedding  # the closest skin to each node
     gaps: Array  # negative where the cloth was modelled inside the body
+    node_vertices: Array  # the vertex that each node sits on
     vertices: Embedding  # of the garments' vertices in the cloth
-    centre: Array
-    scale: float
+
+    @property
+    def rig(self) -> Rig:
+        return self.space.rig
 
     @property
     def looseness(self) -> Array:
@@ -43,13 +47,13 @@ class Outfit:
 
 def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     everything, count = together(job.garments, body), len(job.garments.vertices)
-    centre, scale = frame_of(everything)
-    rig = prepare_rig(everything.skeleton, centre, scale)
-    placed = ((everything.vertices - centre) * scale).astype(np.float32)
-    cloth, cloth_vertices, embedding = _cleaned(placed[:count], job.garments.triangles, rig, NODE_BUDGET)
-    skin, skin_vertices, _ = _cleaned(
-        placed[count:], everything.triangles[len(job.garments.triangles) :] - count, rig, BODY_BUDGET
+    space = Space.of(everything)
+    placed, body_faces = space.place(everything.vertices), everything.triangles[len(job.garments.triangles) :] - count
+    garments = reduce_mesh(space.rig, placed[:count], job.garments.triangles, job.weights, CLOTH_SPACING)
+    whole = reduce_mesh(
+        space.rig, placed[count:], body_faces, Influences.stack([m.weights for m in body]), SKIN_SPACING
     )
+    cloth, skin = garments.surface, whole.surface
     if not (len(cloth.triangles) and len(skin.triangles)):
         subject = "body has" if len(cloth.triangles) else "garments have"
         raise AutoSkinError(f"The {subject} no faces with any area, so there is no cloth to fit.")
@@ -59,32 +63,29 @@ def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     near[beneath.corners] = True
     gaps = np.copysign(gaps, dot(cloth.points - beneath.interpolate(skin.points), beneath.interpolate(skin.normals)))
     kept, faces = submesh(skin.triangles[near[skin.triangles].any(1)])
-    body_weights = Influences.stack([mesh.weights for mesh in body])[skin_vertices[kept]]
     return Outfit(
-        rig,
+        space,
+        bone_radii(space.rig, skin, whole.weights),
         cloth,
-        rig.own_weights(job.weights[cloth_vertices]).normalised(),
-        job.pins[cloth_vertices],
+        garments.weights,
+        job.pins[garments.node_vertices],
         Surface.of(skin.points[kept], faces),
-        rig.own_weights(body_weights).normalised(),
+        whole.weights[kept],
+        _body_keys(job, body, space, whole.node_vertices[kept]),
         Embedding(np.searchsorted(kept, beneath.corners), beneath.shares),
         gaps,
-        embedding,
-        centre,
-        scale,
+        garments.node_vertices,
+        garments.vertices,
     )
 
 
-def coarsen(
-    points: Array, triangles: Array, spacing: float, budget: int = NODE_BUDGET
-) -> tuple[Array, Array, Embedding]:
-    """The points kept at that spacing, the triples that join them, and all the points as blends of them."""
-    clusters, seeds, spanning = kernels.cluster(points, np.full(len(points), spacing), triangles, budget)
-    return seeds, spanning, kernels.embed(points, clusters, points[seeds], spanning)
-
-
-def _cleaned(vertices: Array, triangles: Array, rig: Rig, budget: int) -> tuple[Surface, Array, Embedding]:
-    """Welded, reduced to the budget and facing outwards; with each node's vertex, and the way back."""
-    vertex_points, firsts = kernels.weld(vertices, WELD_TOLERANCE)
-    seeds, spanning, embedding = coarsen(vertices[firsts], vertex_points[triangles], 0.001, budget)
-    return outward_surface(vertices[firsts[seeds]], spanning, rig), firsts[seeds], embedding.of(vertex_points)
+def _body_keys(job: ClothJob, body: list[PaintedMesh], space: Space, node_vertices: Array) -> list[Corrective]:
+    keys, first, bones = [], 0, space.rig.bones.tolist()
+    for mesh in body:
+        own = (node_vertices >= first) & (node_vertices < first + len(mesh.vertices))
+        for key in job.painted_keys.get(mesh.name, ()):
+            offsets = np.zeros((len(node_vertices), 3), np.float32)
+            offsets[own] = key.offsets[node_vertices[own] - first] * space.scale
+            keys.append(Corrective(replace(key.ramp, bone=bones.index(key.ramp.bone)), offsets))
+        first += len(mesh.vertices)
+    return keys

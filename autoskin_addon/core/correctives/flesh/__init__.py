@@ -1,0 +1,1 @@
+"""Correctives that keep a body's volume at its joints."""

@@ -1,0 +1,77 @@
+"""Spends a body's budget of keys on the rotations that lose the most volume.
+
+Between two bones, linear skinning shrinks the plane across the rotation's axis. For a quaternion with vector part q
+the loss is nearly the quadratic form |q|^2 I - q q^T, so the keys' values are squares of q along a few directions.
+"""
+
+from dataclasses import replace
+from itertools import combinations
+
+import numpy as np
+
+from ...geometry.arrays import Array, dot, unit
+from ...geometry.surface import Surface
+from ...skeleton.rig import Rig
+from ...weights.influences import Influences
+from ..job import Ramp
+from ..keys import KeyPlan, full_ramp, plan_regions, values_of
+from ..poses import Motion
+
+REGION = 0.16  # how far along the skin a key reaches from where its joint blends it
+FAR_START = 0.5  # of the whole rotation, for a key that only serves its far end
+NEGLIGIBLE = 2e-4  # of the loss that the worthiest key takes back
+MOST_FOR_A_JOINT = 10
+DAMPING = 0.03  # of a ramp's own size
+CREASING = 0.25  # how much a swing's crease counts beside its loss of volume
+
+
+def plan_keys(rig: Rig, skin: Surface, weights: Influences, motion: Motion, budget: int) -> KeyPlan:
+    carried = rig.carried(weights.dense(len(rig)))
+    blending = (carried * (1 - carried)).clip(0) * (carried > 0.01) * (carried < 0.99)
+    offers = []
+    for joint in np.flatnonzero(blending.max(0) > 0.02).tolist():
+        offers += _offers(joint, motion, _losses(skin, rig, joint, blending[:, joint], motion))
+    offers.sort(key=lambda offer: -offer[0])
+    ramps = [ramp for worth, ramp in offers[:budget] if worth > NEGLIGIBLE * offers[0][0]]
+    return plan_regions(skin, ramps, blending, REGION)
+
+
+def _losses(skin: Surface, rig: Rig, joint: int, blending: Array, motion: Motion) -> Array:
+    """(poses, 12): numbers that vary with the pose as the joint's correction does, and are as large."""
+    turns, radial = (
+        motion.poses.turns[:, joint].astype(float),
+        unit(skin.points - rig.heads[joint]) @ motion.axes[joint],
+    )
+    sizes, directions = np.linalg.eigh((radial.T * (skin.areas * blending**2)) @ radial)
+    squares = dot(turns, turns)[:, None, None]
+    cosines = np.sqrt(np.maximum(1 - squares, 0.1))
+    shrinking = (squares * np.eye(3) - turns[:, :, None] * turns[:, None]) / (cosines * (1 + cosines))
+    losses = shrinking @ (directions * np.sqrt(sizes.clip(0)))
+    # A crease forms on the side that the joint swings towards, so opposite swings need different keys.
+    along = unit(rig.tails[joint] - rig.heads[joint]) @ motion.axes[joint]
+    swings = np.cross(turns, along)
+    creases = CREASING * swings * np.sqrt(dot(swings, swings) * sizes.sum())[:, None]
+    return np.hstack([losses.reshape(-1, 9), creases])
+
+
+def _offers(joint: int, motion: Motion, losses: Array) -> list[tuple[float, Ramp]]:
+    """Ramps in the order that orthogonal least squares picks them, each with the loss that it explains."""
+    axes, turns, ramps = motion.directions[joint], motion.poses.turns, []
+    diagonals = [unit(first + sign * second) for first, second in combinations(axes, 2) for sign in (1, -1)]
+    for direction in [*axes, *diagonals]:
+        for sign, two_sided in ((1, True), (1, False), (-1, False)):
+            if ramp := full_ramp(joint, sign * direction, turns, two_sided):
+                ramps += [replace(ramp, power=2), replace(ramp, start=round(FAR_START * ramp.end, 3))]
+    if not ramps:
+        return []
+    values, offers, worth = values_of(ramps, turns).astype(float), [], np.inf
+    sizes = (values**2).sum(0)
+    for _ in range(min(MOST_FOR_A_JOINT, len(ramps))):
+        # A ramp that nearly repeats those chosen would need large offsets that cancel theirs.
+        gains = ((values.T @ losses) ** 2).sum(1) / ((values**2).sum(0) + DAMPING * sizes + 1e-12)
+        best = int(gains.argmax())
+        worth = min(worth, float(gains[best]))
+        offers.append((worth, ramps[best]))
+        chosen = unit(values[:, best])
+        values -= np.outer(chosen, chosen @ values)
+    return offers
