@@ -1,5 +1,6 @@
 """The keys that a mesh is to get, the region that each may move, and their way back to the mesh's vertices."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,6 +41,25 @@ def full_ramp(joint: int, direction: Array, turns: Array, two_sided: bool = Fals
     along = turns[:, joint] @ direction
     end = round(float(np.quantile(np.abs(along) if two_sided else along, 0.997)), 3)
     return Ramp(joint, tuple(direction.tolist()), 0, end, two_sided=two_sided) if end > SMALLEST_TURN else None
+
+
+def spend(offers: list[tuple[float, Ramp]], partners: Array, budget: int, negligible: float) -> list[Ramp]:
+    """The worthiest ramps, with the left and the right taken together, so that the two sides look alike.
+
+    Those worth less than the `negligible` share of the best are left out.
+    """
+    ranks: Counter[int] = Counter()
+    pairs = defaultdict(list)
+    offers = sorted(offers, key=lambda offer: -offer[0])
+    for worth, ramp in offers:
+        ranks[ramp.bone] += 1
+        if worth > negligible * offers[0][0]:
+            pairs[min(ramp.bone, partners[ramp.bone]), ranks[ramp.bone]].append(ramp)
+    chosen: list[Ramp] = []
+    for pair in pairs.values():
+        if len(chosen) + len(pair) <= budget or not chosen:
+            chosen += pair
+    return chosen[:budget]
 
 
 def plan_regions(surface: Surface, ramps: list[Ramp], bending: Array, reach: float) -> KeyPlan:

@@ -23,6 +23,7 @@ class Motion:
     poses: Poses  # in random order
     axes: Array  # (bones, 3, 3): the columns are the axes in which each joint's rotation is read
     directions: Array  # (bones, 3, 3): the rows are the directions, in those axes, that its keys follow
+    partners: Array  # each bone's mirror image, or itself
 
 
 def sample_motion(
@@ -55,7 +56,8 @@ def sample_motion(
         matrices[..., 3] = (matrices[..., :3] @ space.centre + matrices[..., 3] - space.centre) * space.scale
         poses.matrices[replaced], poses.turns[replaced] = matrices, frames.turns[:, rig.bones]
     own_axes = ~ranges.known | (np.abs(local).max(2).min(1) > ALIGNED) | (np.ptp(limits, axis=2) == 0).any(1)
-    return Motion(poses, axes, np.where(own_axes[:, None, None], np.eye(3), local))
+    partners = mirror.partners if mirror else np.arange(len(rig))
+    return Motion(poses, axes, np.where(own_axes[:, None, None], np.eye(3), local), partners)
 
 
 def pose_of(rig: Rig, axes: Array, turns: Array) -> Poses:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...geometry.arrays import Array, norm, sum_by
 from ..job import Ramp
-from ..keys import KeyPlan, full_ramp, plan_regions
+from ..keys import KeyPlan, full_ramp, plan_regions, spend
 from ..poses import Motion
 from .outfit import Outfit
 
@@ -29,8 +29,7 @@ def plan_keys(outfit: Outfit, motion: Motion, budget: int) -> KeyPlan:
                 for share, ramp in [(1, near), *far]:
                     typical_turn = (ramp.end - ramp.start) * np.sqrt((ramp.value(turns) ** 2).mean())
                     offers.append((float(share * strain * typical_turn), ramp))
-    offers.sort(key=lambda offer: -offer[0])
-    ramps = [ramp for worth, ramp in offers[:budget] if worth > NEGLIGIBLE * offers[0][0]]
+    ramps = spend(offers, motion.partners, budget, NEGLIGIBLE)
     levers = norm(outfit.cloth.points[:, None] - outfit.rig.heads)
     return plan_regions(outfit.cloth, ramps, bending * levers, REGION)
 

@@ -14,7 +14,7 @@ from ...geometry.surface import Surface
 from ...skeleton.rig import Rig
 from ...weights.influences import Influences
 from ..job import Ramp
-from ..keys import KeyPlan, full_ramp, plan_regions, values_of
+from ..keys import KeyPlan, full_ramp, plan_regions, spend, values_of
 from ..poses import Motion
 
 REGION = 0.16  # how far along the skin a key reaches from where its joint blends it
@@ -31,8 +31,7 @@ def plan_keys(rig: Rig, skin: Surface, weights: Influences, motion: Motion, budg
     offers = []
     for joint in np.flatnonzero(blending.max(0) > 0.02).tolist():
         offers += _offers(joint, motion, _losses(skin, rig, joint, blending[:, joint], motion))
-    offers.sort(key=lambda offer: -offer[0])
-    ramps = [ramp for worth, ramp in offers[:budget] if worth > NEGLIGIBLE * offers[0][0]]
+    ramps = spend(offers, motion.partners, budget, NEGLIGIBLE)
     return plan_regions(skin, ramps, blending, REGION)
 
 
