@@ -117,7 +117,12 @@ class Gltf:
         kind = np.dtype(next(name for name, code in CODES.items() if code == accessor["componentType"]))
         shape = accessor["count"], next(width for width, name in TYPES.items() if name == accessor["type"])
         if "bufferView" not in accessor:
-            return np.zeros(shape)
+            rows = np.zeros(shape)
+            if sparse := accessor.get("sparse"):
+                where, what = (self.root["bufferViews"][sparse[part]["bufferView"]] for part in ("indices", "values"))
+                indices = np.frombuffer(bytes(self.data), "<u4", sparse["count"], where["byteOffset"])
+                rows[indices] = np.ndarray((len(indices), shape[1]), kind, bytes(self.data), what["byteOffset"])
+            return rows
         view = self.root["bufferViews"][accessor["bufferView"]]
         start = view.get("byteOffset", 0) + accessor.get("byteOffset", 0)
         strides = view.get("byteStride", kind.itemsize * shape[1]), kind.itemsize

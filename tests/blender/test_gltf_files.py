@@ -184,6 +184,18 @@ def test_what_cannot_be_edited_is_refused(tmp_path, damage, message):
     assert [path.name for path in tmp_path.iterdir()] == ["in.glb"]
 
 
+def check_deforms_as_a_blend(result, node, values, tmp_path, options):
+    """At the end of the bend, the baked values do what the drivers do."""
+    convert(tmp_path / "in.glb", tmp_path / "out.blend", *options)
+    obj = load(tmp_path / "out.blend")[result.root["nodes"][node]["name"]]
+    scene = obj.users_scene[0]
+    scene.frame_set(scene.render.fps)
+    expected = world_points(obj)[:, (0, 2, 1)] * (1, 1, -1)
+    corrected = result.skinned_points(node, BENT, values)
+    effect = largest_difference(corrected, result.skinned_points(node, BENT))
+    assert largest_difference(corrected, expected[nearest(corrected, expected)]) < effect / 5
+
+
 @pytest.mark.parametrize("interpolation", ["STEP", "CUBICSPLINE"])
 def test_correctives_add_targets_and_channels_that_deform_as_the_drivers_do(tmp_path, interpolation):
     gltf, (points, faces) = Gltf.limb(), tube(0.12, capped=False)
@@ -203,15 +215,7 @@ def test_correctives_add_targets_and_channels_that_deform_as_the_drivers_do(tmp_
     times = result.read(clip["samplers"][1]["input"])[:, 0]
     values = result.read(clip["samplers"][1]["output"]).reshape(len(times), len(names))
     assert np.interp([0.5, 1], times, values[:, 0]) == pytest.approx([0.2 if interpolation == "STEP" else 0.5, 0.8])
-
-    convert(tmp_path / "in.glb", tmp_path / "out.blend", *options)
-    sleeve = load(tmp_path / "out.blend")["Sleeve"]
-    scene = sleeve.users_scene[0]
-    scene.frame_set(scene.render.fps)
-    expected = y_up((world_points(sleeve), faces))[0]
-    corrected = result.skinned_points(node, BENT, values[-1])
-    effect = largest_difference(corrected, result.skinned_points(node, BENT))
-    assert largest_difference(corrected, expected[nearest(corrected, expected)]) < effect / 5
+    check_deforms_as_a_blend(result, node, values[-1], tmp_path, options)
 
     again = skinned(result, tmp_path, *options)
     assert again.root["meshes"][1]["extras"]["targetNames"] == names
@@ -243,3 +247,17 @@ def test_two_skeletons_with_one_parent_are_skinned_apart(tmp_path):
     result = skinned(gltf, tmp_path)
     assert largest_difference(result.weights(), plain) < 1e-3
     check_limb(result.weights(rival))
+
+
+def test_body_correctives_follow_the_clip_and_a_picked_body_keeps_its_weights(tmp_path):
+    gltf = skinned(Gltf.limb(), tmp_path, "--method", "GEODESIC")
+    gltf.add_mesh("Sleeve", tube(0.12, capped=False), skin=0)
+    gltf.add_clip("Bend", BEND)
+    options = ("--body-correctives", "--max-body-keys", 4, "--body", "Limb")
+    result = skinned(gltf, tmp_path, *options)
+    assert largest_difference(result.weights(), gltf.weights()) < 1e-6
+    (clip,) = result.root["animations"]
+    (channel,) = (channel for channel in clip["channels"] if channel["target"] == {"node": 3, "path": "weights"})
+    values = result.read(clip["samplers"][channel["sampler"]]["output"]).reshape(31, -1)
+    assert values.shape[1] <= 4 and not values[0].any()
+    check_deforms_as_a_blend(result, 3, values[-1], tmp_path, options)

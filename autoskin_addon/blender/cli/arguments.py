@@ -6,17 +6,24 @@ from pathlib import Path
 
 import bpy
 
-from ...core.correctives.job import FABRICS, MAX_KEYS, ClothSettings
+from ...core.correctives.job import FABRICS, MAX_KEYS, ClothSettings, FleshSettings
 from ...core.errors import AutoSkinError
 from ...core.job import Settings
 from ...core.limits import MAX_INFLUENCES
 from ..scene.character import Options
-from ..ui.corrective_properties import cloth_options_from
+from ..ui.corrective_properties import cloth_options_from, flesh_options_from
 from ..ui.preferences import DEVICES, preferred_settings
 from ..ui.properties import METHODS
 from .conversion import Conversion, Recipe
 from .suffixes import READABLE
 
+RANGES = {
+    "strength": (0, 1),
+    "border": (0, 100),
+    "tightness": (0, 1),
+    "max-keys": (1, MAX_KEYS),
+    "max-body-keys": (1, MAX_KEYS),
+}
 EXIT_CODES = "Exit codes: 0 all done, 1 some files failed, 2 wrong arguments, 130 interrupted, 143 terminated."
 
 
@@ -29,7 +36,7 @@ def make_parser() -> argparse.ArgumentParser:
         "--format", choices=[suffix[1:] for suffix in READABLE], help="of the files in a folder (default: as the input)"
     )
     add("--mesh", action="append", default=[], metavar="NAME", help="skin only this mesh; may be repeated")
-    add("--body", default="", metavar="NAME", help="the skinned mesh that the others follow; it is not changed")
+    add("--body", default="", metavar="NAME", help="the skinned mesh that the others follow; it keeps its weights")
     add("--no-follow-body", action="store_true", help="ignore the skinned meshes that are left out")
     add("--method", type=str.upper, choices=[item[0] for item in METHODS], default=Settings.method)
     add("--max-influences", type=int, choices=range(1, MAX_INFLUENCES + 1), default=Settings.max_influences)
@@ -46,6 +53,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--pin-group", default="", metavar="NAME", help="a vertex group that the keys do not move")
     add("--no-actions", dest="use_actions", action="store_false", help="do not fit the keys to the rig's actions")
     add("--apply-mirror", action="store_true", help="apply a garment's Mirror modifier, which keys cannot work under")
+    add("--fit-weights", action="store_true", help="let the correctives change the garments' weights too")
+    add("--body-correctives", action="store_true", help="also give the body shape keys that keep its volume at joints")
+    add("--max-body-keys", type=int, default=FleshSettings.max_keys, help=f"up to {MAX_KEYS}")
     add("--device", type=str.upper, choices=[item[0] for item in DEVICES], help="default: as in the preferences")
     add("--model", type=Path, help="a fine-tuned .onnx model (default: as in the preferences)")
     add("--report", type=Path, metavar="FILE", help="write what happened to each file as JSON")
@@ -106,11 +116,12 @@ def _files_in(given: Path, output: Path) -> list[tuple[Path, Path]]:
 def recipe_from(arguments: argparse.Namespace) -> Recipe:
     options = _skin_options(arguments)
     cloth = cloth_options_from(arguments, arguments.body, options.settings.device) if arguments.correctives else None
-    return Recipe(options, cloth, sorted(set(arguments.mesh)), arguments.preview)
+    flesh = flesh_options_from(arguments) if arguments.body_correctives else None
+    return Recipe(options, cloth, flesh, sorted(set(arguments.mesh)), arguments.preview)
 
 
 def _skin_options(arguments: argparse.Namespace) -> Options:
-    for name, low, high in (("strength", 0, 1), ("border", 0, 100), ("tightness", 0, 1), ("max-keys", 1, MAX_KEYS)):
+    for name, (low, high) in RANGES.items():
         if not low <= getattr(arguments, name.replace("-", "_")) <= high:
             raise AutoSkinError(f"--{name} must be from {low} to {high}")
     preferred = preferred_settings(bpy.context)

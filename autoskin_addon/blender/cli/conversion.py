@@ -14,7 +14,7 @@ from ...core.errors import NO_MEMORY, AutoSkinError
 from ...core.job import Progress, no_progress
 from ...core.network.runtime import load_network
 from ...worker import worker
-from ..jobs.correctives import ClothOptions
+from ..jobs.correctives import ClothOptions, FleshOptions
 from ..jobs.plan import plan_tasks
 from ..jobs.runner import run_tasks
 from ..scene.character import Options
@@ -52,6 +52,7 @@ class Recipe:
 
     options: Options
     cloth: ClothOptions | None
+    flesh: FleshOptions | None
     mesh_names: list[str]
     preview: bool
 
@@ -75,13 +76,16 @@ def convert(conversion: Conversion, recipe: Recipe, stage: Path, progress: Progr
     worker.prepare(load_network, recipe.options.settings.model)  # while the file is read
     try:
         inputs = {conversion.source: digest(conversion.source)}
-        file = _open(conversion, with_clips=bool(recipe.cloth))
+        file = _open(conversion, with_clips=bool(recipe.cloth or recipe.flesh))
         inputs |= {path: digest(path) for path in file.linked_files}
     except OSError as error:
         raise AutoSkinError(
             f'It cannot be opened: {error.strerror} ("{error.filename or bpy.app.tempdir}").'
         ) from error
-    found, left = find_characters(bpy.context, recipe.mesh_names, recipe.options.body)
+    names, body = recipe.mesh_names, recipe.options.body
+    if recipe.flesh and body:  # it keeps its weights, but is to get keys
+        names, body = names and [*names, body], ""
+    found, left = find_characters(bpy.context, names, body)
     messages = [_skin(scene, targets, recipe) for scene, targets in found]
     if left:
         messages.append(f"Left {quoted(left)} unbound; --mesh names the meshes to skin.")
@@ -120,4 +124,4 @@ def _open(conversion: Conversion, with_clips: bool) -> GltfFile | FbxFile | Blen
 
 def _skin(scene: bpy.types.Scene, targets: Targets, recipe: Recipe) -> str:
     with in_scene(bpy.context, scene):
-        return run_tasks(bpy.context, plan_tasks(bpy.context, targets, recipe.options, recipe.cloth))
+        return run_tasks(bpy.context, plan_tasks(bpy.context, targets, recipe.options, recipe.cloth, recipe.flesh))

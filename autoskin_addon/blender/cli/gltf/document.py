@@ -114,6 +114,17 @@ class Document:
         accessor = _describe(rows, bounds) | fields | {"bufferView": self.add_view(rows.tobytes(), target)}
         return self.add("accessors", accessor)
 
+    def append_mostly_zeros(self, rows: Array, **fields: Any) -> int:
+        """A new accessor for a vertex attribute, with bounds, which is sparse if that is smaller."""
+        used = np.flatnonzero(rows.any(1)).astype(np.uint32)
+        if used.nbytes + rows[used].nbytes >= rows.nbytes:
+            return self.append(rows, bounds=True, target=VERTEX_BUFFER, **fields)
+        if len(used):
+            indices = {"bufferView": self.add_view(used.tobytes()), "componentType": COMPONENT_CODES[used.dtype]}
+            values = {"bufferView": self.add_view(rows[used].tobytes())}
+            fields["sparse"] = {"count": len(used), "indices": indices, "values": values}
+        return self.add("accessors", _describe(rows, bounds=True) | fields)
+
     def replace(self, number: int, rows: Array) -> None:
         """Gives a vertex attribute's accessor new rows, over the old bytes where they fit."""
         accessor = self["accessors"][number]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ....core.geometry.arrays import Array
 from ..exchange import Morphs
-from .document import VERTEX_BUFFER, Document, Json
+from .document import Document, Json
 from .meshes import JoinedMesh
 
 MARK = "Auto Skin corrective"  # the name of a corrective's accessor, by which a later run replaces it
@@ -82,7 +82,7 @@ def _add_targets(document: Document, mesh: Json, joined: JoinedMesh, offsets: Ar
         for key in offsets:
             rows = np.zeros((vertices.size, 3), np.float32)
             rows[vertices.drawn] = key[vertices.rows]
-            target = {"POSITION": document.append(rows, bounds=True, target=VERTEX_BUFFER, name=MARK)} | unchanged
+            target = {"POSITION": document.append_mostly_zeros(rows, name=MARK)} | unchanged
             for primitive in primitives:
                 primitive.setdefault("targets", []).append(dict(target))
 
