@@ -1,60 +1,59 @@
-"""Builds the extension: dist/autoskin-VERSION-PLATFORM.zip."""
+"""Builds the extension: dist/autoskin-VERSION-PLATFORM.zip, which works in every supported Blender."""
 
 import argparse
-import json
-import zipfile
+import shutil
 from pathlib import Path
 
-from tools.environment import ROOT, install, pip, requirements
+from tools.environment import PYTHON, ROOT, group, install, pip, run
 from tools.native import PLATFORMS, VERSION, Platform, build_wheel, this_platform
 
 
-def gather_wheels(target: Platform, cuda: bool) -> list[Path]:
-    folder, wanted = ROOT / "wheels" / _label(target, cuda), requirements("cuda" if cuda else "runtime")
-    stamp, recipe = folder / "downloaded.txt", repr((wanted, target))
+def download_wheels(target: Platform, packages: str) -> list[Path]:
+    """Of a dependency group, for each of the platform's Pythons."""
+    folder, recipe = ROOT / "wheels" / target.name / packages, f"{target}\n{(ROOT / 'pyproject.toml').read_text()}"
+    stamp = folder / "downloaded.txt"
     if not stamp.exists() or stamp.read_text() != recipe:
-        install("build")
-        for stale in folder.glob("onnxruntime*.whl"):
-            stale.unlink()
+        shutil.rmtree(folder, ignore_errors=True)
         for python in target.pythons:
             options = ["--no-deps", "--only-binary=:all:", "--python-version", python, "--platform", target.wheel_tag]
-            options += ["--platform", "manylinux_2_34_aarch64"] if cuda and target.name == "linux_arm64" else []
-            pip("download", *options, "--dest", folder, *wanted)
+            if packages == "cuda" and target.name == "linux_arm64":
+                options += ["--platform", "manylinux_2_34_aarch64"]
+            pip("download", *options, "--dest", folder, group(packages))
         stamp.write_text(recipe)
-    return [build_wheel(target, folder), *sorted(folder.glob("onnxruntime*.whl"))]
+    return sorted(folder.glob("*.whl"))
 
 
 def build_extension(target: Platform, cuda: bool = False) -> Path:
-    wheels, source = gather_wheels(target, cuda), ROOT / "autoskin_addon"
-    lists = {"platforms": [target.name.replace("_", "-")], "wheels": [f"./wheels/{wheel.name}" for wheel in wheels]}
-    settings, _, tables = (ROOT / "blender_manifest.toml").read_text().partition("# build.py adds")
-    manifest = (
-        settings + "".join(f"{key} = {json.dumps(value)}\n" for key, value in lists.items()) + tables.partition("\n")[2]
-    )
-    path = ROOT / "dist" / f"autoskin-{VERSION}-{_label(target, cuda)}.zip"
-    path.parent.mkdir(exist_ok=True)
-    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
-        archive.writestr("blender_manifest.toml", manifest)
-        archive.write(ROOT / "LICENSE", "LICENSE")
-        for file in sorted(source.rglob("*")):
-            if file.suffix == ".py" or file.parent.name == "models":
-                archive.write(file, file.relative_to(source))
-        for wheel in wheels:
-            archive.write(wheel, f"wheels/{wheel.name}", zipfile.ZIP_STORED)
+    install("build")
+    return _pack(target, "-cuda" * cuda, download_wheels(target, "cuda" if cuda else "runtime"))
+
+
+def build_small_extensions(target: Platform) -> list[Path]:
+    """One for each Python, with its own ONNX Runtime alone, and no GPU provider."""
+    install("build")
+    wheels = download_wheels(target, "runtime")
+    return [
+        _pack(target, f"-python{python}", [wheel for wheel in wheels if f"-cp{python.replace('.', '')}-" in wheel.name])
+        for python in target.pythons
+    ]
+
+
+def _pack(target: Platform, variant: str, wheels: list[Path]) -> Path:
+    path = ROOT / "dist" / f"autoskin-{VERSION}-{target.name}{variant}.zip"
+    run(PYTHON, "-m", "tools.pack", path, target.name, build_wheel(target), *wheels, PYTHONPATH=str(ROOT))
     return path
-
-
-def _label(target: Platform, cuda: bool) -> str:
-    return target.name + "-cuda" * cuda
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--all", action="store_true", help="for every platform, not only this machine's")
-    parser.add_argument("--cuda", action="store_true", help="with NVIDIA's provider in place of WebGPU")
+    variants = parser.add_mutually_exclusive_group()
+    variants.add_argument("--small", action="store_true", help="a zip of 35 MB or less for each Python, for the CPU")
+    variants.add_argument("--cuda", action="store_true", help="with NVIDIA's provider in place of WebGPU")
     arguments = parser.parse_args()
     targets = list(PLATFORMS.values()) if arguments.all else [this_platform()]
-    if arguments.cuda and not (targets := [target for target in targets if "macos" not in target.name]):
-        parser.error("macOS has no CUDA. The ordinary build uses its GPU through Metal.")
+    if arguments.cuda and not (targets := [t for t in targets if t.name not in ("macos_arm64", "windows_arm64")]):
+        parser.error("This platform has no CUDA. The ordinary build uses its GPU.")
     for chosen in targets:
-        print(build_extension(chosen, arguments.cuda))
+        built = build_small_extensions(chosen) if arguments.small else [build_extension(chosen, arguments.cuda)]
+        print(*built, sep="\n")

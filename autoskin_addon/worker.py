@@ -45,7 +45,8 @@ T = TypeVar("T")
 
 class WorkerDiedError(AutoSkinError):
     def __init__(self, code: int | None, stage: str) -> None:
-        super().__init__(f"The background process ended early (code {code}). {describe_exit(code)}")
+        shown = hex(code) if code and code > 255 else code  # as Windows lists them
+        super().__init__(f"The background process ended early (code {shown}). {describe_exit(code)}")
         self.stage = stage
 
 

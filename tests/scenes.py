@@ -143,6 +143,7 @@ def _mesh_contents(obj):
     drivers = keys.animation_data.drivers if keys and keys.animation_data else ()
     return (
         obj.vertex_groups.keys(),
+        obj.data.auto_skin_checksums,
         weights(obj, obj.vertex_groups.keys()).tolist(),
         keys and keys.key_blocks.keys(),
         sorted((curve.data_path, curve.driver.expression) for curve in drivers),

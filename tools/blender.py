@@ -8,7 +8,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from .environment import BUILD, ROOT, run
+from .environment import BUILD, ROOT, can_install_system_packages, run
 
 OLDEST = (4, 3)
 DEBIAN_SUITES = ("sid", "trixie")  # Blender 5.2 or later, and 4.3
@@ -24,11 +24,14 @@ class Blender:
         """The user's own preferences and extensions are never touched."""
         return {"BLENDER_USER_RESOURCES": str(BUILD / "profiles" / self.name)}
 
-    def run(self, *arguments: str | Path, **environment: str) -> None:
-        run(*self.command, *arguments, **self.environment, **environment)
+    def run(self, *arguments: str | Path) -> None:
+        run(*self.command, *arguments, **self.environment)
 
-    def run_script(self, script: Path, *arguments: str | Path, **environment: str) -> None:
-        self.run("-b", "--python-exit-code", "1", "--python", script, "--", *arguments, **environment)
+    def script_command(self, script: Path, *arguments: str | Path) -> list[str | Path]:
+        return [*self.command, "-b", "--python-exit-code", "1", "--python", script, "--", *arguments]
+
+    def run_script(self, script: Path, *arguments: str | Path) -> None:
+        run(*self.script_command(script, *arguments), **self.environment)
 
     def install(self, extension: Path) -> None:
         profile = Path(self.environment["BLENDER_USER_RESOURCES"])
@@ -45,7 +48,9 @@ def find_blender() -> Blender:
 def blenders_to_test() -> list[Blender]:
     """$BLENDER if it is set, else the oldest and the newest supported version where they can be installed."""
     installed = _installed()
-    return [installed] if installed and ("BLENDER" in os.environ or not _can_install()) else _from_debian()
+    return (
+        [installed] if installed and ("BLENDER" in os.environ or not can_install_system_packages()) else _from_debian()
+    )
 
 
 def _installed() -> Blender | None:
@@ -59,11 +64,7 @@ def _installed() -> Blender | None:
     return None
 
 
-def _can_install() -> bool:
-    return bool(shutil.which("apt-get")) and os.geteuid() == 0
-
-
 def _from_debian() -> list[Blender]:
-    if not _can_install():
+    if not can_install_system_packages():
         sys.exit("Install Blender 4.3 or later and put it on the PATH or in BLENDER, or run as root on Debian.")
     return [Blender(suite, (str(ROOT / "tools/debian-blender"), suite)) for suite in DEBIAN_SUITES]

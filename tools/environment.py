@@ -1,9 +1,10 @@
 """The project's own Python environment, set up on first use. Needs only the standard library."""
 
+import functools
 import os
+import shutil
 import subprocess
 import sys
-import tomllib
 import venv
 from pathlib import Path
 
@@ -13,27 +14,42 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def requirements(*groups: str) -> list[str]:
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["dependency-groups"]
-    return [requirement for group in groups for requirement in listed[group]]
-
-
 def run(*command: str | Path, **environment: str) -> None:
     """Ends the program if the command fails: it has said why."""
     if code := subprocess.run(command, env=os.environ | environment).returncode:
         sys.exit(code)
 
 
+def group(name: str) -> str:
+    """pip's option for a dependency group of pyproject.toml."""
+    return f"--group={ROOT / 'pyproject.toml'}:{name}"
+
+
 def pip(*arguments: str | Path) -> None:
     run(PYTHON, "-m", "pip", "--disable-pip-version-check", "--quiet", *arguments)
 
 
+@functools.cache
 def install(*groups: str) -> None:
+    _create()
+    print("Checking the packages for:", ", ".join(groups), flush=True)
+    pip("install", *map(group, groups))
+
+
+@functools.cache
+def _create() -> None:
     if not PYTHON.exists():
         venv.create(VENV, with_pip=True)
-    record = VENV / "installed.txt"
-    installed = record.read_text().split() if record.exists() else []
-    if missing := [requirement for requirement in requirements(*groups) if requirement not in installed]:
-        print("Installing", ", ".join(missing), flush=True)
-        pip("install", *missing)
-        record.write_text("\n".join(installed + missing))
+    pip("install", "pip>=25.1")  # the first with dependency groups
+
+
+def can_install_system_packages() -> bool:
+    return bool(shutil.which("apt-get")) and os.geteuid() == 0
+
+
+def install_system_packages(packages: dict[str, str]) -> None:
+    """Each program that is missing, from the Debian package that it maps to."""
+    missing = [package for program, package in packages.items() if not shutil.which(program)]
+    if missing and can_install_system_packages():
+        run("apt-get", "update", "-qq")
+        run("apt-get", "install", "-qqy", "--no-install-recommends", *missing, DEBIAN_FRONTEND="noninteractive")

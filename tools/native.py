@@ -1,5 +1,6 @@
 """Compiles native/ with Zig, which targets every platform from any, and packs it as a wheel."""
 
+import hashlib
 import platform
 import shutil
 import sys
@@ -7,7 +8,7 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from .environment import BUILD, PYTHON, ROOT, VENV, install, pip, run
+from .environment import BUILD, PYTHON, ROOT, install, pip, run
 
 VERSION = tomllib.loads((ROOT / "blender_manifest.toml").read_text())["version"]
 
@@ -28,6 +29,7 @@ PLATFORMS = {
         "linux_arm64", "aarch64-linux-gnu.2.28", "manylinux_2_28_aarch64", ("3.11", "3.13", "3.14")
     ),
     ("win32", "amd64"): Platform("windows_x64", "x86_64-windows-gnu", "win_amd64", ("3.11", "3.13")),
+    ("win32", "arm64"): Platform("windows_arm64", "aarch64-windows-gnu", "win_arm64", ("3.11", "3.13")),
     ("darwin", "arm64"): Platform("macos_arm64", "aarch64-macos.11.0", "macosx_14_0_arm64", ("3.11", "3.13")),
 }
 
@@ -51,21 +53,29 @@ def compile_package(python: Path, target: Platform, stage: Path) -> Path:
     return package
 
 
-def build_wheel(target: Platform, folder: Path) -> Path:
-    wheel = folder / f"autoskin_native-{VERSION}-py3-none-{target.wheel_tag}.whl"
-    sources = sorted((ROOT / "native").iterdir())
-    if wheel.exists() and all(path.stat().st_mtime < wheel.stat().st_mtime for path in (*sources, Path(__file__))):
+def kernels_version() -> str:
+    """Blender keeps an installed wheel of the same version, so other kernels must have another."""
+    sources = [*sorted((ROOT / "native").iterdir()), Path(__file__)]
+    return f"{VERSION}+{hashlib.sha256(b''.join(path.read_bytes() for path in sources)).hexdigest()[:12]}"
+
+
+def build_wheel(target: Platform) -> Path:
+    version, folder = kernels_version(), ROOT / "wheels" / target.name
+    wheel = folder / f"autoskin_native-{version}-py3-none-{target.wheel_tag}.whl"
+    if wheel.exists():
         return wheel
+    for stale in folder.glob("autoskin_native-*.whl"):
+        stale.unlink()
     install("build")
     print(f"Compiling the kernels for {target.name}", flush=True)
     stage = BUILD / "native" / target.name
     shutil.rmtree(stage, ignore_errors=True)
-    info = stage / f"wheel/autoskin_native-{VERSION}.dist-info"
+    info = stage / f"wheel/autoskin_native-{version}.dist-info"
     for directory in (info, folder):
         directory.mkdir(parents=True, exist_ok=True)
     compile_package(PYTHON, target, stage).rename(stage / "wheel/autoskin_native")
     (info / "METADATA").write_text(
-        f"Metadata-Version: 2.4\nName: autoskin-native\nVersion: {VERSION}\nLicense-Expression: GPL-3.0-or-later\n"
+        f"Metadata-Version: 2.4\nName: autoskin-native\nVersion: {version}\nLicense-Expression: GPL-3.0-or-later\n"
     )
     (info / "WHEEL").write_text(f"Wheel-Version: 1.0\nRoot-Is-Purelib: false\nTag: py3-none-{target.wheel_tag}\n")
     run(PYTHON, "-m", "wheel", "pack", stage / "wheel", "--dest-dir", folder)
@@ -75,7 +85,4 @@ def build_wheel(target: Platform, folder: Path) -> Path:
 def install_core() -> None:
     """Lets the project's environment run `autoskin_addon.core`."""
     install("runtime")
-    wheel, stamp = build_wheel(this_platform(), ROOT / "wheels" / this_platform().name), VENV / "kernels.installed"
-    if not stamp.exists() or stamp.stat().st_mtime < wheel.stat().st_mtime:
-        pip("install", "--force-reinstall", wheel)
-        stamp.touch()
+    pip("install", build_wheel(this_platform()))

@@ -52,6 +52,7 @@ def main(step, *zips):
 
     install(zips[1])
     assert installed("upgraded")
+    assert list(Path(bpy.utils.user_resource("EXTENSIONS")).rglob("autoskin_native/upgraded.py"))
     assert skins()
     assert len(traces()["processes"]) == 1
     repository = bpy.context.preferences.extensions.repos.find("User Default")

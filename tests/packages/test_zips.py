@@ -1,4 +1,4 @@
-"""Each zip in dist/. `run_tests.py --all-platforms` builds all four first."""
+"""Each zip in dist/. `run_tests.py --all-platforms` builds every platform's first."""
 
 import io
 import struct
@@ -26,7 +26,7 @@ def machines_of(binary):
         return {{62: "linux_x64", 183: "linux_arm64"}[binary[18]]}
     if binary.startswith(b"MZ"):
         (start,) = struct.unpack_from("<I", binary, 0x3C)
-        return {{0x8664: "windows_x64"}[struct.unpack_from("<H", binary, start + 4)[0]]}
+        return {{0x8664: "windows_x64", 0xAA64: "windows_arm64"}[struct.unpack_from("<H", binary, start + 4)[0]]}
     if binary.startswith(b"\xca\xfe\xba\xbe"):
         kinds = [struct.unpack_from(">I", binary, 8 + 20 * n)[0] for n in range(binary[7])]
     else:
@@ -61,6 +61,16 @@ def test_every_python_gets_each_package_once(target):
         }
         names = sorted(name for name, _, _, wheel_tags in wheels if wheel_tags & usable)
         assert names == ["autoskin-native", "onnxruntime", "onnxruntime-ep-webgpu"]
+
+
+def test_each_small_zip_is_35_mb_or_less():
+    assert max(path.stat().st_size for path in ROOT.glob(f"dist/autoskin-{VERSION}-*-python*.zip")) <= 35e6
+
+
+@each_zip
+def test_it_holds_every_model(target):
+    models = {f"models/{path.name}" for path in (ROOT / "autoskin_addon/models").iterdir()}
+    assert models <= set(zipfile.ZipFile(ZIPS[target]).namelist())
 
 
 @each_zip

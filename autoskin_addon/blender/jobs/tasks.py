@@ -19,6 +19,7 @@ from ...core.pipeline import skin
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
+from ..scene.hand_work import record_weights_of
 from ..scene.mirrors import choose_swaps, live_mirrors
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.shape_keys import our_keys
@@ -118,9 +119,6 @@ class Task(ABC):
         return gather_character(context, self.targets(context))
 
 
-NetworkTask = Task
-
-
 class SkinTask(Task):
     function = staticmethod(skin)
 
@@ -157,6 +155,7 @@ class SkinTask(Task):
             bind(obj, armature)
             for mirror, swap in zip(live_mirrors(obj), own_swaps, strict=True):
                 mirror.use_mirror_vertex_groups = swap
+        record_weights_of(objects, np.array(starts), armature, result.weights, changed)
 
         meshes = quoted(objects) if len(objects) == 1 else f"{len(objects)} meshes"
         sentences = [f'Skinned {changed.sum():,} vertices of {meshes} to "{armature.name}" on the {result.device}.']

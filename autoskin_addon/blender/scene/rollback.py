@@ -52,7 +52,7 @@ class _MeshState:
     """Restores a mesh in place, so that its asset mark, its other users and scripts' references to it all survive."""
 
     def __init__(self, obj: Object) -> None:
-        self.obj = obj
+        self.obj, self.checksums = obj, obj.data.auto_skin_checksums
         self.groups = [(group.name, group.lock_weight) for group in obj.vertex_groups]
         self.active_group = obj.vertex_groups.active_index
         keys = obj.data.shape_keys
@@ -63,6 +63,7 @@ class _MeshState:
 
     def restore(self) -> None:
         self._restore_groups()
+        _assign(self.obj.data, {"auto_skin_checksums": self.checksums})
         if not self.key_addresses:
             self.obj.shape_key_clear()
         if not self.backup:

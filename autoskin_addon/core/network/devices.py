@@ -3,6 +3,7 @@
 import functools
 import os
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any
 
 from ..errors import AutoSkinError, describe_import_error
@@ -36,6 +37,8 @@ def find_gpu() -> Gpu | None:
     if CUDA in runtime().get_available_providers():
         runtime().preload_dlls()
         return Gpu("CUDA")
+    if not find_spec("onnxruntime_ep_webgpu"):  # the small downloads leave it out
+        return None
     import onnxruntime_ep_webgpu as plugin
 
     runtime().register_execution_provider_library("webgpu", plugin.get_library_path())
