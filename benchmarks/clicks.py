@@ -59,16 +59,6 @@ def stages() -> dict[str, float]:
     return {stage: end - start for (stage, start), (_, end) in pairwise(marks)}
 
 
-def cut_cell_seconds() -> float:
-    """For a grid of 64 cells, as the paper reports it."""
-    targets = installed("blender.scene.targets").find_targets(bpy.context)
-    character = installed("blender.scene.character").gather_character(bpy.context, targets).character
-    proxy = installed("core.geometry.proxy").build_proxy(character)
-    surface, rig = proxy.surface, proxy.rig
-    arguments = (surface.points, surface.triangles, surface.edges, rig.spans, rig.span_bones, 64)
-    return min(seconds(partial(installed("core.geometry.kernels").cut_cell_graph, *arguments)) for _ in range(5))
-
-
 def clicks(folder: Path, level: str, record: str | None = None) -> dict[str, Any]:
     count, source, output = build(int(level), record), folder / "scene.blend", folder / "out.blend"
     bpy.ops.wm.save_as_mainfile(filepath=str(source), copy=True)
@@ -83,7 +73,7 @@ def clicks(folder: Path, level: str, record: str | None = None) -> dict[str, Any
     if count < PATIENCE:
         times["Command line, Automatic Weights"] = shell("-b", source, "--python-expr", HEAT_SCRIPT.format(str(output)))
     by_stage = min((stages() for _ in range(3)), key=lambda run: sum(run.values()))
-    return {"vertices": count, "seconds": times, "stages": by_stage | {"Cut-cell graph alone": cut_cell_seconds()}}
+    return {"vertices": count, "seconds": times, "stages": by_stage}
 
 
 def memory(folder: Path) -> dict[str, Any]:

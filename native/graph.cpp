@@ -84,15 +84,15 @@ KERNEL autoskin_shortest_paths(Allocate allocate, int32_t count, const Edge* edg
   });
 }
 
-// Solves (Laplacian + diag(stiffness)) x = stiffness * targets by Jacobi-preconditioned conjugate gradients.
-KERNEL autoskin_diffuse(Allocate allocate, int32_t count, const Edge* edges, const float* conductances,
-                        int32_t edge_count, const float* stiffness, const float* targets, int32_t columns,
+// Solves (Laplacian + diag(screening)) x = screening * targets by Jacobi-preconditioned conjugate gradients.
+KERNEL autoskin_solve_screened_poisson(Allocate allocate, int32_t count, const Edge* edges, const float* cotan_weights,
+                        int32_t edge_count, const float* screening, const float* targets, int32_t columns,
                         float tolerance, int32_t most_iterations) {
   return guarded([&] {
-    const Lists<Arc> arcs = arcs_of(count, edges, conductances, edge_count);
+    const Lists<Arc> arcs = arcs_of(count, edges, cotan_weights, edge_count);
     std::vector<float> inverse_diagonal(count);
     for (int32_t i = 0; i < count; ++i) {
-      float diagonal = stiffness[i] + 1e-20f;
+      float diagonal = screening[i] + 1e-20f;
       for (const Arc& arc : arcs[i]) diagonal += arc.weight;
       inverse_diagonal[i] = 1 / diagonal;
     }
@@ -114,7 +114,7 @@ KERNEL autoskin_diffuse(Allocate allocate, int32_t count, const Edge* edges, con
         if (converged) break;
         Lanes curvature{}, next_energy{};
         for (int32_t i = 0; i < count; ++i) {
-          Lanes sum = direction[i].lanes * stiffness[i];
+          Lanes sum = direction[i].lanes * screening[i];
           for (const Arc& arc : arcs[i]) sum += (direction[i].lanes - direction[arc.node].lanes) * arc.weight;
           product[i].lanes = sum;
           curvature += sum * direction[i].lanes;

@@ -45,6 +45,27 @@ KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle*
   });
 }
 
+// The first `depth` triangles that each endless ray passes through, in order; -1 pads a row.
+KERNEL autoskin_pierce(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+                       const Vec3* origins, const Vec3* directions, int32_t count, int32_t depth) {
+  return guarded([&] {
+    constexpr float kStepPast = 1e-4f;  // of the way so far, so that a ray does not meet the same triangle again
+    const TriangleTree tree(points, triangles, triangle_count);
+    auto* met = result<int32_t>(allocate, static_cast<size_t>(count) * depth);
+    parallel_for(count, 256, [&](int32_t i) {
+      int32_t* row = met + static_cast<size_t>(i) * depth;
+      std::fill_n(row, depth, -1);
+      float travelled = 0;
+      for (int32_t k = 0; k < depth; ++k) {
+        const RayHit hit = tree.first_hit(origins[i] + directions[i] * travelled, directions[i], kInfinity);
+        if (hit.triangle < 0) break;
+        row[k] = hit.triangle;
+        travelled = (travelled + hit.distance) * (1 + kStepPast) + 1e-6f;
+      }
+    });
+  });
+}
+
 // (points, owners) distances to the nearest of each owner's segments.
 KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t count, const Segment* segments,
                                   const int32_t* owners, int32_t segment_count, int32_t owner_count) {

@@ -16,7 +16,7 @@ def surface_around(limbs: list[Limb], spacing: float) -> tuple[Array, Array]:
     ends, margin = np.array([limb[:2] for limb in limbs]), max(max(limb[2:]) for limb in limbs) + 3 * spacing
     low, high = np.floor((ends.min((0, 1)) - margin) / spacing), np.ceil((ends.max((0, 1)) + margin) / spacing)
     grid = spacing * np.stack(np.meshgrid(*map(np.arange, low, high + 1), indexing="ij"), axis=-1)
-    field = -FILLET * np.logaddexp.reduce([-_distances(grid, *limb) / FILLET for limb in limbs])
+    field = -FILLET * np.logaddexp.reduce([-limb_distances(grid, *limb) / FILLET for limb in limbs])
 
     # Each grid edge that the surface crosses gives a quad, joining the four cells around that edge.
     corners, crossings = [], []
@@ -32,7 +32,7 @@ def surface_around(limbs: list[Limb], spacing: float) -> tuple[Array, Array]:
     return np.column_stack(sums) / np.bincount(quads.ravel())[:, None], quads.reshape(-1, 4)
 
 
-def _distances(points: Array, head: Point, tail: Point, first: float, last: float) -> Array:
+def limb_distances(points: Array, head: Point, tail: Point, first: float, last: float) -> Array:
     offsets, axis = points - head, np.subtract(tail, head)
     along = np.clip(offsets @ axis / (dot(axis, axis) + 1e-12), 0, 1)
     return norm(offsets - along[..., None] * axis) - (first + (last - first) * along)

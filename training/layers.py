@@ -26,6 +26,10 @@ def gather_sum(rows: Tensor, lists: Tensor) -> Tensor:
     return functional.embedding(lists, with_none(rows)).sum(0)
 
 
+def sum_by(groups: Tensor, rows: Tensor, count: int) -> Tensor:
+    return rows.new_zeros(count, rows.shape[1]).index_add(0, groups, rows)
+
+
 def with_none(rows: Tensor) -> Tensor:
     """Appends the row of zeros that the index for "none" points at."""
     return torch.cat([rows, rows.new_zeros(1, rows.shape[1])])
@@ -36,6 +40,16 @@ def mlp(*widths: int) -> nn.Sequential:
     for before, after in pairwise(widths):
         layers += [nn.Linear(before, after), nn.ReLU()]
     return nn.Sequential(*layers[:-1])
+
+
+class LayerNorm(nn.LayerNorm):
+    def forward(self, rows: Tensor) -> Tensor:
+        """On narrow rows, products are several times as quick as ONNX Runtime's own operator."""
+        if not torch.onnx.is_in_onnx_export():
+            return super().forward(rows)
+        mean = rows.new_full((rows.shape[1], 1), 1 / rows.shape[1])
+        centred = rows - rows @ mean
+        return centred * torch.rsqrt((centred * centred) @ mean + self.eps) * self.weight + self.bias
 
 
 class Aggregation(nn.Module):
@@ -78,7 +92,7 @@ class ResidualMagc(nn.Module):
 
     def __init__(self, before: int, width: int, graphs: int, message_share: float, multiple: bool) -> None:
         super().__init__()
-        self.norm = nn.LayerNorm(before)
+        self.norm = LayerNorm(before)
         self.convolutions = nn.ModuleList(Magc(before, before, width, message_share, multiple) for _ in range(graphs))
         self.shortcut = nn.Identity() if before == width else nn.Linear(before, width)
 

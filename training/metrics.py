@@ -4,8 +4,10 @@ from collections import defaultdict
 
 import numpy as np
 
-from autoskin_addon.core.geometry.arrays import Array, norm
+from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.arrays import Array, extreme_by, norm
 from autoskin_addon.core.skeleton import posing
+from autoskin_addon.core.skeleton.rig import nearest_kept
 
 from .records import Record
 
@@ -29,32 +31,44 @@ def measure(record: Record, weights: Array) -> Figures:
             float(np.percentile([np.abs(norm(p[first] - p[second]) - rest) / (rest + 1e-3) for p in posed], 99)) + 0.1
         )
 
+    plausible = plausible_bones(truth, np.where(record.deform, nearest_kept(record.parents, record.deform), -1))
     return {
         "deform": 1000 * float(np.mean(errors)),
         "l1": float(np.abs(weights - truth).sum(1).mean()),
         "stretch": worst_strain(weights) / worst_strain(truth),
-        "sticking": 100 * float(((weights * ~_plausible(record)).sum(1) > 0.05).mean()),
+        "sticking": 100 * float(((weights * ~plausible).sum(1) > 0.05).mean()),
+        "face": _overlap_missed(weights, truth, record.named("jaw", "eye", "lid", "brow", "lip", "tongue")),
+        "rigid": _rigid_missed(record, weights),
     }
 
 
-def _plausible(record: Record) -> Array:
+def plausible_bones(weights: Array, parents: Array) -> Array:
     """(vertices, bones): within two steps of a bone that the artist used there, by hierarchy or shared skin."""
-    painted = (record.weights > 0.05).astype(np.float32)
-    steps = painted.T @ painted + np.eye(len(record.heads), dtype=np.float32)
-    for bone, parent in enumerate(record.parents):
-        while parent >= 0 and not record.deform[parent]:
-            parent = record.parents[parent]
-        if parent >= 0:
-            steps[bone, parent] = steps[parent, bone] = 1
+    painted, children = (weights > 0.05).astype(np.float32), np.flatnonzero(parents >= 0)
+    steps = painted.T @ painted + np.eye(len(parents), dtype=np.float32)
+    steps[children, parents[children]] = steps[parents[children], children] = 1
     return painted @ (steps @ steps) > 0
 
 
+def _overlap_missed(weights: Array, truth: Array, bones: Array) -> float:
+    missed = 1 - np.minimum(weights, truth).sum(0) / (np.maximum(weights, truth).sum(0) + 1e-12)
+    firm = bones & (truth.max(0) > 0.3)
+    return float(missed[firm].mean()) if firm.any() else np.nan
+
+
+def _rigid_missed(record: Record, weights: Array) -> float:
+    parts = kernels.components(len(weights), record.triangles)
+    leaders = (np.arange(len(parts)), record.weights.argmax(1)[np.unique(parts, return_index=True)[1]][parts])
+    rigid, kept = (extreme_by(np.minimum, parts, table[leaders])[parts] for table in (record.weights, weights))
+    return 100 * float((kept[rigid >= 0.99] < 0.95).mean()) if (rigid >= 0.99).any() else np.nan
+
+
 def mean_over_sources(figures: list[tuple[str, Figures]]) -> Figures:
-    """Averages within each source first, so that no large pack dominates."""
+    """Averages within each source first, so that no large pack dominates. A figure of NaN does not count."""
     by_source = defaultdict(list)
     for source, row in figures:
         by_source[source].append(list(row.values()))
-    means = np.mean([np.mean(rows, axis=0) for rows in by_source.values()], axis=0)
+    means = np.ma.stack([np.ma.masked_invalid(rows).mean(0) for rows in by_source.values()]).mean(0).filled(np.nan)
     return dict(zip(figures[0][1], means.tolist(), strict=True))
 
 

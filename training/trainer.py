@@ -41,6 +41,8 @@ def join_ranks() -> tuple[int, int, torch.device]:
     """This process's rank, the number of ranks, and its device."""
     on_gpu = torch.cuda.is_available()
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
+    if on_gpu:
+        torch.cuda.set_device(device)  # or every rank's collectives would run on the first GPU
     if "RANK" not in os.environ:
         return 0, 1, device
     distributed.init_process_group("nccl" if on_gpu else "gloo")
@@ -61,6 +63,11 @@ def configure_cpu(threads: int) -> None:
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
 
 
+def _only(samples: list[Sample]) -> Sample:
+    (sample,) = samples
+    return sample
+
+
 def train(
     network: Model,
     pool: Dataset[Sample],
@@ -69,6 +76,7 @@ def train(
     checkpoint: Path,
     place: tuple[int, int, torch.device],
     report: Callable[[int, Model], None],
+    collate: Callable[[list[Sample]], Sample] = _only,
 ) -> Model:
     """Trains from the checkpoint if there is one, and returns the running average of the weights."""
     rank, ranks, device = place
@@ -79,20 +87,18 @@ def train(
     parts: dict[str, Any] = {"network": network, "average": average, "matrices": optimisers[0], "others": optimisers[1]}
     run = [asdict(cast(Any, network).shape), schedule.origin, schedule.learning_rate]
     start = _resume(checkpoint, run, parts) if checkpoint.exists() else 0
-    model = DistributedDataParallel(network) if ranks > 1 else network
+    model = DistributedDataParallel(network, [device] if device.type == "cuda" else None) if ranks > 1 else network
 
-    numbers = _sample_numbers(schedule, ranks)[start:, rank].ravel().tolist()
-    samples = iter(DataLoader(pool, batch_size=None, sampler=numbers, num_workers=schedule.workers))
+    numbers = _sample_numbers(schedule, ranks)[start:, rank].tolist()
+    batches = DataLoader(pool, batch_sampler=numbers, collate_fn=collate, num_workers=schedule.workers)
     progress = tqdm(
         range(start + 1, schedule.steps + 1), initial=start, total=schedule.steps, disable=rank > 0, mininterval=5
     )
     recent = 0.0
-    for step in progress:
-        for _ in range(schedule.batch):
-            sample = {name: tensor.to(device) for name, tensor in next(samples).items()}
-            loss = loss_of(model, sample)
-            (loss / schedule.batch).backward()
-            recent += (loss.item() - recent) / min(400, step - start)
+    for step, batch in zip(progress, batches, strict=True):
+        loss = loss_of(model, {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()})
+        loss.backward()
+        recent += (loss.item() - recent) / min(200, step - start)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
         rate = schedule.learning_rate * min(step / WARM_UP, 1, (1.01 - step / schedule.steps) / DECAY_SHARE)
         for optimiser in optimisers:

@@ -1,39 +1,54 @@
-"""Measures a network on whole characters from sources that it does not train on."""
+"""Measures networks on whole characters that they do not train on, through the add-on's own pipeline."""
 
 from pathlib import Path
 
 import torch
 from scipy.stats import gmean
 
-from autoskin_addon.core.geometry.proxy import build_proxy
-from autoskin_addon.core.skeleton.symmetry import find_mirror
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.job import Job, Settings, no_progress
+from autoskin_addon.core.network.features import compute_features
+from autoskin_addon.core.network.predictor import Predictor
+from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.prior.heat import Heat
 from autoskin_addon.core.weights.influences import Influences
-from autoskin_addon.core.weights.postprocess import settle, tidy
 
 from .metrics import Figures, mean_over_sources, measure
+from .part_net import PartNet
 from .records import load_record, source_of
-from .samples import prior_and_features
 from .skinning_net import SkinningNet
 
 
-class Validation:
-    def __init__(self, paths: list[Path], candidates: int, prior_kind: str) -> None:
-        self.cases = []
-        for path in paths:
-            record = load_record(path)
-            proxy = build_proxy(record.character)
-            prior, features = prior_and_features(proxy, candidates, prior_kind)
-            self.cases.append((source_of(path), record, proxy, prior, features))
+class TrainingPredictor(Predictor):
+    """The shipped networks, with one of them replaced by the one in training."""
 
-    @torch.no_grad()
-    def measure(self, network: SkinningNet) -> Figures:
-        network.eval()
-        device, rows = next(network.parameters()).device, []
-        for source, record, proxy, prior, features in self.cases:
-            guess = network.weights({name: torch.from_numpy(a).to(device) for name, a in features.inputs.items()})
-            predicted = tidy(proxy.surface, prior, Influences(features.candidates, guess.cpu().numpy()))
-            weights = settle(proxy, predicted, find_mirror(proxy.rig)).limited(4).renumbered(proxy.rig.bones)
-            rows.append((source, measure(record, weights[proxy.vertex_points].dense(len(record.heads)))))
-        # A few hard characters decide the mean. The geometric mean shows a change through far less noise.
-        typical = {f"typical {key}": float(gmean([row[key] for _, row in rows])) for key in ("deform", "l1")}
-        return mean_over_sources(rows) | typical
+    def __init__(self, network: SkinningNet | PartNet) -> None:
+        super().__init__(Settings(device="CPU"), no_progress)
+        self._network = network.eval()
+
+    def correct(self, heat: Heat) -> Influences:
+        if not isinstance(self._network, SkinningNet):
+            return super().correct(heat)
+        features = compute_features(heat, self._network.shape.candidates)
+        return Influences(features.candidates, self._network.weights(self._tensors(features.inputs)).cpu().numpy())
+
+    def score_parts(self, inputs: dict[str, Array]) -> Array:
+        if not isinstance(self._network, PartNet):
+            return super().score_parts(inputs)
+        return self._network(self._tensors(inputs)).cpu().numpy()
+
+    def _tensors(self, inputs: dict[str, Array]) -> dict[str, torch.Tensor]:
+        device = next(self._network.parameters()).device
+        return {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
+
+
+@torch.no_grad()
+def validate(network: SkinningNet | PartNet, paths: list[Path]) -> Figures:
+    predictor, rows = TrainingPredictor(network), []
+    for path in paths:
+        record = load_record(path)
+        weights = skin(Job(record.character), predictor=predictor).weights
+        rows.append((source_of(path), measure(record, weights.dense(len(record.heads)))))
+    # A few hard characters decide the mean. The geometric mean shows a change through far less noise.
+    typical = {f"typical {key}": float(gmean([row[key] for _, row in rows])) for key in ("deform", "l1")}
+    return mean_over_sources(rows) | typical

@@ -1,76 +1,89 @@
-"""The whole pipeline: character, proxy, prior, network, layers and rules, final weights."""
-
-from dataclasses import replace
-from pathlib import Path
+"""The whole pipeline. `skin` takes a job to its result, and `skin_figure` weights one character."""
 
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, together
+from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
-from .geometry.proxy import Proxy, build_proxy
 from .job import Job, Progress, Result, Settings, no_progress
 from .limits import check_character, check_settings
-from .network.features import compute_features
-from .network.runtime import NETWORK_STAGE, load_network
-from .prior.distances import Prior, compute_prior
-from .prior.heat import compute_heat
-from .skeleton import symmetry
+from .models import PARTS_MODEL
+from .network.predictor import PARTS_FORMATS, Predictor
+from .network.runtime import load_network
+from .skeleton.rig import Rig
+from .skeleton.symmetry import find_mirror, symmetrise_points
 from .weights import editing, rules
+from .weights.accessories import dress, host_parts, park_scenery
+from .weights.chains import swinging_parts
+from .weights.estimate import body_proxy, dressed_proxy, estimate
 from .weights.influences import Influences
-from .weights.postprocess import settle, tidy
-from .weights.transfer import find_clothes, follow_body
+from .weights.painted import Paint, paint_of
+from .weights.rigid import stiffen
+from .weights.twist import ramp_twists
 
 
-def skin(job: Job, progress: Progress = no_progress) -> Result:
+def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None = None) -> Result:
+    """Training passes a `predictor` of its own."""
     check_character(job.character)
     check_settings(job.settings)
-    settings, count = job.settings, len(job.character.vertices)
     progress(0.0, "Loading the network")
-    network = load_network(Path(settings.model)) if settings.method == "NEURAL" else None
+    if job.settings.method == "NEURAL":
+        predictor = predictor or Predictor(job.settings, progress)
 
-    progress(0.1, "Cleaning the mesh")
-    body = _choose_body(job)
-    proxy = build_proxy(together(job.character, body))
+    progress(0.1, "Finding the body")
+    beneath = _painted_beneath(job)
+    mesh, rig = weld_character(together(job.character, beneath))
+    paint, figures = paint_of(mesh, rig, beneath), find_figures(mesh, rig)
 
     progress(0.3, "Measuring distances")
-    prior = compute_prior(proxy.surface, proxy.rig)
-    heat = compute_heat(proxy.surface, proxy.rig, prior)
-    if network:
-        progress(0.45, "Describing the shape")
-        features = compute_features(heat, proxy.rig, prior, network.candidate_count)
-        progress(0.6, NETWORK_STAGE)
-        answer = network.run(features.inputs, settings.device)
-        guess = tidy(proxy.surface, prior, Influences(features.candidates, answer.values))
-    else:
-        guess = Influences.from_dense(heat.weights)
+    solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings.symmetry) for figure in figures]
+    weights = _assemble(figures, solved, rig)
 
-    progress(0.8, "Finishing")
-    weights = settle(proxy, guess, symmetry.find_mirror(proxy.rig) if settings.symmetry else None)
-    if not body and (clothes := find_clothes(proxy, prior, guess)).any():
-        weights = follow_body(proxy, prior, weights, clothes, ~clothes, weights, insist=False)
-    weights, points = _follow_layers(job, body, proxy, prior, weights), proxy.vertex_points[:count]
-    if job.edit:
-        current = proxy.rig.own_weights(job.edit.current)
-        weights = editing.honour_pins(proxy, prior, weights, job.edit, current)
-    final = rules.restrict(job, proxy, prior, weights[points])
-    if job.edit:
-        final, changed = editing.merge_edit(proxy, prior, final, job, current)
-    else:
-        final, changed = final.limited(settings.max_influences), np.ones(count, bool)
+    weights = rules.follow_where_told(job, mesh, paint.over(weights), paint.painted)
+    weights, changed = editing.merge(job, mesh, rig, weights, paint.painted)
+    device, notes = (predictor.device, predictor.notes) if predictor else ("CPU", [])
+    return Result(weights.renumbered(rig.bones), changed, device, [painted.name for painted in beneath], notes)
 
-    device, notes = (answer.device, answer.notes) if network else ("CPU", [])
-    return Result(final.renumbered(proxy.rig.bones), changed, device, [m.name for m in body], notes)
+
+def skin_figure(
+    figure: Figure, paint: Paint, predictor: Predictor | None, symmetry: bool, detail: float = 1
+) -> Influences:
+    """The body first and alone, then what it wears. Meshes that are painted already lead the others."""
+    correct, weights = predictor.correct if predictor else None, paint.weights
+    on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
+    mirror = find_mirror(figure.rig) if symmetry and not paint.painted.any() else None
+
+    if (on_body & ~paint.painted).any():
+        body = estimate(figure, body_proxy(figure, detail), correct, symmetry)
+        weights = weights.replaced(np.flatnonzero(on_body), body.weights)
+        weights = ramp_twists(figure, weights)
+        if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
+            weights, _ = stiffen(figure, weights, figure.body & unpainted, figure.body, predictor.judge_parts, mirror)
+        weights = paint.lead(figure, weights)
+
+    if worn.any():
+        dressed = estimate(figure, dressed_proxy(figure, weights), correct, symmetry)
+        weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
+        if predictor:
+            accessories = ~figure.body & ~figure.scenery & unpainted & ~swinging_parts(figure, weights)
+            weights, rigid = stiffen(figure, weights, accessories, host_parts(figure), predictor.judge_parts, mirror)
+            worn &= ~rigid
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+
+    weights = park_scenery(figure, weights)
+    weights = weights.mixed(*figure.embedding) if figure.embedding else weights
+    return symmetrise_points(figure.points, mirror, weights) if mirror else weights
 
 
 def warm_up(settings: Settings, progress: Progress = no_progress) -> str:
-    """Loads all that a click needs, the GPU's shaders too, and names the device that a sizeable job would get."""
+    """Loads all that a click needs, the GPU's shaders too, and names the device that did the work."""
     corners, triangles = np.eye(4, 3), np.array([(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)])
     skeleton = Skeleton(corners[:2] / 4, corners[1:3] / 4, np.array([-1, 0]), np.ones(2, bool))
-    forced = replace(settings, device=settings.device.replace("AUTO", "GPU"))
-    return skin(Job(Character(corners, triangles, skeleton), forced), progress).device
+    load_network(PARTS_MODEL, PARTS_FORMATS)
+    return skin(Job(Character(corners, triangles, skeleton), settings), progress).device
 
 
-def _choose_body(job: Job) -> list[PaintedMesh]:
+def _painted_beneath(job: Job) -> list[PaintedMesh]:
     if job.painted_is_body:
         return job.painted
     body = meshes_beneath(job.character, job.painted)
@@ -79,19 +92,8 @@ def _choose_body(job: Job) -> list[PaintedMesh]:
     return body
 
 
-def _follow_layers(job: Job, body: list[PaintedMesh], proxy: Proxy, prior: Prior, weights: Influences) -> Influences:
-    if not body and not job.rules:
-        return weights
-    count = len(job.character.vertices)
-    own, of_body = proxy.points_of(np.arange(count)), proxy.points_of(np.arange(count, len(proxy.vertex_points)))
-    painted = weights
-    if body:
-        theirs = proxy.rig.own_weights(Influences.stack([mesh.weights for mesh in body])).normalised()
-        painted = weights.replaced(proxy.vertex_points[count:], theirs)
-        weights = follow_body(proxy, prior, weights, own, of_body, painted, insist=False)
-    for rule in job.rules:
-        if rule.kind == "FOLLOW":
-            chosen = proxy.points_of(rule.vertices)
-            beneath = (of_body, painted) if body else (~chosen, weights)
-            weights = follow_body(proxy, prior, weights, chosen, *beneath, insist=True)
-    return weights
+def _assemble(figures: list[Figure], solved: list[Influences], rig: Rig) -> Influences:
+    numbered = [w.renumbered(np.searchsorted(rig.bones, f.rig.bones)) for f, w in zip(figures, solved, strict=True)]
+    if len(figures) == 1:
+        return numbered[0]
+    return Influences.stack(numbered)[np.argsort(np.concatenate([figure.rows for figure in figures]))]

@@ -26,7 +26,10 @@ def test_a_limbs_ends_follow_their_bones_and_its_joint_blends(method):
     weights, heights = weights_of(ARM, method=method), ARM[0][:, 2]
     assert weights[heights < 0.2, 0].min() > 0.95
     assert weights[heights > 1.0, 1].min() > 0.95
-    assert weights[np.isclose(heights, 0.6), 0] == pytest.approx(0.5, abs=0.3)
+    # Artists put the middle of the blend within a third of the limb's radius of the joint.
+    rings = weights[:-2, 1].reshape(25, -1).mean(1)
+    assert np.interp(0.5, rings, np.linspace(0, 1.2, 25)) == pytest.approx(0.6, abs=0.11 / 3)
+    assert np.ptp(weights[np.isclose(heights, 0.6), 0]) < 0.1
     assert largest_step(weights, ARM[1]) < 0.4
 
 

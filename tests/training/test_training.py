@@ -7,18 +7,31 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from characters import RELEASED, save_record, weights_of
+from characters import RELEASED, save_record, skeleton_of, weights_of
+from people import Person, hair_cards, painted_weights
 from shapes import LIMB, join, tube
 
+from autoskin_addon.core.character import Character
+from autoskin_addon.core.geometry.figures import find_figures, weld_character
+from autoskin_addon.core.geometry.proxy import gather, proxy_of
 from autoskin_addon.core.models import SKINNING_MODEL
+from autoskin_addon.core.network.features import Features, compute_features
 from autoskin_addon.core.network.runtime import load_network
+from autoskin_addon.core.prior.distances import compute_distances
+from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.skeleton import posing
+from autoskin_addon.core.weights.estimate import body_proxy
 from tools.environment import ROOT
+from training.graphs import concatenate
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
-from training.records import load_record
-from training.samples import VARIATIONS, SamplePool, network_inputs
+from training.part_net import PartArchitecture, PartNet, concatenate_parts, part_loss
+from training.part_samples import PartSampler
+from training.pool import SamplePool
+from training.records import Record, load_record
+from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, SkinningNet
+from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
 
 
 @pytest.fixture(scope="module")
@@ -37,66 +50,115 @@ def run_training(*arguments, launcher=()):
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
 
 
-@pytest.mark.parametrize("bone_count", [1, 2, 12])
-@pytest.mark.parametrize("model", [SKINNING_MODEL, RELEASED / "skinning-1.onnx"], ids=lambda path: path.stem)
-def test_onnx_and_pytorch_agree(tmp_path, model, bone_count):
+@pytest.fixture(scope="module")
+def person():
+    """With names, so that every variation finds something to work on."""
+    person = Person().with_bone("jaw", "head", (0, -0.01, 1.67), (0, -0.085, 1.62))
+    (points, faces), names = person.meshes["Body"], list(person.bones)
+    parents, heads, tails = zip(*person.bones.values(), strict=True)
+    weights = np.pad(painted_weights(points), ((0, 0), (0, 1)))
+    weights *= weights > 0.01
+    chin = np.linalg.norm(points - tails[-1], axis=1) < 0.05
+    weights[chin] = np.eye(len(names))[-1]
+    parents = np.array([names.index(parent) if parent else -1 for parent in parents])
+    heads, tails, weights = np.float32(heads), np.float32(tails), np.float32(weights / weights.sum(1, keepdims=True))
+    return Record(np.float32(points), faces, heads, tails, parents, weights.any(0), weights, tuple(names))
+
+
+def tensors(arrays):
+    return {
+        k: torch.from_numpy(v).float() if v.dtype.kind == "f" else torch.from_numpy(v).long() for k, v in arrays.items()
+    }
+
+
+def heat_of(mesh, bones):
+    """On a proxy of the whole mesh, whatever is body."""
+    welded, rig = weld_character(Character(*mesh, skeleton_of(bones)))
+    everything = np.ones(len(welded.points), bool)
+    proxy = proxy_of(welded, rig, [gather(welded, everything, 0.03 * everything, 2400)])
+    return compute_heat(proxy.surface, rig, compute_distances(proxy.surface, rig))
+
+
+def sleeved_limb(bone_count):
     mesh = join(tube(), tube(0.13, (0, 0, 0.3), (0, 0, 0.8), capped=False))
-    bones = [
-        (str(i), (0, 0, 1.2 * i / bone_count), (0, 0, 1.2 * (i + 1) / bone_count), i - 1) for i in range(bone_count)
-    ]
-    save_record(tmp_path / "a.npz", mesh, np.ones((len(mesh[0]), bone_count)), bones)
-    network = read_model(model)
-    inputs = network_inputs(load_record(tmp_path / "a.npz"), network.shape.candidates)
-    expected = network.weights({name: torch.from_numpy(array) for name, array in inputs.items()})
-    assert load_network(model).run(inputs, "CPU").values == pytest.approx(expected.detach().numpy(), abs=1e-4)
+    joints = np.outer(np.linspace(0, 1.2, bone_count + 1), (0, 0, 1))
+    return heat_of(mesh, [(str(i), joints[i], joints[i + 1], i - 1) for i in range(bone_count)])
+
+
+@pytest.mark.parametrize("bone_count", [1, 2, 12])
+@pytest.mark.parametrize("model", [SKINNING_MODEL, RELEASED / "skinning-2.onnx"], ids=lambda path: path.stem)
+def test_onnx_and_pytorch_agree(model, bone_count):
+    heat, exported = sleeved_limb(bone_count), load_network(model)
+    inputs = compute_features(heat).inputs | compute_features(heat, model_format=exported.format).inputs
+    expected = read_model(model).weights(tensors(inputs))
+    assert exported.run(inputs, "CPU").values == pytest.approx(expected.detach().numpy(), abs=1e-4)
+
+
+def test_characters_get_in_a_batch_what_they_get_alone():
+    network, samples = (
+        read_model(SKINNING_MODEL),
+        [tensors(compute_features(sleeved_limb(n)).inputs) for n in (3, 12, 1)],
+    )
+    together = torch.softmax(network(concatenate(samples))[0], dim=1)
+    assert (together - torch.cat([network.weights(sample) for sample in samples])).abs().max() < 1e-4
+
+
+def falls(loss, network, batch, rate):
+    optimiser, losses = torch.optim.Adam(network.parameters(), rate), []
+    for _ in range(6):
+        optimiser.zero_grad()
+        losses.append(loss(network, batch))
+        losses[-1].backward()
+        optimiser.step()
+    return losses[-1] < losses[0]
 
 
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_every_architecture_learns(studio, tmp_path, name):
     torch.manual_seed(0)
     network = SkinningNet(ARCHITECTURES[name]).eval()
-    sample = SamplePool(sorted(studio.glob("*.npz")), set(), tmp_path, network.shape.candidates, "cut-cell")[1]
-    optimiser, losses = torch.optim.Adam(network.parameters(), 3e-4), []
-    for _ in range(6):
-        loss = loss_of(network, sample)
-        losses.append(loss.item())
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.step()
-    assert losses[-1] < losses[0]
+    pool = SamplePool(sorted(studio.glob("*.npz")), {}, tmp_path, Sampler(network.shape.candidates))
+    assert falls(loss_of, network, concatenate([pool[1], pool[2]]), 3e-4)
 
 
-@pytest.mark.parametrize("variation", {variation.__name__: variation for variation, _ in VARIATIONS}.values())
-@pytest.mark.parametrize("seed", range(4))
-def test_variations_keep_a_record_valid(studio, variation, seed):
-    record = variation(load_record(studio / "limb0--a.npz"), np.random.default_rng(seed))
-    assert record.weights.shape == (len(record.vertices), len(record.heads))
-    assert record.weights.sum(1) == pytest.approx(1, abs=1e-4)
+def test_the_part_network_is_taught_that_hair_rides_on_the_head(person):
+    torch.manual_seed(0)
+    head = person.names.index("head")
+    sample = PartSampler((SKINNING_MODEL,))(person.with_part(*hair_cards(6, 0.4), head), np.random.default_rng(0))
+    free = sample["costs"][:, :-1] < 1e-4
+    assert free.any(1).sum() == 6
+    assert (sample["costs"][free.any(1), :-1][~free[free.any(1)]] > 2).all()
+    assert falls(part_loss, PartNet(PartArchitecture()).eval(), concatenate_parts([tensors(sample)]), 1e-3)
+
+
+@pytest.mark.parametrize("variation", [pair[0] for pair in VARIATIONS + ALWAYS_AS_LIKELY], ids=lambda v: v.__name__)
+@pytest.mark.parametrize("seed", range(3))
+def test_variations_keep_a_record_valid(person, variation, seed):
+    record = variation(person, np.random.default_rng(seed))
+    assert record.weights.shape == (len(record.vertices), len(record.names))
+    assert np.abs(record.weights.sum(1) - 1).max() < 1e-4
+    assert np.isfinite(record.vertices).all()
     assert record.deform[record.used].all()
     assert (record.parents < np.arange(len(record.parents))).all()
     assert record.triangles.max() < len(record.vertices)
 
 
+def test_a_record_without_names_loads(studio):
+    assert load_record(studio / "limb0--a.npz").names == ("", "")
+
+
 def test_the_deformation_loss_is_the_error_over_sampled_poses(studio):
     record, rng = load_record(studio / "limb0--a.npz"), np.random.default_rng(0)
-    wrong = replace(record, weights=record.weights[:, ::-1])
-    poses = [record.random_pose(np.ones(2), rng) for _ in range(500)]
-    errors = [posing.deform(record.vertices, wrong.weights - record.weights, pose) for pose in poses]
+    (figure,) = find_figures(*weld_character(record.character))
+    proxy = body_proxy(figure)
+    points, lower = proxy.surface.points, np.clip(proxy.surface.points[:, 2] + 0.5, 0, 1)
+    truth, count = np.column_stack([1 - lower, lower]), len(points)
+    placed = replace(record, heads=proxy.rig.heads)
+    errors = [posing.deform(points, truth[:, ::-1] - truth, placed.random_pose(np.ones(2), rng)) for _ in range(500)]
     sampled = np.sqrt((np.square(errors)).sum(2).mean(0)).mean() / (np.radians(1) * np.sqrt(2 / 3))
-    count = len(record.vertices)
-    sample = {
-        "truth": record.weights,
-        "importance": np.full(count, 1 / count, np.float32),
-        "candidates": np.tile([0, 1], (count, 1)),
-        "prior_logits": np.zeros((count, 2)),
-        "is_ancestor": np.float32([[1, 0], [1, 1]]),
-        "used": np.ones(2, np.float32),
-        "levers": np.linalg.norm(record.vertices[:, None] - record.heads, axis=2),
-        "edges": record.triangles[:, :2],
-        "edge_lengths": np.ones(len(record.triangles)),
-    }
-    logits = torch.from_numpy(np.log(wrong.weights + 1e-9))
-    losses = skinning_losses(logits, torch.zeros(2), {name: torch.from_numpy(a) for name, a in sample.items()})
+    features = Features(np.tile([0, 1], (count, 1)), {"prior_logits": np.zeros((count, 2))})
+    sample = tensors(make_targets(proxy, features, truth) | {"candidates": features.candidates})
+    losses = skinning_losses(torch.from_numpy(np.log(truth[:, ::-1] + 1e-9)).float(), torch.zeros(2), sample)
     assert losses["deform"].item() == pytest.approx(sampled, rel=0.05)
 
 

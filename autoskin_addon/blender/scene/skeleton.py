@@ -18,7 +18,14 @@ def read_skeleton(armature: Object) -> Skeleton:
         for number, bone in enumerate(bones)
         if bone.use_deform and bone.bbone_segments > 1
     }
-    return Skeleton(heads, tails, parents, read_attribute(bones, "use_deform", bool), curves, tuple(numbers))
+    targets = tuple(sorted(numbers[name] for name in _ik_targets(armature) if name in numbers))
+    return Skeleton(heads, tails, parents, read_attribute(bones, "use_deform", bool), curves, tuple(numbers), targets)
+
+
+def _ik_targets(armature: Object) -> set[str]:
+    solvers = [constraint for bone in armature.pose.bones for constraint in bone.constraints if constraint.type == "IK"]
+    links = [link for ik in solvers for link in ((ik.target, ik.subtarget), (ik.pole_target, ik.pole_subtarget))]
+    return {name for owner, name in links if owner == armature}
 
 
 def _rest_curve(armature: Object, name: str) -> Array:

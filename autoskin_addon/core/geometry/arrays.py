@@ -55,5 +55,11 @@ def mean_by(groups: Array, values: Array, weights: Array, count: int) -> Array:
     return sum_by(groups, values * weights, count) / np.maximum(sum_by(groups, weights, count), 1e-20)
 
 
+def extreme_by(pick: np.ufunc, groups: Array, values: Array) -> Array:
+    """The `np.minimum` or `np.maximum` of the rows that share a group. The groups are 0, 1, 2..., with none empty."""
+    order = np.argsort(groups, kind="stable")
+    return pick.reduceat(values[order], np.flatnonzero(np.diff(groups[order], prepend=-1)))
+
+
 def transform(matrix: Array, points: Array) -> Array:
     return points @ matrix[:3, :3].T + matrix[:3, 3]

@@ -110,6 +110,12 @@ def embed(points: Array, own_nodes: Array, nodes: Array, triangles: Array) -> Em
     return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3))
 
 
+def coarsen(points: Array, radii: Array, triangles: Array, budget: int = 2**31 - 1) -> tuple[Array, Array, Embedding]:
+    """The points kept at about those spacings, the triples that join them, and all the points as blends of them."""
+    clusters, seeds, spanning = cluster(points, radii, triangles, budget)
+    return seeds, spanning, embed(points, clusters, points[seeds], spanning)
+
+
 def closest_points(
     points: Array, triangles: Array, queries: Array, reach: float = np.inf, groups: tuple[Array, Array] | None = None
 ) -> tuple[Embedding, Array]:
@@ -130,6 +136,12 @@ def cast_rays(points: Array, triangles: Array, origins: Array, rays: Array) -> t
     """The first triangle that each ray meets within its length, or -1, and how far along the ray that is."""
     met, fractions = call("cast_rays", (INT, FLOAT), points, triangles, len(triangles), origins, rays, len(rays))
     return met, fractions
+
+
+def pierce(points: Array, triangles: Array, origins: Array, directions: Array, depth: int) -> Array:
+    """(rays, depth): the triangles that each endless ray passes through, in order, padded with -1."""
+    (met,) = call("pierce", (INT,), points, triangles, len(triangles), origins, directions, len(origins), depth)
+    return met.reshape(-1, depth)
 
 
 def winding_numbers(points: Array, triangles: Array, queries: Array) -> Array:
@@ -173,13 +185,13 @@ def shortest_paths(
 
 
 def solve_screened_poisson(
-    edges: Array, cotan_weights: Array, stiffness: Array, targets: Array, tolerance: float = 3e-3, iterations: int = 60
+    edges: Array, cotan_weights: Array, screening: Array, targets: Array, tolerance: float = 3e-3, iterations: int = 60
 ) -> Array:
-    """The smooth field nearest to `targets`: solves (Laplacian + stiffness) x = stiffness * targets."""
+    """The smooth field nearest to `targets`: solves (Laplacian + screening) x = screening * targets."""
     (solution,) = call(
-        "diffuse",
+        "solve_screened_poisson",
         (FLOAT,),
-        *(len(targets), edges, cotan_weights, len(edges), stiffness, targets, targets.shape[1], tolerance, iterations),
+        *(len(targets), edges, cotan_weights, len(edges), screening, targets, targets.shape[1], tolerance, iterations),
     )
     return solution.reshape(targets.shape)
 

@@ -5,17 +5,18 @@ fingers stay fine, a torso gets coarse, and a dense mesh reduces to much the sam
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ..character import Character
-from ..limits import check_parts
-from ..skeleton.rig import Rig, prepare_rig
+from ..skeleton.rig import Rig, closest_on_bones
 from . import kernels
-from .arrays import Array, closest_on_segments, dot, mean_by, norm, sum_by
+from .arrays import Array, dot, mean_by, norm, sum_by
 from .kernels import Embedding
+from .meshes import cells_within
 from .surface import Surface, area_normals, drop_slivers, edges_of
-from .welding import WELD_TOLERANCE, WeldedMesh, weld
+from .welding import WELD_TOLERANCE, WeldedMesh  # noqa: F401
 
 # Lengths are in a space where the character is 2 across.
 SPACING = 0.3  # of the distance to the nearest bone
@@ -23,38 +24,65 @@ SPACING_RANGE = (0.004, 0.04)
 NODE_BUDGET = 2400
 
 
+class Clusters(NamedTuple):
+    """Points gathered into clusters that grow along edges."""
+
+    members: Array  # the points that take part
+    labels: Array  # the cluster of each
+    seeds: Array  # the point that each cluster grew from
+    spanning: Array  # triples of clusters
+
+
 @dataclass(frozen=True)
-class Proxy(WeldedMesh):
+class Proxy:
     surface: Surface
     rig: Rig
     node_points: Array  # the point that each node of the surface sits on
     embedding: Embedding  # of the points in the surface
 
 
-def build_proxy(character: Character, node_budget: int = NODE_BUDGET) -> Proxy:
-    centre, scale = frame_of(character)
-    rig = prepare_rig(character.skeleton, centre, scale)
-    mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles, WELD_TOLERANCE)
-    points, triangles = mesh.points, mesh.triangles
+def spacings(points: Array, rig: Rig) -> Array:
+    return np.clip(SPACING * rig.distances_to(points), *SPACING_RANGE)
 
-    to_bones = kernels.segment_distances(points, rig.spans, np.zeros_like(rig.span_bones))[:, 0]
-    radii = np.clip(SPACING * to_bones, *SPACING_RANGE)
-    clusters, seeds, spanning = kernels.cluster(points, radii, triangles, node_budget)
+
+def gather(mesh: WeldedMesh, chosen: Array, radii: Array, budget: int) -> Clusters:
+    """Clusters the points of a mask. The radii grow until the clusters fit the budget."""
+    members = np.flatnonzero(chosen)
+    labels, seeds, spanning = kernels.cluster(
+        mesh.points[members], radii[members], cells_within(mesh.triangles, chosen), budget
+    )
+    return Clusters(members, labels, members[seeds], spanning)
+
+
+def proxy_of(mesh: WeldedMesh, rig: Rig, groups: list[Clusters]) -> Proxy:
+    """Points that are in no group follow the last group's surface."""
+    starts = np.cumsum([0] + [len(group.seeds) for group in groups]).tolist()
+    seeds = np.concatenate([group.seeds for group in groups])
+    spanning = np.vstack([group.spanning + start for group, start in zip(groups, starts, strict=False)])
+    labels = np.full(len(mesh.points), -1)
+    for group, start in zip(groups, starts, strict=False):
+        labels[group.members] = group.labels + start
+
     # Specks and stray vertices are too small to have a shape. They follow the surface beside them.
     parts = kernels.components(len(seeds), spanning)
     sizes = np.bincount(parts)
-    check_parts(len(sizes))
     shaped = sizes[parts] >= min(3, sizes.max())
-    node_of = np.cumsum(shaped) - 1
-    nodes, spanning = points[seeds[shaped]], node_of[spanning[shaped[spanning[:, 0]]]]
+    node_of = np.maximum(np.cumsum(shaped) - 1, 0)
+    nodes, of_last = mesh.points[seeds[shaped]], (spanning >= starts[-2])[shaped[spanning[:, 0]], 0]
+    spanning = cells_within(spanning, shaped)
 
-    embedding = kernels.embed(points, np.maximum(node_of[clusters], 0), nodes, spanning)
-    specks = np.flatnonzero(~shaped[clusters])
-    if len(specks):
-        beside, _ = kernels.closest_points(nodes, spanning, points[seeds[clusters[specks]]])
-        embedding.corners[specks], embedding.shares[specks] = beside
+    embedding = kernels.embed(mesh.points, node_of[labels], nodes, spanning)
+    specks, left_out = np.flatnonzero((labels >= 0) & ~shaped[labels]), np.flatnonzero(labels < 0)
+    for rows, places, faces in (
+        (specks, seeds[labels[specks]], spanning),
+        (left_out, left_out, spanning[of_last] if of_last.any() else spanning),
+    ):
+        if len(rows):
+            embedding.corners[rows], embedding.shares[rows] = kernels.closest_points(nodes, faces, mesh.points[places])[
+                0
+            ]
     surface = outward_surface(nodes, spanning, rig)
-    return Proxy(points, triangles, mesh.vertex_points, surface, rig, seeds[shaped], embedding)
+    return Proxy(surface, rig, seeds[shaped], embedding)
 
 
 def outward_surface(nodes: Array, spanning: Array, rig: Rig) -> Surface:
@@ -69,8 +97,7 @@ def face_outwards(points: Array, triangles: Array, spans: Array) -> Array:
     count = int(patches.max()) + 1
     normals, centres = area_normals(points, triangles), points[triangles].mean(1)
     middles = mean_by(patches, centres, norm(normals), count)
-    start, end = spans[kernels.segment_distances(middles, spans, np.arange(len(spans))).argmin(1)].transpose(1, 0, 2)
-    apexes = closest_on_segments(middles, start, end)
+    apexes = closest_on_bones(middles, spans)
     inwards = sum_by(patches, dot(normals, centres - apexes[patches]), count) < 0
     return np.where(inwards[patches, None], triangles[:, ::-1], triangles)
 
@@ -79,7 +106,11 @@ def frame_of(character: Character) -> tuple[Array, float]:
     """A centre and a scale that ignore the character's orientation and any vertices without faces."""
     used = np.zeros(len(character.vertices), bool)
     used[character.triangles] = True
-    points = character.vertices if used.all() else character.vertices[used]
+    return frame_around(character.vertices if used.all() else character.vertices[used])
+
+
+def frame_around(points: Array) -> tuple[Array, float]:
+    """The centre, and the scale that makes the points about 2 across whichever way they are rotated."""
     centre = np.array([(axis.min() + axis.max()) / 2 for axis in points.T])
     outermost = points[norm(points - centre).argmax()]
-    return centre, 2 / float(norm(points - outermost).max())
+    return centre, 2 / (float(norm(points - outermost).max()) or 2)

@@ -72,6 +72,12 @@ class Surface:
         border[self.edges[np.bincount(self.side_edges.ravel(), minlength=len(self.edges)) < 2]] = True
         return border
 
+    def smooth(self, fields: Array, screening: Array | float, tolerance: float = 3e-3, iterations: int = 60) -> Array:
+        """Smooths (points, columns) fields over a length of 1 / sqrt(screening)."""
+        return kernels.solve_screened_poisson(
+            self.edges, self.cotan_weights, screening * self.areas, fields, tolerance, iterations
+        )
+
     def distances_from(self, sources: Array, costs: Array) -> Array:
         """Along the edges, from the nearest point of the mask."""
         count, nodes = len(self.points), np.flatnonzero(sources)

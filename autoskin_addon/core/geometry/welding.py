@@ -7,6 +7,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array
+from .meshes import cells_within
 from .surface import Surface, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
@@ -20,7 +21,8 @@ class WeldedMesh:
 
     @cached_property
     def full_surface(self) -> Surface:
-        return Surface.of(self.points, drop_slivers(self.points, self.triangles))
+        """Its faces agree with their neighbours, whichever way they were modelled."""
+        return Surface.of(self.points, kernels.orient(len(self.points), drop_slivers(self.points, self.triangles))[0])
 
     @cached_property
     def parts(self) -> Array:
@@ -28,11 +30,23 @@ class WeldedMesh:
         return kernels.components(len(self.points), self.triangles)
 
     @cached_property
+    def part_count(self) -> int:
+        return int(self.parts.max()) + 1
+
+    @cached_property
     def point_vertices(self) -> Array:
         """The first vertex at each point."""
         vertices = np.empty(len(self.points), np.int32)
         vertices[self.vertex_points[::-1]] = np.arange(len(self.vertex_points))[::-1]
         return vertices
+
+    @classmethod
+    def of(cls, points: Array, triangles: Array) -> "WeldedMesh":
+        """For points that are distinct already."""
+        return cls(points, triangles, np.arange(len(points)))
+
+    def within(self, chosen: Array) -> "WeldedMesh":
+        return WeldedMesh.of(self.points[chosen], cells_within(self.triangles, chosen))
 
     def points_of(self, vertices: Array) -> Array:
         """A mask of the points that these vertices lie on."""

@@ -1,11 +1,12 @@
-"""The cut-cell geodesic prior: distances from the bones through the character's inside, turned into weights."""
+"""Cut-cell geodesic distances: from each bone to the skin, through the character's inside."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by, normalise_rows
+from ..geometry.arrays import Array, mean_by
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
@@ -14,23 +15,24 @@ CELL_BUDGET = 40_000  # a bulky character has no fine passages, so its grid may 
 GRID_BIAS = 1.15  # how much longer than a straight line a path along the graph can be
 UNREACHABLE = 0.4  # how much further a bone with no path is than the nearest one with a path, at the least
 SOFTENING = 0.003  # keeps ratios of distances finite where a bone touches the surface
-FALLOFF = 8
-STIFFNESS = 2.0  # the higher, the narrower the blend at a joint
 
 
 @dataclass(frozen=True)
-class Prior:
+class Distances:
     """All but `inside` are (nodes, bones)."""
 
     straight: Array
     geodesic: Array
     reachable: Array
-    sharp: Array  # the falloff kernel alone
-    weights: Array  # the same, smoothed over the surface
     inside: Array  # how much of each bone lies inside the mesh
 
+    @cached_property
+    def nearest(self) -> Array:
+        """From each node to its nearest bone."""
+        return self.geodesic.min(1)
 
-def compute_prior(surface: Surface, rig: Rig) -> Prior:
+
+def compute_distances(surface: Surface, rig: Rig) -> Distances:
     extents = np.ptp(surface.points, axis=0) + 1e-3
     resolution = int(min(RESOLUTION, extents.max() * np.cbrt(CELL_BUDGET / extents.prod())))
     graph = kernels.cut_cell_graph(
@@ -46,18 +48,4 @@ def compute_prior(surface: Surface, rig: Rig) -> Prior:
     nearest = np.nan_to_num((straight + detours).min(1, keepdims=True), posinf=0)
     geodesic = np.where(reachable, straight + detours, nearest + 3 * straight + UNREACHABLE)
     inside = mean_by(rig.span_bones, graph.inside_shares, np.ones(len(rig.spans)), len(rig))
-    return prior_from_distances(surface, straight + SOFTENING, geodesic + SOFTENING, reachable, inside)
-
-
-def prior_from_distances(surface: Surface, straight: Array, geodesic: Array, reachable: Array, inside: Array) -> Prior:
-    nearest = geodesic.min(1)
-    sharp = normalise_rows(np.maximum(nearest[:, None] / geodesic, 0.05) ** FALLOFF)
-    smooth = kernels.solve_screened_poisson(
-        surface.edges, surface.cotan_weights, STIFFNESS * surface.areas / nearest**2, sharp
-    )
-    return Prior(straight, geodesic, reachable, sharp, normalise_rows(np.maximum(smooth, 0)), inside)
-
-
-def log_length(lengths: Array) -> Array:
-    """About -2 to 2 for the lengths in a character."""
-    return np.log(lengths + SOFTENING) / 1.5 + 1.7
+    return Distances(straight + SOFTENING, geodesic + SOFTENING, reachable, inside)

@@ -1,15 +1,17 @@
 """The deform bones of a skeleton, freed of what importers and control rigs do to them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..character import Skeleton
-from ..geometry.arrays import Array, dot, mean_by, norm, unit
+from ..geometry import kernels
+from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, unit
 from ..weights.influences import Influences
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
-SAME_PLACE = 2e-3
+PARALLEL = 0.999  # the cosine within which two bones point the same way
+SAME_PLACE = 2e-3  # in a space where the character is 2 across
 LEAF_LENGTH = 0.7  # of the way from the parent, for a bone whose tail says nothing
 
 
@@ -43,6 +45,29 @@ class Rig:
                 sums[self.parents[bone]] += sums[bone]
         return sums.T
 
+    def distances_to(self, points: Array) -> Array:
+        """From each point to its nearest bone, in a straight line."""
+        return kernels.segment_distances(points, self.spans, np.zeros_like(self.span_bones))[:, 0]
+
+    def subset(self, kept: Array) -> "Rig":
+        """The bones of a mask, each hanging from its nearest kept ancestor."""
+        parents, number = nearest_kept(self.parents, kept), np.append(np.cumsum(kept) - 1, -1)
+        spans = kept[self.span_bones]
+        return Rig(
+            self.bones[kept],
+            self.heads[kept],
+            self.tails[kept],
+            number[parents[kept]],
+            self.is_ancestor[kept][:, kept],
+            self.spans[spans],
+            number[self.span_bones[spans]],
+            self.skeleton,
+        )
+
+    def reframed(self, centre: Array, scale: float) -> "Rig":
+        rig = prepare_rig(self.skeleton, centre, scale)
+        return rig.subset(np.isin(rig.bones, self.bones))
+
     def own_weights(self, weights: Influences) -> Influences:
         """From the skeleton's numbering to that of its deform bones."""
         return weights.only(self.skeleton.deform).renumbered(np.maximum(np.cumsum(self.skeleton.deform) - 1, 0))
@@ -54,15 +79,27 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
 
     heads = place(skeleton.heads)
     tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
-    placed = Skeleton(heads, tails, skeleton.parents, skeleton.deform, names=skeleton.names)
+    placed = replace(skeleton, heads=heads, tails=tails, curves={b: place(line) for b, line in skeleton.curves.items()})
     bones = np.flatnonzero(skeleton.deform)
     parents = deform_parents(placed, SAME_PLACE)
-    lines = [
-        place(skeleton.curves[b]) if b in skeleton.curves else np.stack([heads[b], tails[b]]) for b in bones.tolist()
-    ]
+    straight = np.stack([heads, tails], axis=1)
+    lines = [placed.curves.get(bone, straight[bone]) for bone in bones.tolist()]
     spans = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
     span_bones = np.repeat(np.arange(len(bones)), [len(line) - 1 for line in lines])
     return Rig(bones, heads[bones], tails[bones], parents, ancestry_of(parents), spans, span_bones, placed)
+
+
+def closest_on_bones(points: Array, spans: Array) -> Array:
+    nearest = spans[kernels.segment_distances(points, spans, np.arange(len(spans))).argmin(1)]
+    return closest_on_segments(points, nearest[:, 0], nearest[:, 1])
+
+
+def nearest_kept(parents: Array, kept: Array) -> Array:
+    """Each bone's nearest ancestor in the mask, or -1."""
+    ancestors = parents.copy()
+    while (skipping := (ancestors >= 0) & ~kept[ancestors]).any():
+        ancestors[skipping] = parents[ancestors[skipping]]
+    return ancestors
 
 
 def ancestry_of(parents: Array) -> Array:
@@ -103,17 +140,19 @@ def deform_parents(skeleton: Skeleton, tolerance: float) -> Array:
     axes = unit(skeleton.tails - skeleton.heads)
     parents = np.full(len(bones), -1)
 
-    def twin_of(control: int) -> int:
-        twins = norm(skeleton.heads[bones] - skeleton.heads[control]) <= tolerance
-        twins &= axes[bones] @ axes[control] > 0.999
-        return int(twins.argmax()) if twins.any() else -1
+    stand_ins, controls = index.copy(), np.flatnonzero(~skeleton.deform)
+    twins = np.abs(skeleton.heads[controls, :1] - skeleton.heads[bones, 0]) <= tolerance
+    rows, columns = np.nonzero(twins)
+    twins[rows, columns] = (norm(skeleton.heads[controls[rows]] - skeleton.heads[bones[columns]]) <= tolerance) & (
+        dot(axes[controls[rows]], axes[bones[columns]]) > PARALLEL
+    )
+    stand_ins[controls] = np.where(twins.any(1), twins.argmax(1), -1)
 
     def descends_from(bone: int, ancestor: int) -> bool:
         while bone >= 0 and bone != ancestor:
             bone = parents[bone]
         return bone == ancestor
 
-    stand_ins = [index[b] if skeleton.deform[b] else twin_of(b) for b in range(len(index))]
     for own, bone in enumerate(bones):
         ancestor = skeleton.parents[bone]
         while ancestor >= 0 and (stand_ins[ancestor] < 0 or descends_from(stand_ins[ancestor], own)):

@@ -66,14 +66,22 @@ OUTRANKED_BY = {
     "leg": ("thigh", "shin"),
     "eye": ("lid", "brow"),
 }
+INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of their own, inside the head
+HANGING_ROLES = ("hair", "cloth")
+FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
+LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
 PREFIXES = {"mixamorig", "def", "bip"}
 # MikuMikuDance's standard names. Longer ones come first, since they contain the shorter.
-JAPANESE = {
-    **{"全ての親": "root", "センター": "root", "上半身": "spine", "下半身": "hips", "つま先": "toe", "スカート": "skirt"},
-    **{"手首": "wrist", "足首": "ankle", "親指": "thumb", "ひじ": "elbow", "ひざ": "knee", "あご": "jaw", "顎": "jaw"},
-    **{"首": "neck", "頭": "head", "目": "eye", "舌": "tongue", "歯": "teeth", "眉": "brow", "髪": "hair", "胸": "breast"},
-    **{"肩": "shoulder", "腕": "arm", "捩": "twist", "指": "finger", "足": "thigh", "袖": "sleeve", "先": "end"},
-}  # fmt: skip
+JAPANESE = dict(
+    pair.split(":")
+    for names in (
+        "全ての親:root センター:root 上半身:spine 下半身:hips つま先:toe スカート:skirt",
+        "手首:wrist 足首:ankle 親指:thumb ひじ:elbow ひざ:knee あご:jaw 顎:jaw 首:neck 頭:head",
+        "目:eye 舌:tongue 歯:teeth 眉:brow 髪:hair 胸:breast 肩:shoulder 腕:arm 捩:twist",
+        "指:finger 足:thigh 袖:sleeve 先:end",
+    )
+    for pair in names.split()
+)
 ROLE_FEATURES = len(ROLES) + 1
 _PATTERNS = {role: re.compile(words) for role, words in ROLES.items()}
 

@@ -59,14 +59,20 @@ def symmetrise_nodes(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influ
     return _average(mirror, weights, weights.mixed(*images), amounts)
 
 
-def symmetrise_points(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influences:
+def symmetrise_points(points: Array, mirror: Mirror, weights: Influences) -> Influences:
     """Gives exactly mirrored points exactly mirrored weights."""
-    count = len(proxy.points)
-    labels, _ = kernels.weld(np.vstack([proxy.points, mirror.reflect(proxy.points)]), TWIN_TOLERANCE)
+    twins = find_twins(points, mirror)
+    return _average(mirror, weights, weights[twins], twins >= 0)
+
+
+def find_twins(points: Array, mirror: Mirror) -> Array:
+    """The point at each one's image, or -1."""
+    count = len(points)
+    labels, _ = kernels.weld(np.vstack([points, mirror.reflect(points)]), TWIN_TOLERANCE)
     point_at = np.full(2 * count, -1)
     point_at[labels[:count]] = np.arange(count)
     twins = point_at[labels[count:]]
-    return _average(mirror, weights, weights[twins], (twins >= 0) & (twins[twins] == np.arange(count)))
+    return np.where(twins[twins] == np.arange(count), twins, -1)
 
 
 def _average(mirror: Mirror, own: Influences, opposite: Influences, amounts: Array) -> Influences:

@@ -1,73 +1,112 @@
-"""Merges new weights with the user's own: pins, selections, strength and locks."""
+"""Merges new weights with the user's own: pins, rules, selections, strength and locks."""
 
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, smoothstep
-from ..geometry.proxy import Proxy
+from ..geometry.arrays import Array, extreme_by, smoothstep
+from ..geometry.meshes import cells_within, submesh
+from ..geometry.surface import Surface
+from ..geometry.welding import WeldedMesh
 from ..job import Edit, Job
-from ..prior.distances import Prior
+from ..skeleton.rig import Rig
 from .influences import NEGLIGIBLE, Influences
-from .rules import keep_to_bones
+from .rules import keep_to_bones, restrict
 
 PIN_REACH = 2.5  # times the distance from a pin to its nearest bone
+THINNEST = 0.02  # the least of that distance, where the character is 2 across
+HELD = 1e4  # the screening that holds a value in place
 
 
-def honour_pins(proxy: Proxy, prior: Prior, weights: Influences, edit: Edit, current: Influences) -> Influences:
-    """Spreads the difference between the pinned weights and the guess over the surface around the pins."""
-    vertices = np.flatnonzero(edit.pinned & (current.totals > 0))
-    if not len(vertices):
-        return weights
-    surface, count, pins = proxy.full_surface, len(proxy.rig), proxy.vertex_points[vertices]
-    pinned = proxy.points_of(vertices)
-    reach = PIN_REACH * np.maximum(proxy.embedding.interpolate(prior.straight.min(1)), 0.02)
-    fades = 1 - smoothstep(0, 1, surface.distances_from(pinned, surface.edge_lengths / reach[surface.edges].mean(1)))
+def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, exact: Array) -> tuple[Influences, Array]:
+    """From the points' weights to each vertex's, without those of locked bones; and a mask of those that change.
 
-    around = fades > 0
-    rows, number = np.flatnonzero(around), np.cumsum(around) - 1
-    within = around[surface.edges].all(1)
-    table = weights[rows].dense(count)
-    differences = np.zeros_like(table)
-    differences[number[pins]] = current[vertices].normalised().dense(count) - table[number[pins]]
-    differences = kernels.solve_screened_poisson(
-        number[surface.edges[within]], surface.cotan_weights[within], 1e4 * pinned[rows], differences, 1e-4, 600
+    The points of the mask `exact` lie on a painted mesh, and must go on matching it.
+    """
+    points, edit = mesh.vertex_points[: len(job.character.vertices)], job.edit
+    if not edit:
+        final = restrict(job, mesh, rig, weights[points]).limited(job.settings.max_influences, exact[points])
+        return final, np.ones(len(points), bool)
+    current = rig.own_weights(edit.current)
+    pinned = edit.pinned & (current.totals > 0)
+    weights = _blend_towards(mesh, rig, weights, current, pinned)
+    amounts = np.where(pinned, 0, _change_amounts(mesh, job.character.triangles, edit))
+    weights = _meet_the_rim(mesh, weights, current, edit.selected_vertices, edit.border, len(rig))
+    return _mix(
+        job, mesh.points[points], rig, restrict(job, mesh, rig, weights[points]), current, amounts, exact[points]
     )
+
+
+def _blend_towards(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Influences, pinned: Array) -> Influences:
+    """Spreads the difference between the pinned weights and the new ones over the surface around the pins."""
+    if not pinned.any():
+        return weights
+    surface, vertices = mesh.full_surface, np.flatnonzero(pinned)
+    reach = PIN_REACH * np.maximum(rig.distances_to(mesh.points), THINNEST)
+    distances = surface.distances_from(mesh.points_of(vertices), surface.edge_lengths / reach[surface.edges].mean(1))
+    return _spread_difference(mesh, weights, current, vertices, 1 - smoothstep(0, 1, distances), len(rig))
+
+
+def _meet_the_rim(
+    mesh: WeldedMesh, weights: Influences, current: Influences, chosen: Array, border: int, bone_count: int
+) -> Influences:
+    """Where a selected patch has no weights to fade from, its new ones bend to meet those around it."""
+    empty = mesh.points_of(np.flatnonzero(chosen & (current.totals == 0)))
+    if not border or chosen.all() or not empty.any():
+        return weights
+    around = np.zeros_like(empty)
+    around[mesh.triangles[empty[mesh.triangles].any(1)]] = True
+    rim = np.flatnonzero((around & ~empty)[mesh.vertex_points[: len(chosen)]] & (current.totals > 0))
+    return _spread_difference(mesh, weights, current, rim, around, bone_count) if len(rim) else weights
+
+
+def _spread_difference(
+    mesh: WeldedMesh, weights: Influences, current: Influences, vertices: Array, fades: Array, bone_count: int
+) -> Influences:
+    """Adds the smoothest field that gives these vertices their current weights, times each point's fade."""
+    around = fades > 0
+    rows, held = np.flatnonzero(around), (np.cumsum(around) - 1)[mesh.vertex_points[vertices]]
+    patch = Surface.of(mesh.points[rows], cells_within(mesh.triangles, around))
+    table = weights[rows].dense(bone_count)
+    differences, screening = np.zeros_like(table), np.zeros(len(rows))
+    differences[held], screening[held] = current[vertices].normalised().dense(bone_count) - table[held], HELD
+    differences = kernels.solve_screened_poisson(patch.edges, patch.cotan_weights, screening, differences, 1e-4, 600)
     table = np.maximum(table + fades[rows, None] * differences, 0)
     return weights.replaced(rows, Influences.from_dense(table).normalised())
 
 
-def _change_amounts(proxy: Proxy, triangles: Array, edit: Edit) -> Array:
+def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
     """How far each vertex moves to its new weights. The fade lies inside the selection, so the rest never changes."""
     chosen = edit.selected_vertices
-    amounts = np.full(len(proxy.points), edit.strength, np.float32)
-    outside = proxy.points_of(np.flatnonzero(~chosen & ~proxy.doubling(triangles, chosen)))
-    if outside.any():
-        edges = proxy.full_surface.edges
-        rings = np.minimum(proxy.full_surface.distances_from(outside, np.ones(len(edges))), edit.border + 1)
+    amounts = np.full(len(mesh.points), edit.strength, np.float32)
+    if (
+        not chosen.all()
+        and (outside := mesh.points_of(np.flatnonzero(~chosen & ~mesh.doubling(triangles, chosen)))).any()
+    ):
+        points, faces = submesh(mesh.triangles[~outside[mesh.triangles].all(1)])
+        patch, outside = Surface.of(mesh.points[points], faces), outside[points]
+        rings = np.minimum(patch.distances_from(outside, np.ones(len(patch.edges))), edit.border + 1)
         # A patch narrower than the border still gets the full strength in its middle.
-        patches = kernels.components(len(rings), edges[~outside[edges].any(1)])
-        deepest = np.ones(patches.max() + 1, np.float32)
-        np.maximum.at(deepest, patches, rings)
-        amounts *= smoothstep(0, deepest[patches], rings)
-    return amounts[proxy.vertex_points[: len(chosen)]] * chosen
+        patches = kernels.components(len(rings), patch.edges[~outside[patch.edges].any(1)])
+        amounts[points] *= smoothstep(0, np.maximum(extreme_by(np.maximum, patches, rings), 1)[patches], rings)
+    return amounts[mesh.vertex_points[: len(chosen)]] * chosen
 
 
-def merge_edit(proxy: Proxy, prior: Prior, new: Influences, job: Job, current: Influences) -> tuple[Influences, Array]:
-    """The final weights of each vertex, without those of locked bones, and a mask of the vertices that change."""
+def _mix(
+    job: Job, places: Array, rig: Rig, new: Influences, current: Influences, amounts: Array, exact: Array
+) -> tuple[Influences, Array]:
     edit, most = job.edit, job.settings.max_influences
     assert edit
-    count, selected = len(current), edit.selected_bones[proxy.rig.bones]
-    amounts = np.where(edit.pinned & (current.totals > 0), 0, _change_amounts(proxy, job.character.triangles, edit))
+    count, selected = len(current), edit.selected_bones[rig.bones]
     room, limits = np.ones(count, np.float32), np.full(count, most)
     for lock in edit.locks:
-        rows, locked = lock.vertices, lock.bones[proxy.rig.bones]
+        rows, locked = lock.vertices, lock.bones[rig.bones]
         held = current[rows].only(locked)
         room[rows], limits[rows] = np.maximum(1 - held.totals, 0), most - (held.weights > 0).sum(1)
         current = current.replaced(rows, current[rows].only(~locked))
         if locked.all():
             amounts[rows] = 0
         else:
-            new = new.replaced(rows, keep_to_bones(proxy, prior, new[rows], proxy.vertex_points[rows], ~locked))
+            new = new.replaced(rows, keep_to_bones(rig, new[rows], places[rows], ~locked))
     current = current.normalised()
     if not selected.all():
         # The selected bones take their new share, and the others keep their proportions in what is left.
@@ -75,5 +114,5 @@ def merge_edit(proxy: Proxy, prior: Prior, new: Influences, job: Job, current: I
         others = others.towards(new.only(~selected), others.totals < 1e-6).normalised()
         involved = np.maximum(theirs.totals, current.only(selected).totals) > NEGLIGIBLE
         new, amounts = theirs + others.scaled(1 - theirs.totals[:, None]), amounts * involved
-    merged = current.towards(new, amounts).normalised().limited(np.maximum(limits, 1))
+    merged = current.towards(new, amounts).normalised().limited(np.maximum(limits, 1), exact)
     return merged.scaled(room[:, None]), amounts > 0

@@ -30,6 +30,10 @@ class Influences:
         return cls(np.zeros((count, 1), np.int32), np.zeros((count, 1), np.float32))
 
     @classmethod
+    def rigid(cls, bones: Array) -> "Influences":
+        return cls(bones[:, None].astype(np.int32), np.ones((len(bones), 1), np.float32))
+
+    @classmethod
     def stack(cls, blocks: Sequence["Influences"]) -> "Influences":
         width = max(block.bones.shape[1] for block in blocks)
 
@@ -51,9 +55,17 @@ class Influences:
         return self.weights.sum(1)
 
     def dense(self, bone_count: int) -> Array:
-        cells = np.arange(len(self))[:, None] * bone_count + self.bones
-        table = np.bincount(cells.ravel(), self.weights.ravel(), len(self) * bone_count)
+        return self.summed_by(np.arange(len(self)), len(self), bone_count)
+
+    def summed_by(self, groups: Array, group_count: int, bone_count: int) -> Array:
+        """(groups, bones) sums of the rows that share a group."""
+        cells = groups[:, None].astype(np.int64) * bone_count + self.bones
+        table = np.bincount(cells.ravel(), self.weights.ravel(), group_count * bone_count)
         return table.reshape(-1, bone_count).astype(np.float32)
+
+    def in_use(self, bone_count: int, least: float) -> Array:
+        """A mask of the bones that have more than this weight in some row."""
+        return np.bincount(self.bones[self.weights > least], minlength=bone_count) > 0
 
     def scaled(self, factors: Array) -> "Influences":
         return Influences(self.bones, (self.weights * factors).astype(np.float32))
@@ -87,10 +99,11 @@ class Influences:
     def towards(self, other: "Influences", amounts: Array) -> "Influences":
         return self.scaled(1 - amounts[:, None]) + other.scaled(amounts[:, None])
 
-    def limited(self, most: int | Array) -> "Influences":
+    def limited(self, most: int | Array, exact: Array | None = None) -> "Influences":
         """At most `most` influences in each row, summing to 1. The rows must be sorted.
 
-        A weight fades as it nears the heaviest one left out, so there is no step where two swap places.
+        A weight fades as it nears the heaviest one left out, so there is no step where two swap places. The
+        rows of the mask `exact` are only cut short.
         """
         limits = np.minimum(np.broadcast_to(most, len(self)), self.bones.shape[1])[:, None]
         width = int(limits.max(initial=1))
@@ -99,4 +112,6 @@ class Influences:
         # The small floor shares the weight out when everything ties.
         fades = np.clip(kept / cut - 1, 1e-3 * (kept > NEGLIGIBLE), 1)
         fades[:, 0] = np.maximum(fades[:, 0], 1e-3)
+        if exact is not None:
+            fades[exact] = 1
         return Influences(self.bones[:, :width], normalise_rows(kept * fades * (np.arange(width) < limits)))

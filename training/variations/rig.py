@@ -5,10 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from autoskin_addon.core.geometry.arrays import Array, dot, norm, smoothstep, unit
+from autoskin_addon.core.geometry.arrays import dot, norm, smoothstep, unit
 from autoskin_addon.core.skeleton.rig import ancestry_of
 
-from .records import Record
+from ..records import Record
+from .landmarks import find_skull
+
+# The chance that a simpler face rig still has each kind of bone.
+FACE_KEPT = {"jaw": 0.7, "eye": 0.65, "lid": 0.3, "brow": 0.25, "tongue": 0.3, "teeth": 0.3, "ear": 0.4}
+FACE_KEPT |= {"lip": 0.12, "face": 0.08}
 
 
 def merge_bones(record: Record, rng: Generator) -> Record:
@@ -22,14 +27,10 @@ def merge_bones(record: Record, rng: Generator) -> Record:
     continues = (norm(record.heads - record.tails[parents]) < 0.1 * lengths) & (dot(axes, axes[parents]) > 0.9)
     shortened = has_used_parent & continues & (lengths < 0.25) & (rng.random(len(parents)) < 0.25)
     removed = (is_ancestor & folded).any(1) | shortened
-    weights, tails, parents = record.weights.copy(), record.tails.copy(), parents.copy()
-    for bone in np.flatnonzero(removed)[::-1]:
-        weights[:, parents[bone]] += weights[:, bone]
-        if shortened[bone]:
-            tails[parents[bone]] = tails[bone]
-        parents[parents == bone] = parents[bone]
-    merged = replace(record, weights=weights, tails=tails, parents=parents, deform=weights.max(0) > 0)
-    return _reordered(merged, np.flatnonzero(~removed))
+    tails = record.tails.copy()
+    for bone in np.flatnonzero(shortened)[::-1]:
+        tails[parents[bone]] = tails[bone]
+    return replace(record, tails=tails).with_bones_folded(removed)
 
 
 def split_bones(record: Record, rng: Generator) -> Record:
@@ -42,7 +43,8 @@ def split_bones(record: Record, rng: Generator) -> Record:
         beyond = record.weights[:, bone] * smoothstep(0.5 - softness, 0.5 + softness, along)
         if beyond.sum() < 0.2 * record.weights[:, bone].sum():
             continue
-        record = _with_bones(record, (head + tail)[None] / 2, tail[None], np.array([bone]))
+        name = record.names[bone] + ("" if as_chain and rng.random() < 0.6 else " twist")
+        record = record.with_bones((head + tail)[None] / 2, tail[None], bone, [name])
         record.weights[:, new], record.deform[new] = beyond, True
         record.weights[:, bone] = np.maximum(record.weights[:, bone] - beyond, 0)
         if as_chain:
@@ -75,7 +77,9 @@ def add_end_bones(record: Record, rng: Generator) -> Record:
     """The unweighted leaf that exporters put at the end of each chain."""
     leaves = np.flatnonzero(record.used & ~np.isin(np.arange(len(record.heads)), record.parents))
     tails = record.tails[leaves]
-    return _with_bones(record, tails, tails + rng.choice([0.7, 1]) * (tails - record.heads[leaves]), leaves)
+    suffix = rng.choice([" end", " end", " nub", ""])
+    ends = tails + rng.choice([0.7, 1]) * (tails - record.heads[leaves])
+    return record.with_bones(tails, ends, leaves, [record.names[leaf] + suffix for leaf in leaves])
 
 
 def add_controls(record: Record, rng: Generator) -> Record:
@@ -86,14 +90,54 @@ def add_controls(record: Record, rng: Generator) -> Record:
     floor = np.where(np.arange(3) == rng.choice([1, 2]), record.vertices.min(0), hips)
     tops = np.flatnonzero(record.parents < 0)
     aim = hips if rng.random() < 0.6 else floor + 0.4 * np.eye(3)[rng.integers(3)]
-    record = _with_bones(record, floor[None], aim[None], np.array([-1]))
+    record = record.with_bones(floor[None], aim[None], -1, [rng.choice(["root", "root", "master", "bone"])])
     record.parents[tops] = root
     if rng.random() < 0.5:
         joints = rng.choice(used, rng.integers(2, 7))
         offsets = unit(rng.normal(size=(len(joints), 3)))
         heads = record.heads[joints] + offsets * rng.choice([0, 0.4], len(joints))[:, None]
-        record = _with_bones(record, heads, heads + 0.15 * offsets, np.full(len(joints), rng.choice([-1, root])))
+        names = [record.names[joint] + rng.choice([" ik", " ik", " pole", " ctrl", " socket", ""]) for joint in joints]
+        record = record.with_bones(heads, heads + 0.15 * offsets, np.full(len(joints), rng.choice([-1, root])), names)
     return _parents_first(record)
+
+
+def add_sockets(record: Record, rng: Generator) -> Record:
+    """Attachment points in the palm, on the back or on the hip, which are marked Deform and carry nothing."""
+    hosts = np.flatnonzero(record.named("hand", "hips", "chest", "head", "forearm", "thigh") & record.used)
+    for host in rng.permutation(hosts)[: rng.integers(1, 5)]:
+        skin = record.vertices[record.weights[:, host] > 0.5 * record.weights[:, host].max()]
+        head = skin.mean(0) + rng.uniform(0, 1.3) * (rng.choice(skin) - skin.mean(0))
+        tail = head + unit(rng.normal(size=3)) * rng.uniform(0.03, 0.15)
+        name = rng.choice(["socket", "prop", "weapon", "attach", "tag", "ik hand", "helper socket"])
+        record = record.with_bones(head[None], tail[None], host, [name])
+        record.deform[-1] = True
+    return record
+
+
+def simplify_face(record: Record, rng: Generator) -> Record:
+    """Keeps some kinds of face bone, such as the jaw and the eyes, and folds the others into their parents."""
+    if (skull := find_skull(record)) < 0 or not record.used[skull]:
+        return record
+    below = ancestry_of(record.parents)[:, skull] & (np.arange(len(record.heads)) != skull)
+    kept = record.named(*(role for role, chance in FACE_KEPT.items() if rng.random() < chance))
+    removed = below & record.named(*FACE_KEPT) & ~kept
+    return record.with_bones_folded(removed) if removed.any() else record
+
+
+def aim_face_bones(record: Record, rng: Generator) -> Record:
+    """Tails point into the skin that the bone carries, as riggers place them by hand."""
+    tails, reach = record.tails.copy(), rng.uniform(0.9, 1.4)
+    for bone in np.flatnonzero(record.named("jaw", "lid", "brow", "jiggle") & record.used):
+        middle = np.average(record.vertices, 0, record.weights[:, bone] ** 2 + 1e-20) - record.heads[bone]
+        if norm(middle) > 0.004:
+            tails[bone] = record.heads[bone] + reach * middle
+    return replace(record, tails=tails)
+
+
+def forget_names(record: Record, rng: Generator) -> Record:
+    """All of the names, or a few."""
+    chance = rng.choice([1, 0.1])
+    return replace(record, names=tuple("" if rng.random() < chance else name for name in record.names))
 
 
 def scramble_tails(record: Record, rng: Generator) -> Record:
@@ -105,29 +149,5 @@ def mark_all_deform(record: Record, rng: Generator) -> Record:
     return replace(record, deform=np.ones_like(record.deform))
 
 
-def _with_bones(record: Record, heads: Array, tails: Array, parents: Array) -> Record:
-    return replace(
-        record,
-        heads=np.vstack([record.heads, heads], dtype=np.float32),
-        tails=np.vstack([record.tails, tails], dtype=np.float32),
-        parents=np.append(record.parents, parents),
-        deform=np.pad(record.deform, (0, len(heads))),
-        weights=np.pad(record.weights, ((0, 0), (0, len(heads)))),
-    )
-
-
 def _parents_first(record: Record) -> Record:
-    return _reordered(record, np.argsort(ancestry_of(record.parents).sum(1), kind="stable"))
-
-
-def _reordered(record: Record, order: Array) -> Record:
-    place = np.full(len(record.parents) + 1, -1)
-    place[order] = np.arange(len(order))
-    return replace(
-        record,
-        heads=record.heads[order],
-        tails=record.tails[order],
-        parents=place[record.parents[order]],
-        deform=record.deform[order],
-        weights=record.weights[:, order],
-    )
+    return record.with_bone_order(np.argsort(ancestry_of(record.parents).sum(1), kind="stable"))

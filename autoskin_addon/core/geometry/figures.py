@@ -1,0 +1,139 @@
+"""A figure is one character on the rig, with all that it wears, in a space where its body is 2 across.
+
+So a crowd is many separate solves, and a floor or a far prop changes no one's weights.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..character import Character
+from ..limits import check_parts
+from ..skeleton.purposes import find_purposes
+from ..skeleton.rig import Rig, prepare_rig
+from ..weights.influences import Influences
+from . import kernels
+from .arrays import Array, extreme_by, norm, normalise_rows
+from .kernels import Embedding
+from .parts import Enclosures, find_body, find_enclosures
+from .proxy import frame_around, frame_of, spacings
+from .welding import WeldedMesh, weld
+
+DENSE = 16_000  # points in one part, above which it is thinned before anything else looks at it
+THINNED_SPACING = 0.5  # of the proxy's
+APART = 0.05  # of a figure's size: the least gap to another
+MINOR_SIZE, MINOR_BONES = 0.4, 8  # a piece that is smaller than this, or has fewer bones, belongs to a figure in reach
+
+
+@dataclass(frozen=True)
+class Figure:
+    rows: Array  # its points among the character's
+    points: Array
+    mesh: WeldedMesh  # the same, with dense parts thinned; all below is about this
+    seeds: Array  # each of its points among `points`
+    embedding: Embedding | None  # of `points`, if any were thinned out
+    rig: Rig
+    enclosures: Enclosures
+    body: Array  # a mask of the parts
+    scenery: Array  # another
+    body_bones: Array  # a mask of the bones that may carry the body
+    live_bones: Array  # and of those that may carry anything
+
+    @property
+    def on_body(self) -> Array:
+        return self.body[self.mesh.parts]
+
+    @property
+    def worn(self) -> Array:
+        """A mask of the accessories' points."""
+        return ~(self.body | self.scenery)[self.mesh.parts]
+
+    def skin_shares(self, weights: Influences) -> Array:
+        """Each bone's share of the body's area, given the weights of all the points."""
+        areas = weights[self.on_body].scaled(self.mesh.full_surface.areas[self.on_body, None])
+        return normalise_rows(areas.summed_by(np.zeros(len(areas), int), 1, len(self.rig))[0])
+
+
+def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
+    """In the skeleton's frame, which does not depend on what is selected."""
+    skeleton = character.skeleton
+    joints = np.vstack([skeleton.heads[skeleton.deform], skeleton.tails[skeleton.deform]])
+    centre, scale = frame_around(joints) if np.ptp(joints, axis=0).any() else frame_of(character)
+    mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
+    check_parts(mesh.part_count)
+    return mesh, prepare_rig(skeleton, centre, scale)
+
+
+def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:
+    whole = _survey(mesh, rig, np.arange(len(mesh.points)))
+    part_figures, bone_figures = _group(whole)
+    if not part_figures.any():
+        return [_framed(whole)]
+    figures = []
+    for number in range(part_figures.max() + 1):
+        chosen, bones = part_figures[mesh.parts] == number, rig.subset(bone_figures == number)
+        centre, scale = frame_around(np.vstack([bones.heads, bones.tails]))
+        own = mesh.within(chosen)
+        own = replace(own, points=(own.points - centre) * scale)
+        figures.append(_framed(_survey(own, bones.reframed(centre, scale), np.flatnonzero(chosen))))
+    return figures
+
+
+def _survey(mesh: WeldedMesh, rig: Rig, rows: Array) -> Figure:
+    thinned, seeds, embedding = mesh, np.arange(len(rows)), None
+    if (dense := np.bincount(mesh.parts) > DENSE).any():
+        radii = THINNED_SPACING * spacings(mesh.points, rig) * dense[mesh.parts]
+        seeds, spanning, embedding = kernels.coarsen(mesh.points, radii, mesh.triangles)
+        thinned = WeldedMesh.of(mesh.points[seeds], spanning)
+    rays = find_enclosures(thinned, rig)
+    body, scenery = find_body(thinned, rig, rays)
+    purposes = find_purposes(thinned, rig, rays, body)
+    return Figure(rows, mesh.points, thinned, seeds, embedding, rig, rays, body, scenery, *purposes)
+
+
+def _framed(figure: Figure) -> Figure:
+    mesh = figure.mesh
+    faced = np.zeros(len(mesh.points), bool)
+    faced[mesh.triangles] = True
+    centre, scale = frame_around(mesh.points[figure.on_body & (faced | ~faced.any())])
+    points = (figure.points - centre) * scale
+    mesh = WeldedMesh.of(points[figure.seeds], mesh.triangles)
+    return replace(figure, points=points, mesh=mesh, rig=figure.rig.reframed(centre, scale))
+
+
+def _group(whole: Figure) -> tuple[Array, Array]:
+    """The figure of each part and of each bone."""
+    mesh, rig, rays = whole.mesh, whole.rig, whole.enclosures
+    holds = rays.enclosing & whole.body[rays.parts]
+    bones, parts = rays.bones[holds], rays.parts[holds]
+    alone = np.zeros(mesh.part_count, int), np.zeros(len(rig), int)
+    if len(np.unique(parts)) < 2:
+        return alone
+    # Bones and the parts around them hang together, but not through a common root that nothing encloses.
+    held = np.isin(np.arange(len(rig)), bones)
+    parents = rig.subset(held).parents
+    joints = np.flatnonzero(held)[np.column_stack([np.arange(len(parents)), parents])[parents >= 0]]
+    labels = kernels.components(
+        len(rig) + mesh.part_count, np.vstack([joints, np.column_stack([bones, len(rig) + parts])])
+    )
+    groups = np.unique(labels[bones], return_inverse=True)[1]
+    lows, highs = (
+        extreme_by(pick, groups, extreme_by(pick, mesh.parts, mesh.points)[parts]) for pick in (np.minimum, np.maximum)
+    )
+    sizes, gaps = norm(highs - lows), norm(np.maximum(np.maximum(lows[:, None] - highs, lows - highs[:, None]), 0))
+    minor = (sizes < MINOR_SIZE * sizes[:, None]) | (np.bincount(groups) < MINOR_BONES)
+    together = gaps < sizes[:, None] * np.where(minor, 1, APART)
+    figures = kernels.components(len(sizes), np.argwhere(together))[groups]
+    if not figures.any():
+        return alone
+
+    spans = np.stack([rig.heads, rig.tails], axis=1)
+    bone_figures = kernels.segment_distances(spans.mean(1), spans[bones], figures).argmin(1)
+    bone_figures[bones] = figures
+    for bone in np.argsort(rig.is_ancestor.sum(1), kind="stable"):
+        if not held[bone] and held[rig.is_ancestor[bone]].any():
+            bone_figures[bone] = bone_figures[rig.parents[bone]]
+    middles = mesh.points[np.unique(mesh.parts, return_index=True)[1]]
+    part_figures = kernels.segment_distances(middles, spans[bones], figures).argmin(1)
+    part_figures[parts] = figures
+    return part_figures, bone_figures

@@ -1,0 +1,108 @@
+"""Which loose parts are the body.
+
+The body is the innermost surface around the bones. The rest are accessories: clothes, hair, eyes, teeth, armour, props.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..skeleton.rig import Rig, closest_on_bones
+from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
+from . import kernels
+from .arrays import Array, extreme_by, mean_by, norm, sum_by
+from .surface import area_normals
+from .welding import WeldedMesh
+
+SAMPLES = np.array([0.15, 0.5, 0.85], np.float32)  # along each bone
+RAYS, DEPTH = 20, 8  # from each sample, and the surfaces that a ray is followed through
+ENCLOSED = 0.62  # of a bone's rays; a flat sheet beside it stops half at the most
+UNCOVERED = 0.25  # of the rays that meet a part from its bones; the rest meet something else first
+COVERING = 0.6  # of a part's area; with more of the body beneath it than this, it is worn
+PROBES = 3000  # triangles that stand for the parts' area
+TINY = 0.015  # of the body's area
+LARGEST_WORN, FURTHEST_WORN = 2.5, 0.4  # times the size of the character
+LEAST_ENCLOSED = 0.3  # of the skeleton's length, for the enclosing parts to pass for a body
+SURROUNDED, GLIMPSE = 0.75, 0.03  # of a bone's rays: those that meet anything, and those that meet one fragment
+
+
+@dataclass(frozen=True)
+class Enclosures:
+    """A row for each bone and each part that its rays meet."""
+
+    bones: Array
+    parts: Array
+    first: Array  # the share of the rays that meet this part first
+    met: Array  # the share that meet it at all
+    odd: Array  # the share that cross it an odd number of times: few from a cavity, such as the mouth
+
+    @property
+    def enclosing(self) -> Array:
+        return self.met > ENCLOSED
+
+
+def bone_samples(rig: Rig) -> Array:
+    """(bones, samples, 3)"""
+    return rig.heads[:, None] + SAMPLES[:, None] * (rig.tails - rig.heads)[:, None]
+
+
+def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
+    count, part_count = len(SAMPLES) * RAYS, mesh.part_count
+    steps = np.arange(count).reshape(RAYS, -1).T.ravel()  # a Fibonacci spiral, dealt out among the samples
+    heights, angles = 1 - (2 * steps + 1) / count, steps * np.pi * (3 - np.sqrt(5))
+    ways = np.column_stack([np.sqrt(1 - heights**2) * wave(angles) for wave in (np.cos, np.sin)] + [heights])
+    origins = np.repeat(bone_samples(rig).reshape(-1, 3), RAYS, axis=0)
+    met = kernels.pierce(mesh.points, mesh.triangles, origins, np.tile(ways, (len(rig), 1)), DEPTH)
+    met = np.append(mesh.parts[mesh.triangles[:, 0]], -1)[met]
+    same = met[:, :, None] == met[:, None]
+    fresh = (met >= 0) & ~np.tril(same, -1).any(2)
+    rays, depths = np.nonzero(fresh)
+    keys, rows = np.unique(rays // count * part_count + met[fresh], return_inverse=True)
+    shares = (np.bincount(rows, hits, len(keys)) / count for hits in (depths == 0, None, same[fresh].sum(1) % 2))
+    return Enclosures(keys // part_count, keys % part_count, *shares)
+
+
+def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Array]:
+    """Masks of the parts: the body, and the scenery, which is too large or too far off to be worn."""
+    count, faces = mesh.part_count, mesh.parts[mesh.triangles[:, 0]]
+    areas = sum_by(faces, norm(area_normals(mesh.points, mesh.triangles)), count)
+    structural = ~named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket", "control")
+    counted = rays.enclosing & structural[rays.bones]
+    first, met, held = (np.bincount(rays.parts, counted * values, count) for values in (rays.first, rays.met, 1))
+    body = (held > 0) & (first > UNCOVERED * met)
+    if body.sum() > 1:
+        body &= _covering_shares(mesh, rig.subset(structural), body) < COVERING
+    enclosed = np.bincount(rays.bones, counted & body[rays.parts], len(rig)) > 0
+
+    lows, highs = (extreme_by(pick, mesh.parts, mesh.points) for pick in (np.minimum, np.maximum))
+    core = np.vstack([rig.heads, rig.tails, lows[body], highs[body]])
+    size, gaps = norm(np.ptp(core, axis=0)), extreme_by(np.minimum, mesh.parts, rig.distances_to(mesh.points))
+    scenery = ~body & ((norm(highs - lows) > LARGEST_WORN * size) | (gaps > FURTHEST_WORN * size))
+    scenery &= (~scenery & (areas > 0)).any()
+
+    lengths = norm(rig.tails - rig.heads) * structural
+    if lengths @ enclosed <= LEAST_ENCLOSED * lengths.sum():  # a cut-out, or a skin of fragments
+        return ~scenery, scenery
+    # Bones within the body that no one part encloses lie under a patch of fragments.
+    patched = structural & ~enclosed & rig.is_ancestor[enclosed].any(0)
+    patched &= np.bincount(rays.bones, rays.first, len(rig)) > SURROUNDED
+    body[rays.parts[patched[rays.bones] & (rays.first > GLIMPSE)]] = True
+    # On a body of skin, a tiny part around bones that carry nothing further is an eye or the like.
+    if areas[skin := np.argmax(areas * body)] > areas[body].sum() / 2:
+        in_skin = np.isin(np.arange(len(rig)), rays.bones[rays.enclosing & (rays.parts == skin)])
+        leads_on = np.isin(np.arange(len(rig)), rig.parents) & ~in_skin
+        body &= (np.bincount(rays.parts, counted & leads_on[rays.bones], count) > 0) | (
+            areas > TINY * areas[body].sum()
+        )
+    return body & ~scenery, scenery
+
+
+def _covering_shares(mesh: WeldedMesh, rig: Rig, chosen: Array) -> Array:
+    """For each of the chosen parts, how much of it has another of them between it and the nearest bone."""
+    faces = mesh.triangles[chosen[mesh.parts[mesh.triangles[:, 0]]]]
+    owners, areas = mesh.parts[faces[:, 0]], norm(area_normals(mesh.points, faces))
+    probes = np.flatnonzero(faces.min(1) % (len(faces) // PROBES + 1) == 0)
+    places = mesh.points[faces[probes]].mean(1)
+    origins = closest_on_bones(places, rig.spans)
+    met, _ = kernels.cast_rays(mesh.points, faces, origins, places - origins)
+    return mean_by(owners[probes], (met >= 0) & (owners[met] != owners[probes]), areas[probes], mesh.part_count)

@@ -1,0 +1,53 @@
+"""The few bones among which the network shares out each node's weight."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, sum_by
+from ..prior.distances import SOFTENING, Distances
+from ..prior.heat import Heat
+from ..skeleton.rig import Rig
+from .falloff import Falloff
+
+CANDIDATES = 8
+LONGEST_DETOUR = 4  # times the straight distance; artists also paint across folds
+PARENT_HANDICAP = 1.5  # a parent ranks as if it were at most this much further than its child
+# Ranks for each factor of e in distance. Coarse, so that rounding noise does not reorder bones that meet at a joint.
+RANKS_PER_E = 97.3
+OFFERED_SLOTS = 2
+LEADING_SHARE, LARGEST_LED_PART = 0.2, 0.4  # of a part's area, and of the character's
+
+
+def nearest_candidates(rig: Rig, distances: Distances, count: int) -> tuple[Array, Array]:
+    """(nodes, count) bones, and a mask of those that may take weight."""
+    geodesic = distances.geodesic
+    capped = np.where(distances.reachable, np.minimum(geodesic, LONGEST_DETOUR * distances.straight), geodesic)
+    ranks = np.ascontiguousarray(np.sqrt(geodesic * capped).T)
+    for bone in np.argsort(-rig.is_ancestor.sum(1), kind="stable"):
+        if (parent := rig.parents[bone]) >= 0:
+            np.minimum(ranks[parent], PARENT_HANDICAP * ranks[bone], out=ranks[parent])
+    keys = (np.log(ranks.T / SOFTENING) * RANKS_PER_E).astype(np.int32) * len(rig) + np.arange(len(rig), dtype=np.int32)
+    order = np.sort(keys, axis=1)[:, :count] % len(rig)
+    candidates = order[:, np.arange(count) % len(rig)].astype(np.int32)
+    # No weight crosses a gap, except to the bones that the nearest one hangs from.
+    connected = np.take_along_axis(distances.reachable, candidates, 1) | rig.is_ancestor[candidates[:, :1], candidates]
+    return candidates, connected & (np.arange(count) < len(rig))
+
+
+def offer_large_bones(heat: Heat, falloff: Falloff, candidates: Array, usable: Array) -> None:
+    """The last candidates give way to ancestors that own far more skin, so that face bones cannot hide the head."""
+    surface, rig, (nodes, count) = heat.surface, heat.rig, (np.arange(len(candidates)), candidates.shape[1])
+    if len(rig) <= count:
+        return
+    costs = heat.distances.straight / np.sqrt(falloff.owned + 1e-5)
+    offers = np.where(rig.is_ancestor[candidates[:, :3]].any(1), costs, np.inf)
+    if surface.part_count > 1:  # a loose part may always go to the bone that owns most of it
+        shares = sum_by(surface.parts, falloff.sharp * surface.areas[:, None], surface.part_count)
+        led = (shares.max(1) > LEADING_SHARE * shares.sum(1))[surface.parts]
+        led &= surface.part_areas < LARGEST_LED_PART * surface.areas.sum()
+        offers[nodes[led], shares.argmax(1)[surface.parts[led]]] = 0
+    offers[nodes[:, None], candidates] = np.inf
+    for slot in range(count - 1, count - 1 - OFFERED_SLOTS, -1):
+        best = offers.argmin(1)
+        taken = offers[nodes, best] < costs[nodes, candidates[:, slot]]
+        candidates[taken, slot], usable[taken, slot] = best[taken], True
+        offers[nodes[taken], best[taken]] = np.inf

@@ -1,0 +1,214 @@
+"""The part network's inputs: what is known of each loose part, and of each bone that it might ride on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, extreme_by, in_32_bits, mean_by, norm, squash, sum_by, unit
+from ..geometry.figures import Figure
+from ..geometry.surface import area_normals
+from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, ROLES, named
+from ..weights.influences import Influences
+from .falloff import log_length
+
+CHOICES = 8  # bones for each part
+PART_FEATURES, CHOICE_FEATURES = 27, 54
+MOST_SAMPLES = 160  # points of one part
+ROOT_DEPTH = 0.008  # a part meets another wherever it is about this near to its closest
+NO_GAP = 0.5  # stands for the gap where there is nothing to meet
+ROLE_GROUPS = (
+    *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
+    *(HANGING_ROLES, ("socket",), ("gear",), ("twist", "helper"), ("control", "end"), ("hand", "foot")),
+)
+
+
+@dataclass(frozen=True)
+class PartFeatures:
+    parts: Array
+    choices: Array  # (parts, CHOICES) bones
+    inputs: dict[str, Array]
+
+
+@dataclass(frozen=True)
+class _Samples:
+    """Some points of each part, with the parts numbered from 0."""
+
+    rows: Array
+    parts: Array
+    areas: Array
+
+    @cached_property
+    def count(self) -> int:
+        return int(self.parts.max()) + 1
+
+    def mean(self, values: Array, shares: Array | float = 1) -> Array:
+        return mean_by(self.parts, values, self.areas * shares, self.count)
+
+    def table(self, weights: Influences, bone_count: int, shares: Array | float = 1) -> Array:
+        """(parts, bones) mean weights."""
+        amounts = self.areas * shares
+        amounts = amounts / sum_by(self.parts, amounts, self.count)[self.parts]
+        return weights.scaled(amounts[:, None]).summed_by(self.parts, self.count, bone_count)
+
+    def pick(self, weights: Influences, choices: Array) -> Array:
+        """(samples, CHOICES) weights of the choices of each sample's part."""
+        return np.einsum("nwk,nw->nk", weights.bones[..., None] == choices[self.parts, None], weights.weights)
+
+
+def compute_part_features(figure: Figure, parts: Array, weights: Influences, hosts: Array) -> PartFeatures:
+    """For the sorted `parts`, given each point's estimate, and a mask of the parts that they may sit on."""
+    mesh, rig, surface, count = figure.mesh, figure.rig, figure.mesh.full_surface, len(figure.rig)
+    samples = _sample(figure, parts)
+    points, own = mesh.points[samples.rows], weights[samples.rows]
+    skin, skin_gaps, skin_cosines, skin_rises = _beneath(figure, samples, figure.body, weights)
+    host, host_gaps, _, _ = _beneath(figure, samples, hosts, weights)
+    least_gaps = [extreme_by(np.minimum, samples.parts, gaps) for gaps in (skin_gaps, host_gaps)]
+    skin_root, host_root = (
+        np.exp((least[samples.parts] - gaps) / ROOT_DEPTH) + 1e-9
+        for least, gaps in zip(least_gaps, (skin_gaps, host_gaps), strict=True)
+    )
+    usable = figure.body_bones if figure.body[parts].all() else figure.live_bones
+    to_bones = np.where(usable, kernels.segment_distances(points, rig.spans, rig.span_bones), np.inf)
+    tables = [
+        samples.table(own, count),
+        samples.table(skin, count),
+        samples.table(skin, count, skin_root),
+        samples.table(own, count, skin_root),
+        samples.table(host, count, host_root),
+        samples.table(Influences.rigid(to_bones.argmin(1)), count),
+        _enclosure_table(figure, parts) * usable,
+    ]
+    owned = figure.skin_shares(weights)
+    choices, offered = _choose(figure, tables, owned, usable)
+
+    def pick(table: Array) -> Array:
+        return np.take_along_axis(table, choices, 1)
+
+    centres = samples.mean(points)
+    offsets = points - centres[samples.parts]
+    spreads = np.linalg.eigvalsh(samples.mean(offsets[:, :, None] * offsets[:, None])).clip(1e-10) ** 0.5
+    radii = norm(spreads)[:, None] + 1e-3
+    own_weights, skin_weights = samples.pick(own, choices), samples.pick(skin, choices)
+    distances = np.minimum(np.take_along_axis(to_bones, choices[samples.parts], 1), 2)
+    lengths, axes = norm(rig.tails - rig.heads)[choices] + 1e-3, unit(rig.tails - rig.heads)[choices]
+    from_heads = centres[:, None] - rig.heads[choices]
+    choice_columns = [
+        *(2 * pick(table) for table in tables),
+        *(2 * pick(rig.carried(table)) - 1 for table in tables[:6]),
+        *(
+            extreme_by(extreme, samples.parts, w)
+            for extreme in (np.minimum, np.maximum)
+            for w in (own_weights, skin_weights)
+        ),
+        *(log_length(gaps) for gaps in (samples.mean(distances), extreme_by(np.minimum, samples.parts, distances))),
+        squash(samples.mean(distances) / radii),
+        np.log(samples.mean(distances) + 1e-3) - np.log(samples.mean(to_bones.min(1)) + 1e-3)[:, None],
+        squash(norm(from_heads) / radii),
+        squash(2 * dot(from_heads, axes) / lengths - 1),
+        np.log(lengths / radii) / 2,
+        log_length(lengths),
+        *(column[choices] for column in _bone_columns(figure, owned)),
+    ]
+
+    areas = sum_by(mesh.parts, surface.areas, mesh.part_count)
+    sizes, body_area = np.bincount(mesh.parts)[parts], areas[figure.body].sum()
+    mean_gaps = samples.mean(skin_gaps)
+    part_columns = [
+        np.log(areas[parts] / body_area) / 3 + 1.5,
+        np.log(areas[parts] / radii[:, 0] ** 2 + 0.1) / 2,
+        *log_length(spreads.T),
+        np.log(sizes) / 2 - 2,
+        sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts] / sizes,
+        sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts] > 0,
+        samples.mean(np.abs(dot(surface.normals[samples.rows], unit(offsets)))),
+        np.sqrt(samples.mean((norm(offsets) / radii[samples.parts, 0] - 1) ** 2)),
+        *(log_length(gaps) for gaps in (*least_gaps, mean_gaps, extreme_by(np.maximum, samples.parts, skin_gaps))),
+        np.sqrt(samples.mean((skin_gaps - mean_gaps[samples.parts]) ** 2)) / (mean_gaps + 1e-3),
+        *(samples.mean(np.exp(-gaps / 0.015)) for gaps in (skin_gaps, host_gaps)),
+        samples.mean(skin_cosines),
+        samples.mean(skin_rises),
+        norm(samples.mean(offsets, skin_root)) / radii[:, 0],
+        *(samples.mean(np.abs(w - samples.mean(w)[samples.parts]).sum(1)) for w in (own_weights, skin_weights)),
+        samples.mean(np.abs(own_weights - skin_weights).sum(1)),
+        tables[6].sum(1).clip(0, 3),
+        figure.body[parts],
+        np.full(len(parts), areas[figure.body].max() / body_area),
+        np.full(len(parts), np.log(figure.body.sum()) / 2),
+    ]
+    inputs = {
+        "part_features": np.stack(part_columns, axis=-1, dtype=np.float32),
+        "choice_features": np.stack(choice_columns, axis=-1, dtype=np.float32),
+        "offered": offered.astype(np.float32),
+    }
+    return PartFeatures(parts, choices, in_32_bits(inputs))
+
+
+def _sample(figure: Figure, parts: Array) -> _Samples:
+    mesh = figure.mesh
+    rows = np.flatnonzero(np.isin(mesh.parts, parts))
+    rows = rows[np.argsort(mesh.parts[rows], kind="stable")]
+    owners = np.searchsorted(parts, mesh.parts[rows])
+    sizes = np.bincount(owners)
+    ranks = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[owners]
+    kept = ranks % -(-sizes // MOST_SAMPLES)[owners] == 0
+    return _Samples(rows[kept], owners[kept], mesh.full_surface.areas[rows[kept]])
+
+
+def _beneath(
+    figure: Figure, samples: _Samples, hosts: Array, weights: Influences
+) -> tuple[Influences, Array, Array, Array]:
+    """At the closest point of another part: its weights, the gap, how parallel the two are, and which is outermost."""
+    mesh, surface, points = figure.mesh, figure.mesh.full_surface, figure.mesh.points[samples.rows]
+    faces = mesh.triangles[hosts[mesh.parts[mesh.triangles[:, 0]]]]
+    hits, gaps = kernels.closest_points(mesh.points, faces, points, groups=(mesh.parts, mesh.parts[samples.rows]))
+    gaps, body = np.minimum(gaps, NO_GAP), figure.rig.subset(figure.body_bones)
+    cosines = np.abs(dot(surface.normals[samples.rows], unit(area_normals(mesh.points, hits.corners))))
+    rises = (body.distances_to(points) - body.distances_to(hits.interpolate(mesh.points))) / (gaps + 1e-3)
+    return weights.mixed(*hits), gaps, cosines, rises.clip(-1, 1)
+
+
+def _enclosure_table(figure: Figure, parts: Array) -> Array:
+    """(parts, bones): how far each part surrounds each bone."""
+    rays, table = figure.enclosures, np.zeros((len(parts), len(figure.rig)), np.float32)
+    rows = np.isin(rays.parts, parts)
+    table[np.searchsorted(parts, rays.parts[rows]), rays.bones[rows]] = rays.met[rows] ** 2
+    return table
+
+
+def _choose(figure: Figure, tables: list[Array], owned: Array, usable: Array) -> tuple[Array, Array]:
+    """The bones that any table favours, and those of their ancestors that own much skin, as the head does."""
+    scores = np.max(tables, axis=0) + tables[0]
+    scores += 0.5 * np.minimum(figure.rig.carried(tables[0] + tables[2]), 1) * (owned / _branch_shares(figure, owned))
+    choices = np.argsort(-np.round(scores * usable, 3), axis=1, kind="stable")[:, np.arange(CHOICES) % len(owned)]
+    offered = (np.take_along_axis(scores * usable, choices, 1) > 0.01) & (np.arange(CHOICES) < len(owned))
+    return choices, offered
+
+
+def _branch_shares(figure: Figure, owned: Array) -> Array:
+    return figure.rig.carried(owned[None])[0] + 1e-4
+
+
+def _bone_columns(figure: Figure, owned: Array) -> list[Array]:
+    rig, branches = figure.rig, _branch_shares(figure, owned)
+    names, has_face = rig.names, rig.is_ancestor[named(rig.names, *FACE_ROLES, "eye")].sum(0) > 0
+    rays = figure.enclosures
+    return [
+        np.log(owned + 1e-4) / 3 + 1.5,
+        np.log(branches) / 3 + 1,
+        owned / branches,
+        np.log(rig.is_ancestor.sum(0)) / 2,
+        np.log(rig.is_ancestor.sum(1)) - 1.5,
+        ~figure.body_bones,
+        ~figure.body_bones[rig.parents] & (rig.parents >= 0),
+        rig.is_ancestor[~figure.body_bones].sum(0) > ~figure.body_bones,
+        np.bincount(rays.bones, rays.enclosing & figure.body[rays.parts], len(rig)) > 0,
+        has_face,
+        has_face & (np.bincount(rig.parents[has_face & (rig.parents >= 0)], minlength=len(rig)) > 1),
+        ~named(names, *ROLES),
+        np.full(len(rig), not rig.skeleton.deform.all()),
+        np.isin(np.arange(len(rig)), rig.parents),
+        rig.parents < 0,
+        *(named(names, *roles) for roles in ROLE_GROUPS),
+    ]

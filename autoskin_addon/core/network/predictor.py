@@ -1,0 +1,42 @@
+"""The two networks of a click, as the pipeline asks them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..job import Progress, Settings
+from ..models import PARTS_MODEL
+from ..prior.heat import Heat
+from ..weights.influences import Influences
+from .features import compute_features
+from .part_features import PartFeatures
+from .runtime import NETWORK_STAGE, load_network
+
+PARTS_FORMATS = ("parts-1",)
+
+
+class Predictor:
+    """Remembers the device that did the work, and what there is to say about it."""
+
+    def __init__(self, settings: Settings, progress: Progress) -> None:
+        self._skinning, self._settings, self._progress = load_network(Path(settings.model)), settings, progress
+        self.device = "CPU"
+        self.notes: list[str] = []
+
+    def correct(self, heat: Heat) -> Influences:
+        features = compute_features(heat, self._skinning.candidate_count, self._skinning.format)
+        self._progress(0.5, NETWORK_STAGE)
+        answer = self._skinning.run(features.inputs, self._settings.device)
+        self._progress(0.7, "Finishing")
+        self.device = answer.device if self.device == "CPU" else self.device
+        self.notes += [note for note in answer.notes if note not in self.notes]
+        return Influences(features.candidates, answer.values)
+
+    def judge_parts(self, features: PartFeatures) -> Array:
+        best = self.score_parts(features.inputs).argmax(1)
+        return np.pad(features.choices, ((0, 0), (0, 1)), constant_values=-1)[np.arange(len(best)), best]
+
+    def score_parts(self, inputs: dict[str, Array]) -> Array:
+        """A score for each choice of bone, and last for bending. The network is too small for a GPU to help."""
+        return load_network(PARTS_MODEL, PARTS_FORMATS).run(inputs, "CPU").values

@@ -1,0 +1,94 @@
+"""What each bone is for: the body's skin, an accessory of its own, or nothing. Names hint, and geometry decides."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array
+from ..geometry.parts import Enclosures, bone_samples
+from ..geometry.welding import WeldedMesh
+from .rig import Rig, closest_on_bones
+from .roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, LIMB_ROLES, named
+
+WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
+IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
+CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
+SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
+
+
+def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:
+    """Masks of the bones that may carry the body, and of those that may carry anything. `body` masks the parts."""
+    samples, on_body = bone_samples(rig), body[mesh.parts[mesh.triangles[:, 0]]]
+    (skin, to_body), (_, to_accessories) = (
+        kernels.closest_points(mesh.points, mesh.triangles[faces], samples.reshape(-1, 3))
+        for faces in (on_body, ~on_body)
+    )
+    to_body, to_accessories = to_body.reshape(len(rig), -1), to_accessories.reshape(len(rig), -1)
+    enclosing = rays.enclosing & body[rays.parts]
+    place = _Placement(
+        np.bincount(rays.bones, enclosing, len(rig)) > 0,
+        np.bincount(rays.bones, enclosing & (rays.odd > IN_FLESH), len(rig)) > 0,
+        np.bincount(rays.bones, rays.enclosing * ~body[rays.parts] * rays.first, len(rig)) > WRAPPED,
+        _beside_a_flap(mesh, rig, on_body, skin.interpolate(mesh.points)),
+        to_body.mean(1),
+        to_accessories.mean(1),
+    )
+    # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
+    controls = (named(rig.names, "control") | np.isin(rig.bones, rig.skeleton.targets)) & rig.skeleton.deform.all()
+    spare = _spare_bones(rig, controls | named(rig.names, "socket"), samples, to_body * place.in_body[:, None])
+    carries_body = ~_accessory_bones(rig, place) & ~spare
+    if not carries_body.any():
+        return np.ones(len(rig), bool), np.ones(len(rig), bool)
+    return carries_body, ~(spare & controls & ~place.wrapped)
+
+
+@dataclass(frozen=True)
+class _Placement:
+    """For each bone."""
+
+    in_body: Array
+    in_flesh: Array  # and not in a cavity, such as the mouth
+    wrapped: Array  # by an accessory
+    by_flap: Array  # the share of it that lies beside a skirt or a scarf modelled onto the body
+    to_body: Array
+    to_accessories: Array
+
+
+def _accessory_bones(rig: Rig, place: _Placement) -> Array:
+    inner, hanging = named(rig.names, *INNER_ROLES), named(rig.names, *HANGING_ROLES)
+    anatomical = named(rig.names, *FACE_ROLES, *LIMB_ROLES) & ~named(rig.names, "socket", "gear")
+    free = (~place.in_body | place.wrapped) & ~anatomical | inner | hanging
+    links = np.column_stack([np.arange(len(rig)), rig.parents])[(rig.parents >= 0) & free & free[rig.parents]]
+    chains = kernels.components(len(rig), links)
+
+    def over_chain(values: Array) -> Array:
+        return np.bincount(chains, values)[chains] / np.bincount(chains)[chains]
+
+    own = free & (place.wrapped | (over_chain(place.to_accessories) < CLAIM * over_chain(place.to_body)))
+    own |= inner & (place.to_accessories < INNER_CLAIM * place.to_body)
+    # These hold whether or not their parts are selected, so that a body can be skinned first.
+    outside = over_chain(place.in_flesh) < 0.5
+    own |= outside & (hanging & (over_chain(place.by_flap) < 0.5) | inner & place.in_body)
+    own |= inner & own[rig.parents] & (rig.parents >= 0)
+    return own & ~rig.is_ancestor[place.in_body & ~own].any(0)
+
+
+def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> Array:
+    """Whether more of the body lies between each hanging bone's closest surface and the bones beneath that."""
+    hanging = named(rig.names, *HANGING_ROLES)
+    if hanging.all() or not hanging.any():
+        return np.zeros(len(rig))
+    origins = closest_on_bones(closest, rig.subset(~hanging).spans)
+    met, _ = kernels.cast_rays(mesh.points, mesh.triangles[faces], origins, 0.98 * (closest - origins))
+    return (met >= 0).reshape(len(rig), -1).mean(1)
+
+
+def _spare_bones(rig: Rig, hinted: Array, samples: Array, depths: Array) -> Array:
+    """Sockets, and controls with no flesh to themselves. A foot that is its own IK target has some."""
+    hinted = hinted & ~rig.is_ancestor[~hinted].any(0)
+    if hinted.all() or not hinted.any():
+        return np.zeros(len(rig), bool)
+    to_others = rig.subset(~hinted).distances_to(samples.reshape(-1, 3)).reshape(depths.shape)
+    needed = (depths > 0) & (to_others > SPARE_REACH * depths.max(1, keepdims=True))
+    return hinted & (named(rig.names, "socket") | (needed.mean(1) < 0.5))

@@ -1,0 +1,87 @@
+"""Weights for what a figure wears: layers follow what lies beneath them, and keep any bones of their own."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep, sum_by
+from ..geometry.figures import Figure
+from ..skeleton.rig import Rig, nearest_kept
+from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
+from .chains import hand_over_to_chains
+from .estimate import Estimate
+from .influences import Influences
+from .transfer import Layer, follow, lay_over
+
+FAINT, CARRIED = 0.05, 0.3  # the weights at which a bone counts as in use: by the skin, and by its estimate
+DETOUR = (
+    0.03,
+    0.1,
+)  # how much further round a layer is from the skin's bone than that skin is, if it only hangs beside
+ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
+SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
+HOST = 0.01  # of the body's area: smaller accessories may sit on larger ones, as buttons and pockets do
+
+
+def host_parts(figure: Figure) -> Array:
+    """A mask of the parts that others may sit on."""
+    mesh = figure.mesh
+    areas = sum_by(mesh.parts, mesh.full_surface.areas, mesh.part_count)
+    return figure.body | ((areas > HOST * areas[figure.body].sum()) & ~figure.scenery)
+
+
+def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, pending: Array) -> Influences:
+    """The points of the mask `pending` follow those of `skin`: first the large parts, and then the small ones."""
+    mesh, count = figure.mesh, len(figure.rig)
+    body_estimate = dressed.weights[figure.on_body]
+    own_bones = ~weights[skin].in_use(count, FAINT) & ~(figure.body_bones & body_estimate.in_use(count, CARRIED))
+    large = host_parts(figure)[mesh.parts]
+    for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
+        if layer := lay_over(mesh, upper, lower):
+            estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
+            followed = follow(layer, weights, estimate, _attached(dressed, layer))
+            followed = _off_the_face(layer, figure.rig, followed, estimate)
+            weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
+    return weights
+
+
+def park_scenery(figure: Figure, weights: Influences) -> Influences:
+    """A floor or a far prop goes to a bone that lies in it, or else to the root."""
+    mesh, rig = figure.mesh, figure.rig
+    if not len(rows := np.flatnonzero(figure.scenery[mesh.parts])):
+        return weights
+    parts = np.unique(mesh.parts[rows], return_inverse=True)[1]
+    lows, highs = (extreme_by(pick, parts, mesh.points[rows]) for pick in (np.minimum, np.maximum))
+    distances = kernels.segment_distances((lows + highs) / 2, rig.spans, rig.span_bones)
+    nearest, root = distances.argmin(1), rig.is_ancestor.sum(0).argmax()
+    has_own = ~figure.body_bones[nearest] & (distances.min(1) < norm(highs - lows))
+    return weights.replaced(rows, Influences.rigid(np.where(has_own, nearest, root)[parts]))
+
+
+def _attached(dressed: Estimate, layer: Layer) -> Array:
+    """Near 0 for hair beside the back: close to it through the air, but far from its bones through the character."""
+    (corners, shares), distances = dressed.proxy.embedding, dressed.distances
+    beneath = layer.hits.nearest_corners()
+    bones = distances.geodesic.argmin(1)[dressed.proxy.embedding.of(beneath).nearest_corners()][:, None]
+    detours = distances.geodesic - distances.straight
+    own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (layer.rows, beneath))
+    return 1 - smoothstep(*DETOUR, own - theirs - layer.gaps)
+
+
+def _off_the_face(layer: Layer, rig: Rig, followed: Influences, estimate: Influences) -> Influences:
+    """Expressions move lashes, brows and beards, which grow from the face. Hair and hoods stay with the skull."""
+    face, surface = named(rig.names, *FACE_ROLES, *INNER_ROLES, "ear"), layer.surface
+    if not followed.only(face).totals.any():
+        return followed
+    columns = np.column_stack([followed.only(face).totals, estimate.only(face).totals, layer.gaps])
+    beneath, estimated, gaps = mean_by(surface.parts, columns, surface.areas, surface.part_count)[surface.parts].T
+    skulls = nearest_kept(rig.parents, ~face)
+    folded = followed.renumbered(np.where(face & (skulls >= 0), skulls, np.arange(len(rig))))
+    return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | (gaps < SKIN_TIGHT))
+
+
+def _with_own_bones(followed: Influences, estimate: Influences, own_bones: Array) -> Influences:
+    """Bones that the body has no use for (a skirt's, a ponytail's, an eye's) keep their share."""
+    kept = estimate.only(own_bones)
+    others = followed.only(~own_bones)
+    others = others.towards(followed, others.totals < 1e-3).normalised()
+    return (others.scaled(1 - kept.totals[:, None]) + kept).normalised()

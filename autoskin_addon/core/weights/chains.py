@@ -1,0 +1,50 @@
+"""Hair, skirts and capes with bones of their own: past a chain's root, the chain has all of the weight."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
+from ..geometry.figures import Figure
+from ..skeleton.rig import Rig
+from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
+from .influences import Influences
+from .rules import keep_to_bones
+from .transfer import Layer
+
+HANDOVER = (0.1, 0.9)  # along the chain's first bone
+SERVED = (0.15, 0.25)  # the chains' estimated share of what lies past their roots, for that to be theirs
+
+
+def swinging_parts(figure: Figure, estimate: Influences) -> Array:
+    """A mask of the parts that run along a chain, and so must bend."""
+    mesh, chains = figure.mesh, _chain_bones(figure.rig, ~figure.body_bones)
+    if not chains.any():
+        return np.zeros(mesh.part_count, bool)
+    chained = estimate.only(chains)
+    shares = mean_by(mesh.parts, chained.totals, mesh.full_surface.areas, mesh.part_count)
+    leaders, firm = chained.sorted(1).bones[:, 0], chained.totals > 0.5
+    lowest, highest = (extreme_by(pick, mesh.parts, np.where(firm, leaders, -1)) for pick in (np.minimum, np.maximum))
+    return (shares > SERVED[0]) & (lowest < highest)
+
+
+def _chain_bones(rig: Rig, own_bones: Array) -> Array:
+    own_bones = own_bones & ~named(rig.names, *INNER_ROLES)
+    linked = (rig.parents >= 0) & own_bones & own_bones[rig.parents]
+    return linked | np.isin(np.arange(len(rig)), rig.parents[linked]) | own_bones & named(rig.names, *HANGING_ROLES)
+
+
+def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones: Array) -> Influences:
+    if not (in_chain := _chain_bones(rig, own_bones) & estimate.in_use(len(rig), 0.3)).any():
+        return estimate
+    surface, chains = layer.surface, rig.subset(in_chain)
+    nearest = kernels.segment_distances(surface.points, chains.spans, chains.span_bones).argmin(1)
+    roots = (chains.is_ancestor & (chains.parents < 0)).argmax(1)[nearest]
+    axes = chains.tails[roots] - chains.heads[roots]
+    along = np.where(roots == nearest, dot(surface.points - chains.heads[roots], axes) / (norm(axes) ** 2 + 1e-12), 1)
+
+    # A sleeve that hangs as low as the skirt is another piece of what lies past the roots.
+    past, shares = along > HANDOVER[0], estimate.only(in_chain).totals
+    pieces = kernels.components(len(past), surface.edges[past[surface.edges].all(1)])
+    served = smoothstep(*SERVED, mean_by(pieces, shares, surface.areas, pieces.max() + 1))[pieces]
+    chained = keep_to_bones(rig, estimate, surface.points, in_chain)
+    return estimate.towards(chained, served * smoothstep(*HANDOVER, along))

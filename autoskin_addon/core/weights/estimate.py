@@ -1,0 +1,84 @@
+"""The first estimate of weights: a proxy, distances through it, bone heat, and the network's correction."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.figures import Figure
+from ..geometry.proxy import NODE_BUDGET, Proxy, gather, proxy_of, spacings
+from ..prior.distances import Distances, compute_distances
+from ..prior.heat import Heat, compute_heat
+from ..skeleton.roles import named
+from ..skeleton.symmetry import find_mirror, symmetrise_nodes
+from .influences import Influences
+from .postprocess import postprocess
+
+FACE_BUDGET = 6000  # nodes for a body whose lips or lids have bones
+NODES_PER_BONE = 35  # which tells a face rig with unknown names
+CONTEXT_BUDGET = 1200  # for the body while its accessories are solved
+DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
+ACCESSORY_BUDGET = 2400
+MOST_ACCESSORY_NODES = 5000  # at full spacing; past this, a sample of the small parts stands for the others
+SMALL_PART = 200  # nodes
+
+
+class Corrector(Protocol):
+    def __call__(self, heat: Heat) -> Influences:
+        """Weights for the nodes of the heat's surface."""
+
+
+@dataclass(frozen=True)
+class Estimate:
+    proxy: Proxy
+    distances: Distances
+    bones: Array  # the proxy's, among the figure's
+    weights: Influences  # for the proxy's points, over the figure's bones
+
+
+def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
+    """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
+    mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
+    everything = np.ones(len(mesh.points), bool)
+    return proxy_of(
+        mesh, rig, [gather(mesh, everything, spacings(mesh.points, rig), int(detail * _body_budget(figure)))]
+    )
+
+
+def dressed_proxy(figure: Figure, body_weights: Influences) -> Proxy:
+    """Of the accessories, over a coarser body. The skin's smallest bones are left out: an ear's must not take hair."""
+    mesh, owned = figure.mesh, figure.skin_shares(body_weights)
+    details = (figure.rig.carried(owned[None])[0] < DETAIL) & body_weights[figure.on_body].in_use(len(owned), 0.3)
+    rig = figure.rig.subset(figure.live_bones & ~details)
+    radii = spacings(mesh.points, rig)
+    body = gather(mesh, figure.on_body, radii, CONTEXT_BUDGET)
+    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii), radii, ACCESSORY_BUDGET)])
+
+
+def _body_budget(figure: Figure) -> int:
+    if named(figure.rig.names, "jaw", "lid", "lip")[figure.body_bones].any():
+        return FACE_BUDGET
+    return int(np.clip(NODES_PER_BONE * figure.body_bones.sum(), NODE_BUDGET, FACE_BUDGET))
+
+
+def _representatives(figure: Figure, radii: Array) -> Array:
+    """A mask of the accessories' points, less most of the small parts where there are thousands of hair cards."""
+    mesh, worn = figure.mesh, figure.worn
+    if worn.sum() <= MOST_ACCESSORY_NODES:
+        return worn
+    nodes = np.bincount(mesh.parts[gather(mesh, worn, radii, len(worn)).seeds], minlength=mesh.part_count)
+    small = (nodes >= 3) & (nodes < SMALL_PART)
+    share = min(MOST_ACCESSORY_NODES / max(nodes[small].sum(), 1), 1)
+    kept = np.diff(np.floor(np.cumsum(small) * share), prepend=0) > 0
+    return worn & (kept | ~small)[mesh.parts]
+
+
+def estimate(figure: Figure, proxy: Proxy, correct: Corrector | None, symmetry: bool) -> Estimate:
+    distances = compute_distances(proxy.surface, proxy.rig)
+    heat = compute_heat(proxy.surface, proxy.rig, distances)
+    weights = postprocess(heat, correct(heat)) if correct else Influences.from_dense(heat.weights)
+    if symmetry and (mirror := find_mirror(proxy.rig)):
+        weights = symmetrise_nodes(proxy, mirror, weights)
+    bones = np.searchsorted(figure.rig.bones, proxy.rig.bones)
+    return Estimate(proxy, distances, bones, weights.mixed(*proxy.embedding).renumbered(bones))

@@ -1,0 +1,56 @@
+"""The meshes that already have weights, among the points of a character."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..character import PaintedMesh
+from ..geometry.arrays import Array
+from ..geometry.figures import Figure
+from ..geometry.welding import WeldedMesh
+from ..skeleton.rig import Rig
+from .influences import Influences
+from .transfer import follow, lay_over
+
+
+@dataclass(frozen=True)
+class Paint:
+    painted: Array  # a mask of the points
+    weights: Influences  # empty for the others
+
+    def of(self, figure: Figure, rig: Rig) -> "Paint":
+        """From the points and bones of the whole rig to the figure's."""
+        rows, kept = figure.rows[figure.seeds], np.isin(rig.bones, figure.rig.bones)
+        weights = self.weights[rows].only(kept).renumbered(np.maximum(np.cumsum(kept) - 1, 0))
+        return Paint(self.painted[rows], weights.normalised())
+
+    def parts(self, figure: Figure) -> Array:
+        """A mask of the parts that are painted, or share a seam with a painted mesh."""
+        return np.bincount(figure.mesh.parts, self.painted) > 0
+
+    def over(self, weights: Influences) -> Influences:
+        """Puts the painted weights back, so that a copy or a seam gets them exactly."""
+        rows = np.flatnonzero(self.weights.totals > 0)
+        return weights.replaced(rows, self.weights[rows]) if len(rows) else weights
+
+    def lead(self, figure: Figure, weights: Influences) -> Influences:
+        """The new pieces of a body follow its painted pieces where they meet or overlap them."""
+        painted, weights = self.painted & figure.on_body, self.over(weights)
+        if not painted.any():
+            return weights
+        faces = figure.mesh.triangles
+        new = np.isin(np.arange(len(painted)), faces[(figure.on_body & ~painted)[faces].any(1)])  # with their seams
+        layer = lay_over(figure.mesh, new, painted)
+        if not layer:
+            return weights
+        return weights.replaced(layer.rows, follow(layer, self.weights, weights[layer.rows], is_flesh=True))
+
+
+def paint_of(mesh: WeldedMesh, rig: Rig, meshes: list[PaintedMesh]) -> Paint:
+    """The vertices of the painted meshes are the mesh's last."""
+    weights = Influences.empty(len(mesh.points))
+    vertices = np.arange(len(mesh.vertex_points) - sum(len(each.vertices) for each in meshes), len(mesh.vertex_points))
+    if meshes:
+        theirs = rig.own_weights(Influences.stack([each.weights for each in meshes])).normalised()
+        weights = weights.replaced(mesh.vertex_points[vertices], theirs.sorted())
+    return Paint(mesh.points_of(vertices), weights)

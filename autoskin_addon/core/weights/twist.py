@@ -1,0 +1,61 @@
+"""Twist bones share their limb's skin along an even ramp, so that a wrist's roll spreads down the forearm."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, closest_on_segments, dot, norm, unit
+from ..geometry.figures import Figure
+from ..skeleton.rig import Rig
+from ..skeleton.roles import ROLES, named
+from .influences import Influences
+
+ALIGNED = 0.97  # the cosine between a twist bone and its limb
+OFF_AXIS = 0.08  # of the limb's length
+LONG_NEXT_BONE = 0.7  # of the limb's length: a forearm or a shin follows, and not a hand or a foot
+RAMP = (0.1, 0.9)  # along the limb; the joints' own blends take the ends
+
+
+def ramp_twists(figure: Figure, weights: Influences) -> Influences:
+    rig = figure.rig
+    lengths = norm(rig.tails - rig.heads)
+    for limb, twists, onward in _twisting_limbs(rig, figure.body_bones):
+        axis = rig.heads[onward] - rig.heads[limb]
+        starts = dot(rig.heads[twists] - rig.heads[limb], axis) / dot(axis, axis)
+        twists, is_upper = twists[np.argsort(starts)], lengths[onward] > LONG_NEXT_BONE * norm(axis)
+        # A forearm's twist bones take the far end. An upper arm's undo the shoulder's roll, and take the near one.
+        bones = np.append(twists, limb) if starts.mean() < (0.55 if is_upper else 0.2) else np.append(limb, twists)
+        pooled = np.isin(np.arange(len(rig)), bones)
+        rows = np.flatnonzero(weights.only(pooled).totals > 0)
+        along = dot(figure.mesh.points[rows] - rig.heads[limb], axis) / dot(axis, axis)
+        ramps = np.column_stack([np.interp(along, np.linspace(*RAMP, len(bones)), knot) for knot in np.eye(len(bones))])
+        shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled(weights[rows].only(pooled).totals[:, None])
+        weights = weights.replaced(rows, weights[rows].only(~pooled) + shared)
+    return weights
+
+
+def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
+    """Each limb that has twist bones, those bones, and the bone that follows the limb.
+
+    A twist bone lies along its parent, short of the next joint, and leads nowhere.
+    """
+    sizes, is_named, limbs = rig.is_ancestor.sum(0), named(rig.names, "twist"), []
+    at_tail = norm(rig.heads - rig.tails[rig.parents]) < OFF_AXIS * norm(rig.tails - rig.heads)[rig.parents]
+    unknown = ~named(rig.names, *ROLES) & ~at_tail
+    dead_ends = usable & (rig.parents >= 0) & ~rig.is_ancestor[~is_named].any(0) | usable & unknown & (sizes == 1)
+    for limb in np.unique(rig.parents[dead_ends & (rig.parents >= 0) & ~dead_ends[rig.parents]]).tolist():
+        onward = np.flatnonzero((rig.parents == limb) & ~dead_ends)
+        if not (len(onward) and usable[limb]):
+            continue
+        following = int(onward[sizes[onward].argmax()])
+        head, end = rig.heads[limb], rig.heads[following]
+        twists = np.flatnonzero(dead_ends & rig.is_ancestor[:, limb] & ~rig.is_ancestor[:, onward].any(1))
+        starts, length = rig.heads[twists], norm(end - head)
+        on_limb = norm(starts - closest_on_segments(starts, head, end)) < OFF_AXIS * length
+        # With no name to go by, it must start well down the limb and run along a good part of it.
+        runs = rig.tails[twists] - starts
+        likely = (dot(unit(runs), unit(end - head)) > ALIGNED) & (
+            np.minimum(norm(runs), norm(starts - head)) > length / 5
+        )
+        twists = twists[on_limb & (is_named[twists] | likely) & (norm(starts - end) > OFF_AXIS * length)]
+        if len(twists):
+            limbs.append((limb, twists, following))
+    return limbs

@@ -1,0 +1,210 @@
+"""What a production character has besides a bare body: hair, a face, armour, props, helpers and company."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from people import Person, ball, blob, grid, hair_cards, painted_weights, robot, skin_of, skirt_rings
+from shapes import largest_difference, sheet, tube
+
+from autoskin_addon.core.skeleton.roles import roles_of
+from sample.figure import BONES, EYES, GEAR
+
+PERSON = Person()
+BODY = PERSON.meshes["Body"][0]
+CHIN = ((0, -0.02, 1.64), (0, -0.13, 1.585), 0.04, 0.028)
+with_and_without_names = pytest.mark.parametrize("named", [True, False], ids=["named", "nameless"])
+
+
+@pytest.fixture(scope="module")
+def bare():
+    return PERSON.skin().weights["Body"]
+
+
+def with_face(person):
+    person = person.with_bone("jaw", "head", *CHIN[:2]).wearing(Body=skin_of(extra=(CHIN,)))
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"eye.{side}", "head", eye, np.add(eye, (0, -0.02, 0)))
+        brow = np.array([eye[0], -0.105, 1.755])
+        person = person.with_bone(f"brow.{side}", "head", brow + (0, 0.015, 0), brow)
+    return person.wearing(RightEye=ball(EYES[0], 0.022), LeftEye=ball(EYES[1], 0.022))
+
+
+@pytest.mark.parametrize(
+    ("name", "roles"),
+    [
+        ("mixamorig:LeftForeArm", {"forearm"}),
+        ("DEF-lid.T.L.001", {"lid"}),
+        ("CC_Base_R_Eye", {"eye"}),
+        ("lThighTwist", {"thigh", "twist"}),
+        ("J_Sec_Hair1_04", {"hair"}),
+        ("ik_hand_gun", {"control", "hand", "socket"}),
+        ("LeftHandIndex2", {"finger"}),
+        ("左手首", {"hand"}),
+        ("Bone.017", set()),
+    ],
+)
+def test_roles_are_read_from_many_conventions(name, roles):
+    assert roles_of(name) == roles
+
+
+def error_where_known(person, method, known):
+    """`known` gives, for each mesh, the one bone of each vertex, or "" where artists would differ."""
+    skinned = person.skin(named=False, method=method)
+    right = np.vstack([np.array(bones)[:, None] == skinned.names for bones in known.values()])
+    return np.abs(np.vstack([skinned.weights[mesh] for mesh in known]) - right)[right.any(1)].sum(1).mean()
+
+
+@pytest.mark.parametrize("bulk", [0.8, 1.25])
+def test_the_network_is_nearer_to_known_weights_than_the_prior(bulk):
+    gear = {"Hair": hair_cards(30, 0.4), "Hat": blob(*GEAR["Hat"], spacing=0.02)}
+    person = Person(meshes={"Body": skin_of(bulk)} | gear).with_bone("root", "", (0, 0, 0), (0, 0, 0.9))
+    for name in ("head", "hand.L", "hand.R", "foot.L", "foot.R"):  # as exporters end each chain
+        _, head, tail, _, radius = BONES[name]
+        way = np.subtract(tail, head) / np.linalg.norm(np.subtract(tail, head))
+        person = person.with_bone(f"{name} end", name, tail + bulk * radius * way, tail + (radius + 0.1) * way)
+    painted = painted_weights(skin_of(bulk)[0], bulk)
+    known = {"Body": np.where(painted.max(1) > 0.999, np.array(list(BONES))[painted.argmax(1)], "")}
+    known |= {name: ["head"] * len(points) for name, (points, _) in gear.items()}
+    assert error_where_known(person, "NEURAL", known) < 0.5 * error_where_known(person, "GEODESIC", known)
+
+
+@pytest.mark.parametrize(
+    "extra",
+    [
+        sheet((-100, -100, -0.005), (200, 0, 0), (0, 200, 0), 2, 2),
+        ball((30, 0, 0), 0.1),
+        hair_cards(800, 0.25),
+        grid(skirt_rings(), wrap=True),
+    ],
+    ids=["floor", "far prop", "hair cards", "skirt"],
+)
+def test_nothing_else_in_the_selection_changes_the_body(bare, extra):
+    assert largest_difference(PERSON.wearing(Extra=extra).skin().weights["Body"], bare) < 1e-4
+
+
+def test_a_floor_goes_to_the_root_and_does_not_bend():
+    floor = sheet((-20, -20, -0.005), (40, 0, 0), (0, 40, 0), 9, 9)
+    assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1
+
+
+def test_each_of_a_crowd_on_one_root_gets_the_weights_that_it_gets_alone(bare):
+    crowd = Person({"root": ("", (0, 0, -0.2), (0, 0.2, -0.2))}, {})
+    for number, place in enumerate([(0, 0, 0), (2.5, 0, 0), (-7, 9, 0)]):
+        for name, (parent, head, tail) in PERSON.bones.items():
+            above = f"{number} {parent}" if parent else "root"
+            crowd = crowd.with_bone(f"{number} {name}", above, np.add(head, place), np.add(tail, place))
+        crowd = crowd.wearing(**{str(number): (BODY + place, PERSON.meshes["Body"][1])})
+    skinned = crowd.skin()
+    for number in range(3):
+        own = skinned.weights[str(number)][:, [name.startswith(str(number)) for name in skinned.names]]
+        assert np.abs(own - bare).sum(1).mean() < 0.05
+
+
+@with_and_without_names
+def test_eyeballs_turn_with_their_bones_and_take_no_skin(named):
+    skinned = with_face(PERSON).skin(named)
+    assert skinned.share("LeftEye", "eye.L").min() == 1
+    assert skinned.share("RightEye", "eye.R").min() == 1
+    assert skinned.share("Body", "eye").max() == 0
+
+
+def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():
+    skinned = with_face(PERSON).wearing(Hair=hair_cards(40, 0.3)).skin()
+    jaw, points = skinned.share("Body", "jaw"), skin_of(extra=(CHIN,))[0]
+    assert jaw[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].mean() > 0.6
+    assert jaw[points[:, 2] > 1.74].max() < 0.02
+    assert skinned.share("Hair", "jaw", "brow", "eye").max() == 0
+
+
+@with_and_without_names
+def test_hair_cards_follow_the_head(named):
+    assert (PERSON.wearing(Hair=hair_cards(400, 0.28)).skin(named).share("Hair", "head") > 0.8).mean() > 0.98
+
+
+@with_and_without_names
+def test_long_hair_hands_over_to_its_chain_which_takes_no_skin(named):
+    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
+    hair = hair_cards(14, 0.6, arc=0.5)
+    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin(named)
+    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
+    assert skinned.share("Hair", "head")[hair[0][:, 2] > 1.77].min() > 0.9
+    assert skinned.share("Body", "hair").max() == 0
+
+
+def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():
+    joints = [(0, 0.14, z) for z in np.linspace(1.68, 1.15, 4)]
+    assert PERSON.with_chain("ponytail", "head", joints).skin().share("Body", "ponytail").max() == 0
+
+
+@with_and_without_names
+def test_a_skirt_follows_its_chains_and_not_the_legs(named):
+    rings, person = skirt_rings(), PERSON
+    for column in range(0, 32, 4):
+        person = person.with_chain(f"skirt{column}_", "hips", rings[3::4, column])
+    skinned = person.wearing(Skirt=grid(rings, wrap=True)).skin(named)
+    assert skinned.share("Skirt", "skirt").reshape(16, 32)[8:].min() > 0.9
+    assert skinned.share("Body", "skirt").max() == 0
+
+
+def test_sockets_and_controls_take_no_skin_though_marked_deform(bare):
+    person = PERSON.with_bone("weapon_socket", "hand.R", (-0.74, -0.015, 1.21), (-0.74, -0.1, 1.21))
+    person = person.with_bone("hand_ik.L", "", *BONES["hand.L"][1:3])
+    skinned = person.with_bone("holster", "hips", (0.19, 0, 0.9), (0.2, 0, 0.8)).skin()
+    assert skinned.share("Body", "weapon", "hand_ik", "holster").max() == 0
+
+
+def test_a_foot_that_is_its_own_target_keeps_its_skin():
+    bones = {name.replace("foot", "foot_ik"): bone for name, bone in PERSON.bones.items()}
+    toes = (BODY[:, 1] < -0.1) & (BODY[:, 2] < 0.1)
+    assert replace(PERSON, bones=bones).skin().share("Body", "foot_ik")[toes].min() > 0.8
+
+
+def test_a_socket_carries_every_piece_of_its_prop():
+    x, y, z = -0.75, -0.02, 1.205
+    person = PERSON.with_bone("weapon", "hand.R", (x, y, z), (x, y, z + 0.15)).wearing(
+        Grip=tube(0.012, (x, y, z - 0.09), (x, y, z + 0.09), 5, 8),
+        Guard=tube(0.01, (x - 0.07, y, z + 0.095), (x + 0.07, y, z + 0.095), 5, 8),
+        Blade=tube(0.018, (x, y, z + 0.1), (x, y, z + 0.8), 9, 4),
+    )
+    skinned = person.skin()
+    assert [skinned.share(piece, "weapon").min() for piece in ("Grip", "Guard", "Blade")] == [1, 1, 1]
+
+
+@with_and_without_names
+def test_a_twist_bone_ramps_towards_the_wrist(named):
+    elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
+    skinned = PERSON.with_bone("forearm_twist.L", "forearm.L", (elbow + wrist) / 2, wrist).skin(named)
+    along = (BODY - elbow) @ (wrist - elbow) / np.sum((wrist - elbow) ** 2)
+    rolled = skinned.share("Body", "forearm_twist.L", "hand.L")
+    steps = np.array([rolled[(np.floor(6 * along) == step) & (BODY[:, 0] > 0.4)].mean() for step in range(6)])
+    assert steps[0] < 0.15
+    assert steps[-1] > 0.85
+    assert 0.05 < np.diff(steps).min() < np.diff(steps).max() < 0.3
+
+
+def test_armour_plates_stay_rigid():
+    plates = {}
+    for name, radius in (("thigh.L", 0.1), ("shin.R", 0.075), ("forearm.L", 0.058)):
+        head, tail = map(np.array, BONES[name][1:3])
+        plates[name] = tube(radius, head + 0.3 * (tail - head), head + 0.85 * (tail - head), 6, 14, capped=False)
+    skinned = PERSON.wearing(**plates).skin()
+    assert [skinned.share(name, name).min() for name in plates] == [1, 1, 1]
+
+
+@with_and_without_names
+def test_each_segment_of_a_robot_rides_on_its_own_bone(named):
+    skinned = robot().skin(named)
+    assert [name for name in BONES if skinned.share(name, name).min() < 1] == []
+
+
+def test_a_shirt_bends_with_the_body_and_its_buttons_stay_on(bare):
+    points, faces = skin_of(1.08)
+    faces = faces[((np.abs(points[:, 0]) < 0.55) & (np.abs(points[:, 2] - 1.23) < 0.22))[faces].all(1)]
+    used, faces = np.unique(faces, return_inverse=True)
+    button = (0, -0.135, 1.07)
+    skinned = PERSON.wearing(Shirt=(points[used], faces.reshape(-1, 3)), Button=ball(button, 0.006)).skin()
+    beneath = np.linalg.norm(points[used, None] - BODY, axis=2).argmin(1)
+    assert np.abs(skinned.weights["Shirt"] - bare[beneath]).sum(1).mean() < 0.12
+    under_button = skinned.weights["Shirt"][np.linalg.norm(points[used] - button, axis=1).argmin()]
+    assert largest_difference(skinned.weights["Button"], under_button) < 0.2

@@ -1,0 +1,92 @@
+"""What the commands for the skinning and the part network share: their data, their options and their loop."""
+
+import argparse
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from autoskin_addon.core.errors import AutoSkinError
+
+from .library import find_records
+from .metrics import describe
+from .part_net import PartNet
+from .pool import SamplePool, Sampler, read_emphasis
+from .records import source_of
+from .skinning_net import SkinningNet
+from .trainer import Sample, Schedule, configure_cpu, join_ranks, leave_ranks, train
+from .validation import validate
+
+Network = TypeVar("Network", SkinningNet, PartNet)
+REPORTS = 6  # during a run
+
+
+@dataclass(frozen=True)
+class Recipe:
+    sampler: Sampler
+    collate: Callable[[list[Sample]], Sample]
+    loss_of: Callable[[nn.Module, Sample], Tensor]
+    steps: int
+    batch: int
+    learning_rate: float
+    samples: int | None = None  # as many as steps
+    origin: str = ""  # tells one starting point from another
+
+
+def add_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, help="of .blend, .glb, .gltf, .vrm, .fbx or .npz characters, named SOURCE--NAME")
+    add("-o", "--output", type=_onnx_path, required=True, help="the .onnx file; a rerun resumes from its checkpoint")
+    add("--validate", nargs="+", default=[], metavar="SOURCE", help="sources or characters to measure, not train on")
+    add(
+        "--rare", type=Path, metavar="FILE", help="characters or sources to draw less often, or by a factor after a tab"
+    )
+    add("--steps", type=int)
+    add("--learning-rate", type=float)
+    add("--batch", type=int, help="characters in a step, on each rank")
+    add("--samples", type=int, help="distinct varied characters, which are kept on disk")
+    add("--cache", type=Path, help="for imported files and samples (default: beside the output)")
+    add("--workers", type=int, default=0, help="extra processes that make samples")
+    add("--threads", type=int, default=1, help="for each rank; more ranks are quicker than more threads")
+    add("--compile", action="store_true", help="use torch.compile: slow to start, then quicker")
+
+
+def _onnx_path(text: str) -> Path:
+    if not text.endswith(".onnx"):
+        raise argparse.ArgumentTypeError("must end in .onnx")
+    return Path(text)
+
+
+def fit(network: Network, recipe: Recipe, arguments: argparse.Namespace) -> Network | None:
+    """The trained network, on the first rank. The options override the recipe."""
+    rank, _, device = place = join_ranks()
+    configure_cpu(arguments.threads)
+    output, cache = arguments.output, arguments.cache or arguments.output.with_suffix(".cache")
+    output.parent.mkdir(parents=True, exist_ok=True)
+    paths = find_records(arguments.folder, cache)
+    if unknown := set(arguments.validate) - {name for path in paths for name in (source_of(path), path.stem)}:
+        raise AutoSkinError(f'"{arguments.folder}" has no source or character named "{min(unknown)}".')
+    held_out = [path for path in paths if {source_of(path), path.stem} & set(arguments.validate)]
+    if not (paths := [path for path in paths if path not in held_out]):
+        raise AutoSkinError("--validate leaves nothing to train on.")
+    pool = SamplePool(paths, read_emphasis(arguments.rare), cache, recipe.sampler)
+
+    def report(step: int, measured: Network) -> None:
+        if held_out and rank == 0:
+            tqdm.write(f"step {step}: {describe(validate(measured, held_out))}")
+
+    steps, batch = arguments.steps or recipe.steps, arguments.batch or recipe.batch
+    samples, rate = arguments.samples or recipe.samples or steps, arguments.learning_rate or recipe.learning_rate
+    origin = pool.folder.name + recipe.origin
+    schedule = Schedule(steps, batch, samples, rate, max(steps // REPORTS, 200), arguments.workers, origin)
+    report(0, network.to(device))
+    if arguments.compile:
+        network.compile(dynamic=True)
+    checkpoint = output.with_suffix(".checkpoint")
+    trained = train(network, pool, recipe.loss_of, schedule, checkpoint, place, report, recipe.collate)
+    report(steps, trained)
+    leave_ranks()
+    return trained if rank == 0 else None

@@ -1,0 +1,117 @@
+"""How SkinningNet's messages travel: within one character for export, or within many at once for training.
+
+The two give the same result. ONNX Runtime's scatter adds in no fixed order, so the exported graph only gathers.
+A GPU trains far quicker on scatters, and on characters concatenated into one graph.
+"""
+
+from typing import Protocol
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from .layers import gather, gather_sum, sum_by, with_none
+
+Inputs = dict[str, Tensor]
+# For each list of indices: what they count. The index one past the last pair means "none".
+INDEXED = {
+    **dict.fromkeys(("ring", "near", "edges"), "nodes"),
+    **dict.fromkeys(("joints", "candidates", "group_bones"), "bones"),
+    **dict.fromkeys(("bone_pairs", "ring_pairs", "near_pairs", "kin_pairs", "across_pairs"), "pairs"),
+    "part_groups": "groups",
+}
+SLOT_FIRST = {"ring", "near", "joints", "bone_pairs", "ring_pairs", "near_pairs", "kin_pairs"}
+SLOT_FIRST |= {"node_degrees", "bone_degrees"}
+COUNTED_BY = {"nodes": "areas", "bones": "bone_features", "pairs": "part_groups", "groups": "group_bones"}
+SUM_TREE = ("chunk_pairs", "group_chunks", "bone_groups")  # only `Single` needs these
+
+
+class Graph(Protocol):
+    inputs: Inputs
+
+    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
+        """For each of the named lists of pairs, the messages of those pairs."""
+
+    def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+        """The messages under each of two shares, and the shares: summed by loose part and bone, and by bone."""
+
+    def describe(self, nodes: Tensor, bones: Tensor) -> Tensor:
+        """For each node, the means of both over its character."""
+
+    def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
+        """Dropout with one mask for a whole character, so that it does not roughen the weights."""
+
+
+class Single:
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = inputs
+
+    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
+        padded = with_none(messages)
+        return [functional.embedding(self.inputs[name], padded) for name in names]
+
+    def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+        chunks = self.inputs["chunk_pairs"].T
+        shares, members = (functional.embedding(chunks, with_none(rows)) for rows in (shares, messages))
+        by_chunk = torch.cat([(shares.mT @ members).reshape(-1, 2 * messages.shape[1]), shares.sum(1)], dim=1)
+        by_group = gather_sum(by_chunk, self.inputs["group_chunks"])
+        return by_group, gather_sum(by_group, self.inputs["bone_groups"])
+
+    def describe(self, nodes: Tensor, bones: Tensor) -> Tensor:
+        return torch.cat([nodes.mean(0), bones.mean(0)]) + 0 * nodes[:, :1]
+
+    def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
+        return rows
+
+
+class Batch:
+    """`inputs` are from `concatenate`."""
+
+    def __init__(self, inputs: Inputs, training: bool) -> None:
+        self.inputs, self._training, self._size = inputs, training, len(inputs["node_counts"])
+
+    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
+        # A "none" reads the pair itself and is masked: the backward pass would queue on one shared row of zeros.
+        own, heard = torch.arange(len(messages), device=messages.device), []
+        for pairs in (self.inputs[name] for name in names):
+            present = pairs < len(messages)
+            rows = gather(messages, torch.where(present, pairs, own).reshape(-1, len(own)))
+            heard.append(rows.reshape(*pairs.shape, -1) * present[..., None])
+        return heard
+
+    def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
+        rows = torch.cat([messages * shares[:, :1], messages * shares[:, 1:], shares], dim=1)
+        by_group = sum_by(self.inputs["part_groups"], rows, len(self.inputs["group_bones"]))
+        return by_group, sum_by(self.inputs["group_bones"], by_group, len(self.inputs["bone_owners"]))
+
+    def describe(self, nodes: Tensor, bones: Tensor) -> Tensor:
+        means = [
+            sum_by(self.inputs[f"{kind}_owners"], rows, self._size) / self.inputs[f"{kind}_counts"][:, None]
+            for kind, rows in (("node", nodes), ("bone", bones))
+        ]
+        return torch.cat(means, dim=1).index_select(0, self.inputs["node_owners"])
+
+    def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
+        if not self._training:
+            return rows
+        masks = functional.dropout(rows.new_ones(self._size, rows.shape[-1]), share)[self.inputs[f"{kind}_owners"]]
+        return rows * (masks[:, None] if rows.ndim == 3 else masks)
+
+
+def concatenate(samples: list[Inputs]) -> Inputs:
+    """Several characters as one graph. Tables with a column for each bone are padded to the widest."""
+    counts = {kind: torch.tensor([len(sample[name]) for sample in samples]) for kind, name in COUNTED_BY.items()}
+    batch = {}
+    for name in samples[0].keys() - set(SUM_TREE):
+        blocks = [sample[name] for sample in samples]
+        if name in INDEXED:
+            sizes = counts[INDEXED[name]]
+            starts = zip(blocks, sizes, sizes.cumsum(0) - sizes, strict=True)
+            blocks = [torch.where(block < size, block + start, sizes.sum()) for block, size, start in starts]
+        elif name.endswith("_by_bone"):
+            blocks = [functional.pad(block, (0, int(counts["bones"].max()) - block.shape[1])) for block in blocks]
+        batch[name] = torch.cat(blocks, dim=int(name in SLOT_FIRST))
+    for kind in ("node", "bone"):
+        batch[f"{kind}_counts"] = counts[f"{kind}s"]
+        batch[f"{kind}_owners"] = torch.repeat_interleave(counts[f"{kind}s"])
+    return batch

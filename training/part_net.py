@@ -1,0 +1,63 @@
+"""The part network: for each loose part, a score for riding on each of a few bones, and one for bending."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from autoskin_addon.core.network.features import UNUSABLE
+from autoskin_addon.core.network.part_features import CHOICE_FEATURES, PART_FEATURES
+
+from .layers import mlp
+from .trainer import Sample
+
+NOISE, DROPOUT = 0.15, 0.1
+TEMPERATURE = 0.08  # of the costs, for the answers that count as about right
+LIKELIHOOD_SHARE = 0.25  # beside the expected cost, whose gradient fades once the network is sure
+
+
+@dataclass(frozen=True)
+class PartArchitecture:
+    width: int = 64
+    rounds: int = 2
+
+
+class PartNet(nn.Module):
+    def __init__(self, shape: PartArchitecture) -> None:
+        super().__init__()
+        self.shape, width = shape, shape.width
+        self.part_input, self.choice_input = mlp(PART_FEATURES, width, width), mlp(CHOICE_FEATURES, width, width)
+        self.compare = nn.ModuleList(mlp(2 * width, width, width) for _ in range(shape.rounds))
+        self.rides, self.bends = nn.Linear(width, 1), mlp(2 * width, width, 1)
+
+    def forward(self, inputs: Sample) -> Tensor:
+        """(parts, choices + 1) logits."""
+        parts, choices = (self._noisy(inputs[name]) for name in ("part_features", "choice_features"))
+        parts, barred = self.part_input(parts), UNUSABLE * (1 - inputs["offered"][..., None])
+        choices = self.choice_input(choices) + parts[:, None]
+
+        def favourite(choices: Tensor) -> Tensor:
+            return (torch.softmax(self.rides(choices) + barred, dim=1) * choices).sum(1, keepdim=True)
+
+        for compare in self.compare:
+            update = compare(torch.cat([choices, favourite(choices) - choices], dim=2))
+            choices = choices + functional.dropout(update, DROPOUT, self.training)
+        bends = self.bends(torch.cat([favourite(choices)[:, 0], parts], dim=1))
+        return torch.cat([(self.rides(choices) + barred)[..., 0], bends], dim=1)
+
+    def _noisy(self, features: Tensor) -> Tensor:
+        return features + NOISE * torch.randn_like(features) if self.training else features
+
+
+def concatenate_parts(samples: list[Sample]) -> Sample:
+    return {name: torch.cat([sample[name] for sample in samples]) for name in samples[0]}
+
+
+def part_loss(network: nn.Module, batch: Sample) -> Tensor:
+    logits, costs = network(batch), batch["costs"]
+    right = torch.softmax(UNUSABLE * functional.pad(1 - batch["offered"], (0, 1)) - costs / TEMPERATURE, dim=1)
+    losses = (torch.softmax(logits, dim=1) * costs).sum(1) + LIKELIHOOD_SHARE * functional.cross_entropy(
+        logits, right, reduction="none"
+    )
+    return batch["importance"] @ losses / (batch["importance"].sum() + 1e-6)

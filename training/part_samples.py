@@ -1,0 +1,100 @@
+"""Samples for the part network: each loose part's inputs, and what each of its answers would cost."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from autoskin_addon.core.geometry.arrays import Array, extreme_by, mean_by, norm
+from autoskin_addon.core.geometry.figures import find_figures, weld_character
+from autoskin_addon.core.job import Settings, no_progress
+from autoskin_addon.core.network.part_features import CHOICE_FEATURES, CHOICES, PART_FEATURES, PartFeatures
+from autoskin_addon.core.network.predictor import Predictor
+from autoskin_addon.core.pipeline import skin_figure
+from autoskin_addon.core.skeleton.rig import Rig
+from autoskin_addon.core.weights.painted import paint_of
+
+from .records import Record
+from .variations import accessories, sheets
+
+DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
+MOST_PARTS = 60  # of one character
+POINTS_PER_PART = 40
+# Beside the summed difference in weights, which costs 1.
+DEFORMATION_COST, BENT_COST, STIFFENED_COST = 3.0, 0.4, 0.25
+SIZE_POWER = 0.5  # a part counts by this power of its share of the vertices
+WARDROBE = (
+    *(accessories.add_hair_cards, accessories.add_plates, accessories.add_held_prop, accessories.add_layer),
+    *(accessories.add_decals, accessories.add_studs, accessories.add_armour, sheets.add_loose_sheet),
+    sheets.add_loose_sheet,
+)
+EMPTY = {
+    "part_features": np.zeros((0, PART_FEATURES), np.float32),
+    "choice_features": np.zeros((0, CHOICES, CHOICE_FEATURES), np.float32),
+    "offered": np.zeros((0, CHOICES), np.float32),
+    "costs": np.zeros((0, CHOICES + 1), np.float32),
+    "importance": np.zeros(0, np.float32),
+}
+
+
+class _Recorder(Predictor):
+    """Leaves every part free to bend, and keeps what it was asked."""
+
+    def __init__(self, model: Path) -> None:
+        super().__init__(Settings(device="CPU", model=model), no_progress)
+        self.asked: list[PartFeatures] = []
+
+    def judge_parts(self, features: PartFeatures) -> Array:
+        self.asked.append(features)
+        return np.full(len(features.parts), -1)
+
+
+@dataclass(frozen=True)
+class PartSampler:
+    """A skinning model is too often right about the characters that it learned from, so several take turns."""
+
+    models: tuple[Path, ...]
+
+    def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
+        for number in rng.permutation(len(WARDROBE))[: rng.integers(3)]:
+            record = WARDROBE[number](record, rng)
+        mesh, rig = weld_character(record.character)
+        figure = find_figures(mesh, rig)[0]
+        if figure.mesh.part_count == 1:
+            return EMPTY
+        recorder = _Recorder(self.models[rng.integers(len(self.models))])
+        bent = skin_figure(figure, paint_of(mesh, rig, []).of(figure, rig), recorder, False, DETAIL)[figure.seeds]
+        truth = record.weights[mesh.point_vertices[figure.rows[figure.seeds]]][:, figure.rig.bones]
+        parts, blocks = figure.mesh.parts, [EMPTY]
+        for features in recorder.asked:
+            chosen = np.sort(rng.permutation(len(features.parts))[:MOST_PARTS])
+            members = [np.flatnonzero(parts == part) for part in features.parts[chosen]]
+            rows = np.concatenate([rng.permutation(rows)[:POINTS_PER_PART] for rows in members])
+            owners = np.searchsorted(features.parts[chosen], parts[rows])
+            answers = [np.eye(len(figure.rig), dtype=np.float32)[bones[owners]] for bones in features.choices[chosen].T]
+            answers.append(bent[rows].dense(len(figure.rig)))
+            shares = np.array([len(rows) for rows in members]) / len(parts)
+            blocks.append(
+                {name: array[chosen] for name, array in features.inputs.items()}
+                | {"costs": _costs(figure.rig, figure.mesh.points[rows], owners, truth[rows], answers)}
+                | {"importance": shares**SIZE_POWER / max((shares**SIZE_POWER).sum(), 1) ** 0.5}
+            )
+        return {name: np.concatenate([block[name] for block in blocks]) for name in EMPTY}
+
+
+def _costs(rig: Rig, points: Array, owners: Array, truth: Array, answers: list[Array]) -> Array:
+    """(parts, answers). The last answer is to bend."""
+    count, levers = int(owners.max()) + 1, norm(points[:, None] - rig.heads)
+
+    def over_part(values: Array) -> Array:
+        return mean_by(owners, values, np.ones(len(owners)), count)
+
+    leaders = (np.arange(len(owners)), over_part(truth).argmax(1)[owners])
+    is_rigid, columns = extreme_by(np.minimum, owners, truth[leaders]) > 0.99, []
+    for answer in answers:
+        errors = np.abs(answer - truth).sum(1) + DEFORMATION_COST * norm(rig.carried(answer - truth) * levers)
+        missed = is_rigid & (extreme_by(np.minimum, owners, answer[leaders]) < 0.95)
+        columns.append(
+            over_part(errors) + BENT_COST * missed + STIFFENED_COST * ~is_rigid * (answer is not answers[-1])
+        )
+    return np.column_stack(columns)
