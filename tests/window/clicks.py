@@ -1,34 +1,20 @@
 """Run in Blender's window: a click, an undo, a cancel and a preview, one step for each turn of the event loop."""
 
-import json
 import sys
-import traceback
 from pathlib import Path
 
 import bpy
 
-sys.path.extend(map(str, Path(__file__).parents[1:3]))
+sys.path.extend(map(str, Path(__file__).parents[:3]))
+from inputs import in_viewport, press, run, seen, wait
 from scenes import add_armature, add_mesh, installed, snapshot, world_points
 from shapes import tube
 
-seen = {}
-
-
-def in_viewport(operator, *arguments):
-    window = bpy.context.window_manager.windows[0]
-    area = next(area for area in window.screen.areas if area.type == "VIEW_3D")
-    with bpy.context.temp_override(window=window, area=area, region=area.regions[-1]):
-        return operator(*arguments)
-
-
-def press_escape():
-    for value in ("PRESS", "RELEASE"):
-        bpy.context.window_manager.windows[0].event_simulate("ESC", value)
 
 
 def steps():
     status, worker = installed("blender.ui.operators").status, installed("blender.jobs.tasks").worker
-    press_escape()  # closes the splash screen
+    press("ESC")  # closes the splash screen
     yield
     bpy.data.batch_remove(bpy.data.objects)
     in_viewport(add_armature)
@@ -38,7 +24,7 @@ def steps():
 
     in_viewport(bpy.ops.object.auto_skin, "INVOKE_DEFAULT", True)
     seen["shows progress"] = status.progress is not None
-    press_escape()
+    press("ESC")
     while status.progress:
         yield
     seen["escape cancels"] = snapshot() == unbound and not worker.busy and "Cancelled" in status.message
@@ -52,7 +38,12 @@ def steps():
     in_viewport(bpy.ops.object.auto_skin_motion, "INVOKE_DEFAULT")
     while abs(world_points(bpy.data.objects["Limb"]) - rest).max() < 0.1:
         yield
-    press_escape()
+    press("SPACE")
+    yield
+    paused = world_points(bpy.data.objects["Limb"])
+    yield from wait(3)
+    seen["pauses"] = bool((world_points(bpy.data.objects["Limb"]) == paused).all())
+    press("ESC")
     while len(bpy.data.objects) > 2:
         yield
     seen["previews"] = snapshot() == bound and bool((world_points(bpy.data.objects["Limb"]) == rest).all())
@@ -67,7 +58,7 @@ def steps():
     while status.progress:
         yield
     seen["undo meanwhile"] = snapshot() == unbound and "meanwhile" in status.message
-    press_escape()  # closes the error
+    press("ESC")  # closes the error
     yield
 
     add_mesh(tube(0.13, (0, 0, 0.2), (0, 0, 1), capped=False), "Sleeve")
@@ -76,7 +67,7 @@ def steps():
     in_viewport(lambda: bpy.ops.object.auto_skin("INVOKE_DEFAULT", True, correctives=True))
     while "cloth" not in status.progress[1]:
         yield
-    press_escape()
+    press("ESC")
     while status.progress:
         yield
     seen["a late cancel"] = snapshot() == dressed
@@ -93,17 +84,4 @@ def steps():
     seen["the next click"] = bool(bpy.data.objects["Limb"].vertex_groups)
 
 
-def advance(script=steps()):  # noqa: B008
-    try:
-        next(script)
-        return 0.05
-    except StopIteration:
-        pass
-    except Exception:
-        seen["error"] = traceback.format_exc()
-    Path(sys.argv[-1]).write_text(json.dumps(seen))
-    bpy.ops.wm.quit_blender()
-    return None
-
-
-bpy.app.timers.register(advance, first_interval=0.5, persistent=True)
+run(steps())

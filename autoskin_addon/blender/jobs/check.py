@@ -40,7 +40,7 @@ KINDS = {
     ),
     "STRAY": Kind(
         "Far bone: {bone}",
-        '{count:,} vertices follow the far bone "{bone}"',
+        '{count:,} vertices follow the far bone "{bone}"{more}',
         "Remove",
         "Give that bone's share to the bones around these vertices",
     ),
@@ -129,9 +129,9 @@ class CheckTask(Task):
         hard = np.repeat(named([obj.name for obj in meshes], *HARD_NAMES), sizes)
         # Correctives, simulations and masks decide what is seen of a mesh, whatever its weights do.
         plain = [not our_keys(obj) and not any(m.type in ("MASK", "CLOTH") for m in obj.modifiers) for obj in meshes]
-        own = np.repeat(np.arange(len(meshes)) < self._own_count, sizes)
+        numbers = np.repeat(np.arange(len(meshes), dtype=np.int32), sizes)
         weights, limit = gathered.read_weights(), self._max_influences
-        return (CheckJob(gathered.character, weights, limit, poses, own, hard, np.repeat(plain, sizes)),)
+        return (CheckJob(gathered.character, weights, limit, poses, numbers, self._own_count, hard, np.repeat(plain, sizes)),)
 
     def apply(self, context: Context, gathered: Gathered, result: list[Finding]) -> str:
         armature, findings[:] = gathered.targets.armature, []
@@ -163,7 +163,7 @@ class CheckTask(Task):
         words = {
             "count": len(vertices),
             "bone": bones[0] if bones else "",
-            "more": f", like {len(bones) - 1} more of its chain," * (len(bones) > 1),
+            "more": f" (and {len(bones) - 1} more)" * (len(bones) > 1),
             "figure": found.figure,
             "pose": self._poses[found.pose] if found.pose >= 0 else "",
         }

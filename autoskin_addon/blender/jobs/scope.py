@@ -61,5 +61,5 @@ class Scope:
 
 def describe_change(verb: str, counts: dict[Object, int]) -> str:
     if not counts:
-        return "No weights changed. Locks, pins, rules and masks limit what a repair may touch."
+        return "No weights changed: there was nothing to do, or locks, pins or rules hold them."
     return f"{verb} {sum(counts.values()):,} vertices of {quoted(list(counts))}."

@@ -3,8 +3,8 @@
 import bpy
 from bpy.types import Context, Menu, Panel, UILayout
 
-# Blender's classes that get the submenu. The right-click menu of Weight Paint mode is a panel.
-HOSTS = ("VIEW3D_MT_paint_weight", "VIEW3D_PT_paint_weight_context_menu", "VIEW3D_MT_vertex_group")
+# The right-click panel of Weight Paint mode is left out: it would stay open over the mesh during a drag.
+HOSTS = ("VIEW3D_MT_paint_weight", "VIEW3D_MT_vertex_group")
 
 
 def adjust_buttons(layout: UILayout, context: Context) -> None:
@@ -23,8 +23,7 @@ class VIEW3D_MT_auto_skin(Menu):
 
     def draw(self, context: Context) -> None:
         layout = self.layout
-        adjust_buttons(layout, context)
-        layout.separator()
+        layout.operator_context = "INVOKE_DEFAULT"
         for name in ("smooth", "fill", "mirror", "limit", "update_clothes", "assign"):
             layout.operator(f"object.auto_skin_{name}")
         layout.separator()
@@ -35,16 +34,18 @@ class VIEW3D_MT_auto_skin(Menu):
         layout.operator("object.auto_skin_motion", icon="PLAY")
 
 
-def _draw_submenu(host: Menu | Panel, _context: Context) -> None:
+def _draw_entries(host: Menu, context: Context) -> None:
     host.layout.separator()
-    host.layout.menu(VIEW3D_MT_auto_skin.__name__, icon="MOD_ARMATURE")
+    column = host.layout.column()
+    adjust_buttons(column, context)
+    column.menu(VIEW3D_MT_auto_skin.__name__, icon="MOD_ARMATURE")
 
 
 def register() -> None:
     for name in HOSTS:
-        getattr(bpy.types, name).append(_draw_submenu)
+        getattr(bpy.types, name).append(_draw_entries)
 
 
 def unregister() -> None:
     for name in HOSTS:
-        getattr(bpy.types, name).remove(_draw_submenu)
+        getattr(bpy.types, name).remove(_draw_entries)

@@ -57,7 +57,7 @@ def plan_exercises(rig: Rig, mirror: Mirror, frames: Array, limits: Array, chose
     if not chosen.any():
         chosen = _main_joints(rig)
     # Among bones of one role, those that swing the most of the skeleton come first.
-    reaches = (rig.is_ancestor * norm(rig.tails[:, None] - rig.heads)).max(0)
+    reaches = np.einsum("ab,a->b", rig.is_ancestor, norm(rig.tails - rig.heads))
     ranks = [[*RANGES, ""].index(role) for role in roles]
     exercises: list[Exercise] = []
     for bone in np.lexsort((-reaches, ranks)).tolist():

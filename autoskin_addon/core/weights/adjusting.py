@@ -47,7 +47,10 @@ class Adjustment:
 
     def at(self, region: Region, reach: float, softness: float) -> Change:
         moved = self._moved(reach, softness)
-        shares = np.clip(self.shares + self.freedom * (_profile(moved) - _profile(self.levels)), 0, 1)
+        # Faint weights far from the blend are no part of the profile. They fade as the border moves away.
+        specks = self.shares - _profile(self.levels)
+        specks *= np.exp(np.minimum((moved - self.levels) * np.sign(specks), 0))
+        shares = np.clip(self.shares + self.freedom * (_profile(moved) + specks - self.shares), 0, 1)
         shares = np.where(self.rigid, self.levels + SHIFT * reach > 0, shares)
         chosen = self.chosen.weights
         if softness and chosen.shape[1] > 1:
@@ -121,8 +124,8 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     strengths = np.concatenate([inner[inside], np.full(len(homes), -EDGE), -inner[outside]])
     sides = np.arange(len(seeds)) >= len(seeds) - len(outside)
     beyond = distances(sides, seeds, np.maximum(CARRY - EDGE - strengths, 0), 2)[points]
-    beyond = np.minimum(EDGE + np.maximum(beyond - CARRY, 0), DEEPEST)
-    levels = np.where(shares < FAINT, -beyond[:, 0], np.where(shares > 1 - FAINT, beyond[:, 1], inner))
+    beyond = np.maximum(beyond - CARRY, 0)
+    levels = np.clip(inner - np.where(shares < FAINT, beyond[:, 0], 0) + np.where(shares > 1 - FAINT, beyond[:, 1], 0), -DEEPEST, DEEPEST)
 
     parts, areas = surface.parts[points], surface.areas[points]
     whole = np.bincount(parts, region.cut | ~patch.free)[parts] == 0

@@ -24,7 +24,8 @@ class CheckJob:
     weights: Influences
     max_influences: int
     poses: Array  # (poses, bones, 3, 4) skinning matrices
-    own: Array  # a mask of the vertices to check; the others are their surroundings
+    meshes: Array  # each vertex's mesh
+    own_count: int  # the first so many meshes are to be checked; the others are their surroundings
     hard: Array  # a mask of the vertices that are known to be on solid parts
     skinned_only: Array  # a mask of the vertices that nothing but the weights moves or hides
 
@@ -41,10 +42,10 @@ def find_faults(job: CheckJob, progress: Progress = no_progress) -> list[Finding
     masks = {
         "UNWEIGHTED": weights.totals < 1e-4,
         "TOO_MANY": (weights.weights > 0).sum(1) > job.max_influences,
-        "SEAMS": _open_seams(mesh, survey.weights, job.own),
+        "SEAMS": _open_seams(mesh, survey.weights, job.meshes < job.own_count),
     }
     findings = [Finding(kind, np.flatnonzero(mask)) for kind, mask in masks.items() if mask.any()]
-    findings += find_strays(survey) + find_idle_bones(survey) + find_bent_parts(survey, job.hard)
+    findings += find_strays(survey, job.meshes) + find_idle_bones(survey) + find_bent_parts(survey, job.hard)
     if len(job.poses):
         progress(0.7, "Checking poses")
         matrices = job.poses[:, rig.bones].astype(np.float32)

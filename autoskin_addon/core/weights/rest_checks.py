@@ -11,6 +11,7 @@ from .survey import PRESENT, Finding, Survey
 
 # Lengths are in a space where the character is 2 across.
 NEIGHBOURLY = 0.3  # the most skeleton that may lie between two bones that blend
+ROOT_BONUS = 6.0
 SAME_JOINT = 0.04
 ASTRAY = 0.2  # how much further than twice the nearest bone a patch's own bone may be
 TOUCHING = 0.03
@@ -27,8 +28,11 @@ SLENDER = 3.0  # the ratio of length to width beyond which a part may be a strap
 BEND = 0.25  # the weight that moves from one side of a part to the other
 
 
-def find_strays(survey: Survey) -> list[Finding]:
-    """Patches of a bone's weight that are far from it, or that blend with bones far off along the skeleton."""
+def find_strays(survey: Survey, meshes: Array) -> list[Finding]:
+    """Patches of a bone's weight that are far from it, or that blend with bones far off along the skeleton.
+
+    `meshes` numbers each vertex's mesh. Bones that stray onto the same vertices of a mesh are one finding.
+    """
     clusters, bones = np.nonzero(survey.carries)
     if not len(bones):
         return []
@@ -45,11 +49,19 @@ def find_strays(survey: Survey) -> list[Finding]:
     rows = survey.vertices_of(np.flatnonzero(stray.any(1)))
     weights = survey.weights[rows]
     weights = weights.scaled(stray[survey.vertex_clusters[rows, None], weights.bones])
-    findings = []
     drags = weights.weights * survey.distances[survey.vertex_clusters[rows, None], weights.bones]
-    for bone in np.unique(weights.bones[(drags >= LEAST_DRAG) | (weights.weights >= PLAIN_WEIGHT)]).tolist():
-        shares = (weights.weights * (weights.bones == bone)).sum(1)
-        findings.append(Finding("STRAY", rows[shares > PRESENT / 5], (bone,), float(shares.max())))
+    visible = (drags >= LEAST_DRAG) | (weights.weights >= PLAIN_WEIGHT)
+    places, slots = np.nonzero(weights.weights > PRESENT / 5)
+    if not visible.any():
+        return []
+    count, shares = len(survey.rig), weights.weights[places, slots]
+    keys, nodes = np.unique(meshes[rows[places]] * count + weights.bones[places, slots], return_inverse=True)
+    together = np.column_stack([nodes[1:], nodes[:-1]])[places[1:] == places[:-1]]
+    groups, totals = kernels.components(len(keys), together), np.bincount(nodes, shares)
+    findings = []
+    for group in np.unique(groups[nodes[visible[places, slots]]]):
+        heaviest_first = keys[groups == group][np.argsort(-totals[groups == group])] % count
+        findings.append(Finding("STRAY", np.unique(rows[places[groups[nodes] == group]]), tuple(heaviest_first.tolist())))
     return findings
 
 
@@ -76,7 +88,11 @@ def _cut_off(survey: Survey, cells: Array, patches: Array) -> Array:
     groups = kernels.components(count, meetings[neighbours[tuple(patch_bones[meetings].T)]])
     group_parts = np.zeros(groups.max() + 1, int)
     group_parts[groups[patches]] = survey.parts[clusters]
-    sound = _largest_of(group_parts, np.bincount(groups, patch_areas)) | (np.bincount(groups, is_home) > 0)
+    # Hair and cloth hang from their top, so the weights there count for more.
+    tops = np.full(len(group_parts), -np.inf)
+    np.maximum.at(tops, groups[patches], survey.points[clusters, 2])
+    sizes = np.bincount(groups, patch_areas) * np.where(_largest_of(group_parts, tops), ROOT_BONUS, 1)
+    sound = _largest_of(group_parts, sizes) | (np.bincount(groups, is_home) > 0)
     return ~sound[groups[patches]]
 
 
