@@ -11,7 +11,6 @@ from scenes import add_armature, add_mesh, installed, snapshot, world_points
 from shapes import tube
 
 
-
 def steps():
     status, worker = installed("blender.ui.operators").status, installed("blender.jobs.tasks").worker
     press("ESC")  # closes the splash screen

@@ -1,4 +1,4 @@
-"""Drives Blender's window with simulated input. A script is a generator, with one step for each turn of the event loop."""
+"""Drives the window with simulated input. A script is a generator, with a step for each turn of the event loop."""
 
 import json
 import sys

@@ -9,14 +9,14 @@ from mathutils import Euler
 
 sys.path.extend(map(str, Path(__file__).parents[:3]))
 from inputs import in_viewport, mouse, move_to, on_screen, press, run, seen, send, viewport, wait
-from scenes import bend, installed, rest_points, select, select_vertices, weights, world_points
+from scenes import bend, installed, rest_points, select, weights, world_points
 
 from sample.character import build_character, build_mesh
 from sample.figure import BONES
 
 ARMS = ("upper_arm.L", "upper_arm.R")
 WEIGHTS_MENU = 305  # pixels from the header's left end
-REACH_ENTRY = 70  # pixels above the bottom of the menu's region
+FIRST_ENTRY = 25  # pixels below the header's middle
 
 
 def build():
@@ -38,8 +38,6 @@ def loads(meshes, bones):
 
 def fix_shoulder(rig, bone, pixels, look=lambda step: None):
     """Four inputs: pick the bone, open the Weights menu, click Reach, and drag."""
-    popups = []
-    bpy.types.VIEW3D_MT_paint_weight.append(lambda _, context: popups.append(context.region_popup))
     move_to(*on_screen(rig.pose.bones[bone].center))
     yield
     press("LEFTMOUSE", alt=True)
@@ -49,7 +47,7 @@ def fix_shoulder(rig, bone, pixels, look=lambda step: None):
     yield
     press("LEFTMOUSE")
     yield from wait(2)
-    move_to(popups[-1].x + popups[-1].width / 2, popups[-1].y + REACH_ENTRY)
+    move_to(mouse[0] + 20, mouse[1] - FIRST_ENTRY)
     yield from wait(2)
     look("menu")
     press("LEFTMOUSE")
@@ -80,13 +78,15 @@ def steps():
     seen["four inputs"] = adjust.bl_idname == "OBJECT_OT_auto_skin_adjust" and abs(adjust.reach - 0.4) < 0.02
     seen["both sides and the shirt"] = bool((grown > 1.1 * before).all())
 
+    in_viewport(bpy.ops.ed.undo)
+    seen["one undo"] = bool((loads(meshes, ARMS) == before).all())
+    in_viewport(bpy.ops.ed.redo)
     adjust.reach = -0.4
     in_viewport(bpy.ops.ed.undo_redo)
     seen["redo"] = bool((loads(meshes, ARMS) < 0.9 * before).all())
-    in_viewport(bpy.ops.ed.undo)
-    seen["one undo"] = bool((loads(meshes, ARMS) == before).all())
 
-    in_viewport(bpy.ops.object.auto_skin_adjust, "INVOKE_DEFAULT", slider="SOFTNESS")
+    before = loads(meshes, ARMS)
+    in_viewport(bpy.ops.object.auto_skin_adjust, "INVOKE_DEFAULT", slider="SOFTNESS", bone=ARMS[0])
     for x in (200, 400):
         move_to(x, 200)
         yield

@@ -131,7 +131,11 @@ class CheckTask(Task):
         plain = [not our_keys(obj) and not any(m.type in ("MASK", "CLOTH") for m in obj.modifiers) for obj in meshes]
         numbers = np.repeat(np.arange(len(meshes), dtype=np.int32), sizes)
         weights, limit = gathered.read_weights(), self._max_influences
-        return (CheckJob(gathered.character, weights, limit, poses, numbers, self._own_count, hard, np.repeat(plain, sizes)),)
+        return (
+            CheckJob(
+                gathered.character, weights, limit, poses, numbers, self._own_count, hard, np.repeat(plain, sizes)
+            ),
+        )
 
     def apply(self, context: Context, gathered: Gathered, result: list[Finding]) -> str:
         armature, findings[:] = gathered.targets.armature, []
@@ -182,7 +186,7 @@ def _read_poses(armature: Object) -> tuple[Array, list[str]]:
     present = (world @ posed @ np.linalg.pinv(world @ rest))[None, :, :3]
     matrices, labels = (present, ["the present pose"]) if np.abs(posed - rest).max() > 1e-3 else (present[:0], [])
     if actions := read_actions(armature):
-        return np.concatenate([matrices, actions.matrices]), labels + ["an action"] * len(actions.matrices)
+        return np.concatenate([matrices, actions.matrices]), labels + list(actions.labels)
     return matrices, labels
 
 

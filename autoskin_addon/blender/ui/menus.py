@@ -1,7 +1,7 @@
 """The repairs, in Blender's own menus for Weight Paint and Edit Mode."""
 
 import bpy
-from bpy.types import Context, Menu, Panel, UILayout
+from bpy.types import Context, Menu, UILayout
 
 # The right-click panel of Weight Paint mode is left out: it would stay open over the mesh during a drag.
 HOSTS = ("VIEW3D_MT_paint_weight", "VIEW3D_MT_vertex_group")
@@ -35,15 +35,15 @@ class VIEW3D_MT_auto_skin(Menu):
 
 
 def _draw_entries(host: Menu, context: Context) -> None:
-    host.layout.separator()
     column = host.layout.column()
     adjust_buttons(column, context)
     column.menu(VIEW3D_MT_auto_skin.__name__, icon="MOD_ARMATURE")
+    host.layout.separator()
 
 
 def register() -> None:
     for name in HOSTS:
-        getattr(bpy.types, name).append(_draw_entries)
+        getattr(bpy.types, name).prepend(_draw_entries)
 
 
 def unregister() -> None:

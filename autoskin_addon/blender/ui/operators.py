@@ -11,7 +11,7 @@ from ..jobs.plan import plan_tasks
 from ..jobs.runner import BackgroundRun, run_tasks
 from ..jobs.tasks import Task, worker
 from ..scene.targets import find_targets
-from .corrective_properties import ClothProperties, cloth_options_from
+from .corrective_properties import ClothProperties, cloth_options_from, flesh_options_from
 from .properties import FRESH, SkinOptions, options_from
 
 
@@ -109,7 +109,7 @@ class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
 
     def draw(self, _context: Context) -> None:
         """The redo panel. Each change in it solves again at once, which is too slow for refined correctives."""
-        self.layout.enabled = not (self.correctives and self.refine)
+        self.layout.enabled = not ((self.correctives and self.refine) or self.body_correctives)
         self.layout.use_property_split = True
         for name in ("method", "max_influences", "symmetry", "follow_body", "strength", "border"):
             self.layout.prop(self, name)
@@ -117,4 +117,5 @@ class OBJECT_OT_auto_skin(SkinOptions, ClothProperties, TaskOperator):
     def tasks(self, context: Context) -> list[Task]:
         options = options_from(self, self.body, context)
         cloth = cloth_options_from(self, self.body, options.settings.device) if self.correctives else None
-        return plan_tasks(context, find_targets(context), options, cloth)
+        flesh = flesh_options_from(self) if self.body_correctives else None
+        return plan_tasks(context, find_targets(context), options, cloth, flesh)

@@ -25,7 +25,7 @@ class VIEW3D_PT_auto_skin(SidebarPanel):
             warm_worker(preferred_settings(context))
         row = self.layout.row()
         row.scale_y = 2
-        names = (*SKIN_PROPERTIES, "correctives", *CLOTH_PROPERTIES)
+        names = (*SKIN_PROPERTIES, "correctives", "body_correctives", *CLOTH_PROPERTIES)
         operator_button(row, "object.auto_skin", context.scene.auto_skin, names, icon="MOD_ARMATURE")
         if status.progress:
             self.layout.progress(factor=status.progress[0], text=status.progress[1])
@@ -41,7 +41,7 @@ class VIEW3D_PT_auto_skin_options(SubPanel):
     def draw(self, context: Context) -> None:
         layout, settings = self.layout, context.scene.auto_skin
         layout.row().prop(settings, "method", expand=True)
-        for name in ("max_influences", "symmetry", "correctives", "follow_body"):
+        for name in ("max_influences", "symmetry", "correctives", "body_correctives", "follow_body"):
             layout.prop(settings, name)
         layout.prop(settings, "body")
 

@@ -21,7 +21,7 @@ from ..scene.targets import Targets, check_editable, outside_edit_mode
 from .operators import redraw
 
 PIN_COLOUR, RIM_COLOUR = (1, 0.3, 0.85, 1), (0, 0, 0, 1)  # no weight is drawn in either
-PIN_PIXELS, RIM_PIXELS = 5, 8
+PIN_PIXELS, RIM_PIXELS = 4, 6
 LIFT = 0.003  # of the distance to the eye, so that the skin does not hide its own pins
 COUNT_DELAY = 0.1  # seconds
 

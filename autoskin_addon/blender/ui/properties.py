@@ -61,6 +61,11 @@ class SkinOptions:
         description="Also give the garments corrective shape keys, with the settings under Garments",
         options=FRESH,
     )
+    body_correctives: BoolProperty(
+        name="Body Correctives",
+        description="Also give the body driven shape keys that keep its volume at the joints",
+        options=FRESH,
+    )
     only_selected_vertices: BoolProperty(
         name="Selected Vertices", description="Change only the selected vertices", options=FRESH
     )

@@ -125,7 +125,11 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     sides = np.arange(len(seeds)) >= len(seeds) - len(outside)
     beyond = distances(sides, seeds, np.maximum(CARRY - EDGE - strengths, 0), 2)[points]
     beyond = np.maximum(beyond - CARRY, 0)
-    levels = np.clip(inner - np.where(shares < FAINT, beyond[:, 0], 0) + np.where(shares > 1 - FAINT, beyond[:, 1], 0), -DEEPEST, DEEPEST)
+    levels = np.clip(
+        inner - np.where(shares < FAINT, beyond[:, 0], 0) + np.where(shares > 1 - FAINT, beyond[:, 1], 0),
+        -DEEPEST,
+        DEEPEST,
+    )
 
     parts, areas = surface.parts[points], surface.areas[points]
     whole = np.bincount(parts, region.cut | ~patch.free)[parts] == 0

@@ -61,7 +61,9 @@ def find_strays(survey: Survey, meshes: Array) -> list[Finding]:
     findings = []
     for group in np.unique(groups[nodes[visible[places, slots]]]):
         heaviest_first = keys[groups == group][np.argsort(-totals[groups == group])] % count
-        findings.append(Finding("STRAY", np.unique(rows[places[groups[nodes] == group]]), tuple(heaviest_first.tolist())))
+        findings.append(
+            Finding("STRAY", np.unique(rows[places[groups[nodes] == group]]), tuple(heaviest_first.tolist()))
+        )
     return findings
 
 
