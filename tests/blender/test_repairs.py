@@ -286,6 +286,19 @@ def dressed_chain():
     return rig, sleeve, cloth[0][:, 2]
 
 
+def test_update_clothes_follows_the_body_and_keeps_hand_work():
+    rig, sleeve, heights = dressed_chain()
+    table, stroke = weights(sleeve, "abcd"), np.isclose(heights, 1)
+    table[stroke] = (0, 0, 1, 0)
+    paint(sleeve, rig, table, "abcd")
+    ops.auto_skin_update_clothes()
+    after = weights(sleeve, "abcd")
+    assert border(after[:, 0], heights) == pytest.approx(0.4, abs=0.015)
+    assert (after[stroke] == (0, 0, 1, 0)).all()
+    ops.auto_skin_update_clothes(keep_hand_work=False)
+    assert weights(sleeve, "d")[stroke].min() > 0.8
+
+
 def test_update_clothes_keeps_the_clothes_own_bones():
     rig, sleeve, heights = dressed_chain()
     select(rig, mode="EDIT")

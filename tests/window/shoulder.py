@@ -80,8 +80,8 @@ def steps():
 
     in_viewport(bpy.ops.ed.undo)
     seen["one undo"] = bool((loads(meshes, ARMS) == before).all())
-    in_viewport(bpy.ops.ed.redo)
-    adjust.reach = -0.4
+    in_viewport(bpy.ops.object.auto_skin_adjust, "EXEC_DEFAULT", True, reach=0.4, clothes=True)
+    bpy.context.window_manager.operators[-1].reach = -0.4  # as its redo panel does
     in_viewport(bpy.ops.ed.undo_redo)
     seen["redo"] = bool((loads(meshes, ARMS) < 0.9 * before).all())
 
