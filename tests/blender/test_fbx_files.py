@@ -153,3 +153,12 @@ def test_a_conversion_names_what_is_lost(rig, limb, tmp_path):
     gltf.primitives()[0]["attributes"]["_WIND"] = gltf.add_accessor(tube()[0][:, 2])
     message = convert(gltf.save(tmp_path / "in.vrm"), tmp_path / "out.fbx")
     assert all(word in message for word in ("cannot hold", "VRM", "copyright", "_WIND"))
+
+
+def test_leaf_bones_that_only_mark_a_tip_get_no_weight(rig, tmp_path):
+    bind_badly(add_mesh(tube(end=(0, 0, 1.7))), rig)
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "in.fbx"), add_leaf_bones=True)
+    convert(tmp_path / "in.fbx", tmp_path / "out.fbx")
+    objects = load(tmp_path / "out.fbx")
+    assert "lower_end" in objects["Rig"].data.bones
+    assert np.allclose(weights(objects["Limb"]).sum(1), 1)

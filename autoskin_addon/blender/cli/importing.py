@@ -15,6 +15,7 @@ from .clips import Track, animated_data, unassign_actions
 from .gltf.document import Json
 
 USUAL_RATES = (24, 25, 30, 48, 50, 60)  # frames a second
+LEAF_SUFFIX = "_end"  # of the bones that mark a chain's tip in FBX, and which engines may strip
 NEUTRAL_BONE = "neutral_bone"  # which Blender's glTF exporter adds to hold the unweighted vertices
 
 
@@ -63,6 +64,10 @@ def import_gltf_on_frames(path: Path, root: Json) -> None:
 def import_fbx(path: Path, takes: list[str], **options: Any) -> None:
     """The importer makes an action named OWNER|TAKE|LAYER for each thing that a take moves."""
     _import(bpy.ops.import_scene.fbx, path, USUAL_RATES[0], **options)
+    groups = {group.name for obj in bpy.data.objects for group in obj.vertex_groups}
+    for bone in (bone for armature in bpy.data.armatures for bone in armature.bones):
+        if bone.parent and not bone.children and bone.name.lower().endswith(LEAF_SUFFIX) and bone.name not in groups:
+            bone.use_deform = False
     owners = sorted(animated_data(), key=lambda owner: -len(owner.name))
     by_length, found = sorted(takes, key=len, reverse=True), []
     for action in bpy.data.actions:
