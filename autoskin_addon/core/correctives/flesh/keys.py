@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ...geometry.arrays import Array, dot, unit
+from ...geometry.arrays import Array, dot, norm, unit
 from ...geometry.surface import Surface
 from ...skeleton.rig import Rig
 from ...weights.influences import Influences
@@ -17,12 +17,13 @@ from ..job import Ramp
 from ..keys import KeyPlan, full_ramp, plan_regions, spend, values_of
 from ..poses import Motion
 
-REGION = 0.16  # how far along the skin a key reaches from where its joint blends it
+REGION = 0.22  # how far along the skin a key reaches from where its joint blends it
 FAR_START = 0.5  # of the whole rotation, for a key that only serves its far end
 NEGLIGIBLE = 2e-4  # of the loss that the worthiest key takes back
-MOST_FOR_A_JOINT = 10
+AREA_POWER = 0.6  # a joint's worth grows more slowly than its area, since a pinched wrist is noticed too
+MOST_FOR_A_JOINT = 8
 DAMPING = 0.03  # of a ramp's own size
-CREASING = 0.25  # how much a swing's crease counts beside its loss of volume
+CREASING, WRINGING = 0.25, 0.5  # how much a swing's crease and a twist's shear count, beside the loss of volume
 
 
 def plan_keys(rig: Rig, skin: Surface, weights: Influences, motion: Motion, budget: int) -> KeyPlan:
@@ -36,21 +37,22 @@ def plan_keys(rig: Rig, skin: Surface, weights: Influences, motion: Motion, budg
 
 
 def _losses(skin: Surface, rig: Rig, joint: int, blending: Array, motion: Motion) -> Array:
-    """(poses, 12): numbers that vary with the pose as the joint's correction does, and are as large."""
+    """(poses, 13): numbers that vary with the pose as the joint's correction does, and are as large."""
     turns, radial = (
         motion.poses.turns[:, joint].astype(float),
         unit(skin.points - rig.heads[joint]) @ motion.axes[joint],
     )
     sizes, directions = np.linalg.eigh((radial.T * (skin.areas * blending**2)) @ radial)
+    sizes = sizes.clip(0) / sizes.sum() ** (1 - AREA_POWER)
     squares = dot(turns, turns)[:, None, None]
     cosines = np.sqrt(np.maximum(1 - squares, 0.1))
     shrinking = (squares * np.eye(3) - turns[:, :, None] * turns[:, None]) / (cosines * (1 + cosines))
-    losses = shrinking @ (directions * np.sqrt(sizes.clip(0)))
-    # A crease forms on the side that the joint swings towards, so opposite swings need different keys.
+    losses = shrinking @ (directions * np.sqrt(sizes))
+    # Opposite swings crease opposite sides, and opposite twists shear opposite ways, so each needs its own key.
     along = unit(rig.tails[joint] - rig.heads[joint]) @ motion.axes[joint]
-    swings = np.cross(turns, along)
-    creases = CREASING * swings * np.sqrt(dot(swings, swings) * sizes.sum())[:, None]
-    return np.hstack([losses.reshape(-1, 9), creases])
+    swings, twists = np.cross(turns, along), (turns @ along)[:, None]
+    one_sided = np.hstack([CREASING * swings * norm(swings)[:, None], WRINGING * twists * np.abs(twists)])
+    return np.hstack([losses.reshape(-1, 9), one_sided * np.sqrt(sizes.sum())])
 
 
 def _offers(joint: int, motion: Motion, losses: Array) -> list[tuple[float, Ramp]]:

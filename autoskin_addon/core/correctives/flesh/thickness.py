@@ -12,7 +12,7 @@ from ..shell import Terms, hinges, node_shares, records, shares_in, springs
 
 # Lengths are in a space where the character is 2 across.
 THICKNESSES = (0.008, 0.3)  # thinner flesh is a fold or a fin; a longer chord runs along a limb
-STRETCH, BEND, THICKNESS, ANCHOR = 0.1, 0.5, 6.0, 6.0
+STRETCH, BEND, THICKNESS, ANCHOR = 0.5, 1.0, 14.0, 6.0
 STRAIN_WIDTH, BEND_WIDTH = 0.3, 0.5  # where those losses turn from quadratic to linear
 WORST = 0.05  # the share of the skin whose collapse is reported
 
