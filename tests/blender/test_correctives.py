@@ -16,13 +16,16 @@ ARM, SLEEVE = tube(0.06, rings=37), tube(0.07, (0, 0, 0.2), (0, 0, 1), rings=25,
 
 @pytest.fixture(autouse=True)
 def short_solves(monkeypatch):
-    task = installed("blender.jobs.correctives").CorrectivesTask
-    begin = task.__init__
+    def shorten(task):
+        begin = task.__init__
 
-    def briefly(self, targets, options):
-        begin(self, targets, replace(options, settings=replace(options.settings, steps=50)))
+        def briefly(self, targets, options, *others):
+            begin(self, targets, replace(options, settings=replace(options.settings, steps=50)), *others)
 
-    monkeypatch.setattr(task, "__init__", briefly)
+        monkeypatch.setattr(task, "__init__", briefly)
+
+    shorten(installed("blender.jobs.correctives").CorrectivesTask)
+    shorten(installed("blender.jobs.correctives").BodyCorrectivesTask)
 
 
 def dressed(rig):
@@ -75,7 +78,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
 
 
-def test_the_network_alone_can_be_rerun_with_another_fabric(rig, sleeve):
+def test_quick_keys_can_be_rerun_with_another_fabric(rig, sleeve):
     bend(rig, "lower", 1.5)
     before = strain(sleeve)
     bpy.ops.object.auto_skin_correctives(refine=False, fabric="LEATHER")
@@ -336,6 +339,91 @@ def test_a_strip_that_is_being_tweaked_stays_so(rig, sleeve):
     animation.action, animation.use_tweak_mode = None, True
     assert quick_keys(sleeve, 2)
     assert (animation.use_tweak_mode, animation.action) == (True, action)
+
+
+def twist(rig, radians):
+    bend(rig, "lower", 0)
+    rig.pose.bones["lower"].rotation_euler.y = radians
+
+
+def thinnest(obj, mesh):
+    """The least distance from a twisted limb's axis, over the modelled one."""
+    sides = np.linalg.norm(mesh[0][:, :2], axis=1) > 0
+    return (np.linalg.norm(world_points(obj)[sides, :2], axis=1) / np.linalg.norm(mesh[0][sides, :2], axis=1)).min()
+
+
+def test_body_keys_keep_a_twisted_limb_thick_and_are_rerun_and_removed(rig, limb):
+    bpy.ops.object.auto_skin()
+    twist(rig, 1)
+    before, plain = snapshot(), thinnest(limb, ARM)
+    bpy.ops.object.auto_skin_body_correctives()
+    names, curves = key_names(limb), limb.data.shape_keys.animation_data.drivers
+    assert 1 - thinnest(limb, ARM) < 0.5 * (1 - plain)
+    assert all(name.startswith("Volume lower") for name in names[1:])
+    assert all(curve.driver.is_simple_expression for curve in curves)
+    bpy.ops.object.auto_skin_body_correctives()
+    assert key_names(limb) == names
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert snapshot() == before
+
+
+def test_each_driver_gives_its_ramps_value(rig, limb):
+    bpy.ops.object.auto_skin()
+    bpy.ops.object.auto_skin_body_correctives()
+    keys, bone = installed("blender.scene.shape_keys").read_keys(limb, rig), rig.pose.bones["lower"]
+    assert len(keys) == len(key_names(limb)) - 1
+    for quaternion in np.random.default_rng(0).normal(size=(8, 4)):
+        bone.rotation_quaternion = quaternion = quaternion / np.linalg.norm(quaternion)
+        bpy.context.view_layer.update()
+        turns = np.array([(0, 0, 0), quaternion[1:] * np.sign(quaternion[0])])
+        values = [key.value for key in limb.data.shape_keys.key_blocks[1:]]
+        assert values == pytest.approx([key.ramp.value(turns) for key in keys], abs=1e-4)
+
+
+def test_a_selected_garment_follows_the_body_and_another_is_named(rig, limb, sleeve):
+    select(limb)
+    bpy.ops.object.auto_skin_body_correctives()
+    assert key_names(sleeve) == []
+    assert 'Add Correctives for "Sleeve"' in installed("blender.ui.operators").status.message
+    twist(rig, 1)
+    plain = thinnest(sleeve, SLEEVE)
+    select(limb, sleeve)
+    bpy.ops.object.auto_skin_body_correctives()
+    assert 1 - thinnest(sleeve, SLEEVE) < 0.7 * (1 - plain)
+
+
+def test_one_click_corrects_the_body_and_fits_the_garment_over_it(rig, limb):
+    garment = add_mesh(SLEEVE, "Sleeve")
+    bpy.ops.object.auto_skin(correctives=True, body_correctives=True, max_keys=4, max_body_keys=3)
+    fitted = key_names(garment)
+    assert [name.split()[0] for name in key_names(limb)[1:] + fitted[1:]] == ["Volume"] * 3 + ["Cloth"] * 4
+    bpy.ops.object.auto_skin_body_correctives()
+    assert key_names(garment) == fitted
+
+
+def test_only_fit_weights_changes_the_weights_and_not_the_pinned_ones(rig, sleeve):
+    def weights():
+        return installed("blender.scene.read").read_weights(sleeve, {"upper": 0, "lower": 1}).dense(2)
+
+    pinned = np.flatnonzero(SLEEVE[0][:, 0] > 0)
+    sleeve.vertex_groups.new(name="Auto Skin Pins").add(pinned.tolist(), 1, "REPLACE")
+    before = weights()
+    bpy.ops.object.auto_skin_correctives()
+    assert np.array_equal(weights(), before)
+    bpy.ops.object.auto_skin_correctives(fit_weights=True)
+    assert largest_difference(weights(), before) > 0.02
+    assert np.array_equal(weights()[pinned], before[pinned])
+
+
+def test_a_picked_body_keeps_its_weights_only_if_it_has_some(rig, limb, sleeve):
+    limb.vertex_groups["upper"].add(range(len(ARM[0])), 1, "REPLACE")
+    select(rig, limb, sleeve)
+    bpy.ops.object.auto_skin(body=limb.name)
+    assert limb.vertex_groups["upper"].weight(len(ARM[0]) - 1) == 1
+    limb.vertex_groups.clear()
+    limb.vertex_groups.new(name="Mask")
+    bpy.ops.object.auto_skin(body=limb.name)
+    assert limb.vertex_groups["lower"].weight(len(ARM[0]) - 1) == 1
 
 
 def test_an_action_is_known_by_its_bones_whatever_else_it_holds(rig):

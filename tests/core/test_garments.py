@@ -7,13 +7,16 @@ import igl
 import numpy as np
 import pytest
 from characters import skeleton_of
-from shapes import join, tube
+from shapes import join, sweep, tube
 
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.correctives.cloth.backing_off import back_off, shows_more
+from autoskin_addon.core.correctives.cloth.holds import find_holds
 from autoskin_addon.core.correctives.cloth.outfit import prepare_outfit
 from autoskin_addon.core.correctives.cloth.physics import Physics
+from autoskin_addon.core.correctives.cloth.problem import evaluate_keys, pose_problem
 from autoskin_addon.core.correctives.cloth.solve import solve
-from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Joints
+from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, Corrective, Joints, Ramp
 from autoskin_addon.core.correctives.poses import pose_of
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.surface import edges_of
@@ -107,6 +110,87 @@ def test_keys_take_badly_weighted_cloth_out_of_the_body():
     assert inside(solve(job).keys) < 0.2 * inside([])
 
 
+def skin_outside(garment, faces, arm):
+    """How many of the arm's points near the joint have come out through the sleeve."""
+    return (igl.winding_number(garment, faces, arm[np.abs(ARM[0][:, 2] - 0.6) < 0.2]) < 0.4).sum()
+
+
+@pytest.mark.parametrize("refine", [True, False])
+def test_an_elbow_does_not_pass_between_the_vertices_of_a_coarse_sleeve(refine):
+    coarse = tube(0.1, (0, 0, 0.2), (0, 0, 1), rings=6, sides=8, capped=False)
+    job = job_for(coarse, refine=refine)
+
+    def showing(keys):
+        poses = [bent(job, keys, turn) for turn in ((0.7, 0, 0), (0, 0, -0.7), (-0.5, 0.1, 0.4))]
+        return sum(skin_outside(garment, coarse[1], arm) for garment, arm in poses)
+
+    result = solve(job)
+    assert showing([]) >= 5
+    assert showing(result.keys) <= 0.2 * showing([])
+    assert result.showing[1] < 0.5 * result.showing[0]
+
+
+def test_a_waistband_and_a_snug_cuff_are_held_and_a_loose_hem_is_not():
+    heights = np.linspace(0.3, 0.9, 31)
+
+    def holds(hem):
+        mesh = sweep(np.outer(heights, (0, 0, 1)), np.interp(heights, (0.3, 0.9), (hem, 0.03)), capped=False)
+        job = job_for(mesh)
+        outfit = prepare_outfit(job, [replace(job.painted[0], vertices=ARM[0] * (0.3, 0.3, 1))])
+        return outfit.vertices.interpolate(find_holds(outfit)).reshape(len(heights), -1).mean(1)[[0, 15, -1]]
+
+    assert holds(0.03) == pytest.approx((1, 0, 1), abs=1e-3)
+    assert holds(0.1) == pytest.approx((0, 0, 1), abs=1e-3)
+
+
+def test_the_top_edge_stays_while_the_hem_slides():
+    mesh = tube(0.12, (0, 0, 0.45), (0, 0, 0.75), rings=13, sides=16, capped=False)
+    job = job_for(mesh)
+    moved = np.linalg.norm(bent(job, solve(job).keys)[0] - bent(job, [])[0], axis=1)
+    assert moved[-16:].max() < 0.25 * moved[:16].max()
+
+
+def test_keys_that_uncover_skin_are_weakened_there_and_left_elsewhere():
+    job = job_for(sleeve(), max_keys=4)
+    problem = pose_problem(job, job.painted)
+    physics, points = Physics(problem.outfit, job.settings), problem.outfit.cloth.points
+    low, keys = points[:, 2] < np.quantile(points[:, 2], 0.25), problem.plan.zeros()
+    keys[:] = np.where(low[:, None], -0.3, 0.05) * points * (1, 1, 0)
+    plain, found = (evaluate_keys(problem, physics, offsets, problem.held_out) for offsets in (0 * keys, keys))
+    assert shows_more(physics, found, plain)
+    weakened, found = back_off(problem, physics, keys, found, plain)
+    assert not shows_more(physics, found, plain)
+    high = points[:, 2] > np.median(points[:, 2])
+    assert np.array_equal(weakened[:, high], keys[:, high])
+
+
+@pytest.mark.parametrize("refine", [True, False])
+def test_a_sleeve_makes_room_for_the_bodys_own_correctives(refine):
+    swelling = 0.4 * ARM[0] * (1, 1, 0) * np.exp(-(((ARM[0][:, 2:] - 0.45) / 0.1) ** 2))
+    biceps, job = Corrective(Ramp(1, (1, 0, 0), 0, 0.5), swelling), job_for(sleeve(0.09), refine=refine)
+
+    def showing(keys):
+        flexed = replace(
+            job, garments=replace(job.garments, vertices=ARM[0] + swelling), weights=job.painted[0].weights
+        )
+        return skin_outside(bent(job, keys, (0.55, 0, 0))[0], sleeve()[1], bent(flexed, [], (0.55, 0, 0))[0])
+
+    assert showing(solve(job).keys) > 30
+    assert showing(solve(replace(job, painted_keys={"Arm": [biceps]})).keys) < 4
+
+
+def test_fitted_weights_relieve_more_and_keep_their_bones_and_the_fixed_ones():
+    job = job_for(sleeve(0.11), ramp(sleeve()[0] - (0, 0, 0.08), 0.4), max_keys=2)
+    fixed = job.garments.vertices[:, 2] < 0.55
+    result = solve(replace(job, settings=replace(job.settings, fit_weights=True), fixed_weights=fixed))
+    before, after, plain = job.weights.dense(2), result.weights.dense(2), solve(job)
+    assert plain.weights is None
+    assert result.strain[1] < 0.9 * plain.strain[1]
+    assert np.array_equal(after > 0, before > 0)
+    assert after.sum(1) == pytest.approx(1)
+    assert after[fixed] == pytest.approx(before[fixed], abs=1e-6)
+
+
 def test_a_coat_stays_over_a_shirt():
     shirt, coat = sleeve(0.1), sleeve(0.108, 21)
     job = job_for(join(shirt, coat), np.vstack([ramp(shirt[0], 0.2), ramp(coat[0] - (0, 0, 0.03), 0.3)]))
@@ -149,7 +233,7 @@ def test_a_hinge_gets_keys_only_for_the_way_it_bends():
     assert {key.ramp.direction for key in solve(job).keys} == {(1, 0, 0)}
 
 
-def test_the_network_alone_relieves_strain_and_answers_to_its_settings():
+def test_quick_keys_relieve_strain_and_answer_to_its_settings():
     def posed(**settings):
         job = job_for(sleeve(), refine=False, **settings)
         return bent(job, solve(job).keys, (0.7, 0, 0.1))[0]
@@ -161,7 +245,7 @@ def test_the_network_alone_relieves_strain_and_answers_to_its_settings():
     assert np.abs(posed(fabric="SILK") - posed(fabric="LEATHER")).max() > 1e-3
 
 
-def test_the_networks_keys_keep_to_pins_and_to_one_key():
+def test_quick_keys_keep_to_pins_and_to_one_key():
     job = job_for(sleeve(), refine=False, max_keys=1)
     pins = (job.garments.vertices[:, 2] < 0.5).astype(float)
     (key,) = solve(replace(job, pins=pins)).keys

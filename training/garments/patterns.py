@@ -8,6 +8,7 @@ from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.surface import Surface
 
 Mesh = tuple[Array, Array]
+WAIST_POINTS = 12
 
 
 def shell(body: Surface, covered: Array, gaps: Array, spacing: float, smoothing: int, folds: Array) -> Mesh:
@@ -40,8 +41,10 @@ def skirt(
     heights = np.arange(top, min(bottom, top - 2.5 * spacing), -spacing)
     angles = np.linspace(0, 2 * np.pi, round(1.23 / spacing), endpoint=False)
     directions = np.column_stack([np.cos(angles), np.sin(angles)])
-    centre = skin[np.abs(skin[:, 2] - top) < 0.1, :2].mean(0)
+    waist = np.argsort(np.abs(skin[:, 2] - top))[:WAIST_POINTS]  # a coarse body may have no point at that height
+    centre = skin[np.union1d(waist, np.flatnonzero(np.abs(skin[:, 2] - top) < 0.1)), :2].mean(0)
     above = [(skin[:, 2] > height - spacing) & (skin[:, 2] < top + spacing) for height in heights]
+    above = [np.union1d(waist, np.flatnonzero(mask)) for mask in above]
     support = np.array([((skin[mask, :2] - centre) @ directions.T).max(0) for mask in above])
     radii = (support[:, None, :] / np.maximum(directions @ directions.T, 1e-3)).min(2)
     radii += gap + flare * (top - heights)[:, None] * (1 + 0.2 * np.sin(pleats * angles))
