@@ -1,6 +1,7 @@
 """The body's correctives, and the poses that all correctives are fitted to."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from shapes import join, tube
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.correctives.flesh.solve import solve
 from autoskin_addon.core.correctives.job import FleshJob, FleshSettings, Joints
+from autoskin_addon.core.correctives.limbs import find_biped
 from autoskin_addon.core.correctives.poses import sample_motion
 from autoskin_addon.core.correctives.skinned import Space
 from autoskin_addon.core.errors import AutoSkinError
@@ -107,6 +109,14 @@ def test_knees_fold_back_and_elbows_forwards_whatever_the_facing_and_the_bones_r
     for side in "LR":
         assert forwards(f"shin.{side}").min() < -0.3 < forwards(f"shin.{side}").max() < 0.08
         assert -0.1 < forwards(f"forearm.{side}").min() < 0.18 < forwards(f"forearm.{side}").max()
+
+
+def test_names_find_the_limbs_of_a_lopsided_figure_with_long_collar_bones():
+    skeleton = replace(skeleton_of(FIGURE), names=tuple(NAMES))
+    skeleton.heads[[name.endswith("arm.L") for name in NAMES], 0] += 0.1
+    legs, arms = find_biped(prepare_rig(skeleton, np.zeros(3), 1), None, np.ones(len(NAMES)))
+    found = [[NAMES[limb.chain[place]][:-2] for place in limb.places] for limb in legs + arms]
+    assert found == [["thigh", "shin", "foot"]] * 2 + [["upper_arm", "forearm", "hand"]] * 2
 
 
 def test_the_two_sides_get_as_many_keys():

@@ -1,19 +1,19 @@
-"""How far each joint rotates, and which way, told from the skeleton's proportions. Names play no part."""
+"""How far each joint rotates, and which way, told from the skeleton's limbs and proportions."""
 
 from dataclasses import dataclass
-from itertools import combinations
 
 import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
 from ..skeleton.rig import Rig
 from ..skeleton.symmetry import Mirror
+from .limbs import Limb, find_biped
 
 UP = np.array([0.0, 0, 1])
 # Degrees of swing and of twist, for a joint that is known only by its shape.
 LIMB, TRUNK, TWIST_BONE = (105, 60), (28, 20), (0, 45)
 SLENDER = 2.8  # a limb's length over its radius, at the least
-SHORTEST_LIMB = 0.12  # in a space where the character is 2 across
+SHORTEST_LIMB, SHORTEST_FOOT = 0.12, 0.02  # in a space where the character is 2 across
 # A biped's joints: the least and the most degrees of flexion, of sideways swing (outwards is positive) and of twist.
 # Elbows get more sideways swing than they have in life, since animators give it to them.
 HIP, KNEE, ANKLE = ((-35, 110), (-15, 50), (-40, 40)), ((0, 135), (-6, 6), (-10, 10)), ((-40, 30), (-15, 15), (-15, 15))
@@ -36,8 +36,9 @@ def joint_ranges(rig: Rig, mirror: Mirror | None, radii: Array, constrained: Arr
     ranges = Ranges(
         np.stack([across, np.cross(along, across), along], -1), np.radians(degrees), np.zeros(len(rig), bool)
     )
-    if mirror:
-        _set_biped(ranges, rig, mirror, radii)
+    legs, arms = find_biped(rig, mirror, radii)
+    if legs:
+        _set_biped(ranges, legs, arms)
     return ranges
 
 
@@ -55,74 +56,24 @@ def _by_shape(rig: Rig, mirror: Mirror | None, radii: Array, constrained: Array)
     return ranges * ((parents >= 0) | (rig.is_ancestor.sum(0) < len(rig) / 2))[:, None]
 
 
-def _set_biped(ranges: Ranges, rig: Rig, mirror: Mirror, radii: Array) -> None:
-    """Does nothing unless the skeleton stands on two legs."""
-    floor, height = rig.tails[:, 2].min(), np.ptp(np.vstack([rig.heads, rig.tails])[:, 2])
-    limbs = _limb_chains(rig, mirror, radii, 0.2 * height)
-    legs = [chain for chain in limbs if rig.tails[chain[-1], 2] < floor + 0.12 * height]
-    if len(legs) != 2 or abs(mirror.normal @ UP) > 0.1:
-        return
-    ankles = [_ankle(rig, chain) for chain in legs]
-    forwards = np.cross(mirror.normal, UP)
-    toes = sum(
-        (rig.tails[chain[-1]] - _joints_of(rig, chain)[end]) @ forwards for chain, end in zip(legs, ankles, strict=True)
+def _set_biped(ranges: Ranges, legs: list[Limb], arms: list[Limb]) -> None:
+    first, second = (leg.joints[leg.places[0]] for leg in legs)
+    forwards = unit(np.cross(first - second, UP))
+    toes, across = (
+        np.mean([leg.joints[-1] - leg.joints[leg.places[2]] for leg in legs], 0) @ forwards,
+        unit(first - second),
     )
     # Without feet to tell, it faces -Y, as Blender's characters do.
-    forwards *= np.copysign(1, toes if abs(toes) > 0.02 * height else -forwards[1])
-    for chain, ankle in zip(legs, ankles, strict=True):
-        _set_limb(ranges, rig, mirror, chain, ankle, forwards, is_leg=True)
-    for chain in [chain for chain in limbs if chain not in legs][:2]:
-        _set_limb(ranges, rig, mirror, chain, _wrist(rig, chain), forwards, is_leg=False)
+    forwards *= np.copysign(1, toes if abs(toes) > SHORTEST_FOOT else -forwards[1])
+    for is_leg, limbs in ((True, legs), (False, arms)):
+        for limb in limbs if forwards.any() else ():
+            outwards = across * np.sign((limb.joints[limb.places[1]] - (first + second) / 2) @ across)
+            _set_limb(ranges, limb, forwards, outwards, is_leg)
 
 
-def _limb_chains(rig: Rig, mirror: Mirror, radii: Array, shortest: float) -> list[list[int]]:
-    """The bones from the root of each paired limb to its furthest tip, the longest limb first."""
-    sided, depths, found = mirror.partners != np.arange(len(rig)), rig.is_ancestor.sum(1), []
-    for root in np.flatnonzero(sided & ((rig.is_ancestor & sided).sum(1) == 1)):
-        reaches = norm(rig.tails - rig.heads[root]) * rig.is_ancestor[:, root]
-        chain = np.flatnonzero(rig.is_ancestor[reaches.argmax()] & rig.is_ancestor[:, root])
-        if reaches.max() > shortest and (radii[chain] > 0).sum() >= 2:
-            found.append((reaches.max(), chain[np.argsort(depths[chain])].tolist()))
-    return [chain for _, chain in sorted(found, reverse=True)]
-
-
-def _joints_of(rig: Rig, chain: list[int]) -> Array:
-    return np.vstack([rig.heads[chain], rig.tails[chain[-1]]])
-
-
-def _ankle(rig: Rig, chain: list[int]) -> int:
-    """The place in the chain of the first joint near the floor."""
-    heights = _joints_of(rig, chain)[:, 2]
-    return int((heights - heights.min() < 0.2 * np.ptp(heights)).argmax())
-
-
-def _wrist(rig: Rig, chain: list[int]) -> int:
-    """The place in the chain of the bone that the fingers hang from, or else of the last."""
-    has_children = rig.is_ancestor.sum(0) > 1
-    forks = [place for place, bone in enumerate(chain) if place > 1 and has_children[rig.parents == bone].sum() > 1]
-    if forks:
-        return forks[0]
-    joints = _joints_of(rig, chain)
-    # A hand is about a quarter of the arm, however many bones it has.
-    return 2 + int(np.abs(norm(joints[2:] - joints[0]) / norm(joints[-1] - joints[0]) - 0.78).argmin())
-
-
-def _set_limb(
-    ranges: Ranges, rig: Rig, mirror: Mirror, chain: list[int], end: int, forwards: Array, is_leg: bool
-) -> None:
-    joints = _joints_of(rig, chain)
-    to_end = norm(joints - joints[end]) + 1e-9
-
-    def unevenness(pair: tuple[int, int]) -> float:
-        """A limb's two long bones are about equally long."""
-        return float(abs(np.log((norm(joints[pair[1]] - joints[pair[0]]) + 1e-9) / to_end[pair[1]])))
-
-    pairs = [pair for pair in combinations(range(end), 2) if to_end[pair[0]] > 0.6 * to_end[0]]
-    if not pairs or unevenness(pair := min(pairs, key=unevenness)) > 0.6:
-        return
-    root, middle = pair
+def _set_limb(ranges: Ranges, limb: Limb, forwards: Array, outwards: Array, is_leg: bool) -> None:
+    chain, joints, (root, middle, end) = limb.chain, limb.joints, limb.places
     upper, lower = unit(joints[middle] - joints[root]), unit(joints[end] - joints[middle])
-    outwards = mirror.normal * np.sign(joints[middle] @ mirror.normal - mirror.offset)
     flexion, bend = unit(np.cross(upper, forwards)), float(np.arccos(np.clip(upper @ lower, -1, 1)))
     hinge = unit(np.cross(upper, lower)) if bend > PLAIN_BEND else -flexion if is_leg else flexion
 
