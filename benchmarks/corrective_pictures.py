@@ -6,9 +6,10 @@ Needs Blender 5.0 or later.
 import sys
 from pathlib import Path
 
+import bmesh
 import bpy
 import numpy as np
-from bpy.types import Object
+from bpy.types import Mesh, Object
 from mathutils import Matrix
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -24,7 +25,9 @@ WALK = {"thigh.R": ("X", -28), "shin.R": ("X", 8), "thigh.L": ("X", 18), "shin.L
 HIGH_STEP = {"thigh.L": ("X", -85), "shin.L": ("X", 85)}
 SIT = HIGH_STEP | {"thigh.R": ("X", -85), "shin.R": ("X", 85)}
 SQUAT = {f"{bone}.{side}": ("X", angle) for bone, angle in (("thigh", -105), ("shin", 130)) for side in "LR"}
-TWIST = {"upper_arm.L": ("X", -75), "forearm.R": ("X", 100)}
+SQUAT |= {"upper_arm.L": ("Y", -40), "upper_arm.R": ("Y", 40)}  # out of the picture
+TWIST = {"upper_arm.L": ("X", -70), "forearm.L": ("X", -85), "hand.L": ("X", -60)}
+WIDTH = 1500  # pixels
 SKIN, CLOTH = (0.75, 0.45, 0.3), (0.1, 0.16, 0.4)
 
 
@@ -37,22 +40,33 @@ def add_skirt(body: Object) -> Object:
     return painted(garment, CLOTH)
 
 
-def compare(name: str, rig: Object, meshes: list[Object], views: list[tuple[dict, int]], spacing: float) -> None:
-    """Each pose without the keys, and then with them."""
+def compare(
+    name: str, rig: Object, meshes: list[Object], views: list[tuple[dict, int, str]], size: tuple[float, float]
+) -> None:
+    """Each view is a pose, a heading and the joint in its middle. It is shown without the keys, and then with them."""
     shown = []
     for place in range(2 * len(views)):
-        turns, heading = views[place // 2]
+        turns, heading, joint = views[place // 2]
         strike(rig, dict.fromkeys(rig.pose.bones.keys(), ("X", 0)) | turns)
         for obj in meshes:
             obj.show_only_shape_key, obj.active_shape_key_index = place % 2 == 0, 0
             posed = obj.evaluated_get(bpy.context.evaluated_depsgraph_get())
-            shown.append(link("Posed", bpy.data.meshes.new_from_object(posed)))
-            shown[-1].matrix_world = Matrix.Translation((spacing * place, 0, 0)) @ Matrix.Rotation(
-                np.radians(heading), 4, "Z"
-            )
-    render(
-        bpy.context, shown, ROOT / "docs/images" / f"{name}.png", (1500, round(1500 / len(views) / spacing * 1.1)), 0
-    )
+            view = Matrix.Rotation(np.radians(heading), 4, "Z") @ Matrix.Translation(-rig.pose.bones[joint].head)
+            shown.append(link("Posed", cropped(bpy.data.meshes.new_from_object(posed), view, size)))
+            shown[-1].location.x = size[0] * place
+    pixels = (WIDTH, round(WIDTH * size[1] / size[0] / 2 / len(views)))
+    render(bpy.context, shown, ROOT / "docs/images" / f"{name}.png", pixels, 0)
+
+
+def cropped(mesh: Mesh, view: Matrix, size: tuple[float, float]) -> Mesh:
+    editing = bmesh.new()
+    editing.from_mesh(mesh)
+    editing.transform(view)
+    for side in np.array([(1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)]):
+        everything, edge = [*editing.verts, *editing.edges, *editing.faces], 0.47 * side * (size[0], 0, size[1])
+        bmesh.ops.bisect_plane(editing, geom=everything, plane_co=edge, plane_no=side, clear_outer=True)
+    editing.to_mesh(mesh)
+    return mesh
 
 
 def character() -> tuple[Object, Object]:
@@ -66,8 +80,14 @@ if __name__ == "__main__":
     armature, figure = character()
     dress = add_skirt(figure)
     bpy.ops.object.auto_skin(correctives=True)
-    compare("correctives", armature, [figure, dress], [(WALK, 70), (HIGH_STEP, 70), (SIT, 60)], 1.05)
+    compare(
+        "correctives",
+        armature,
+        [figure, dress],
+        [(pose, 70, "thigh.R") for pose in (WALK, HIGH_STEP, SIT)],
+        (1.35, 2.1),
+    )
     armature, figure = character()
     bpy.ops.object.auto_skin()
     bpy.ops.object.auto_skin_body_correctives()
-    compare("body-correctives", armature, [figure], [(SQUAT, 80), (TWIST, 0)], 1.65)
+    compare("body-correctives", armature, [figure], [(SQUAT, 80, "thigh.R"), (TWIST, 0, "forearm.L")], (1.0, 0.9))

@@ -220,17 +220,34 @@ json.dump([list(vertex.co) for vertex in posed.data.vertices], open({str(tmp_pat
     assert largest_difference(json.loads((tmp_path / "points.json").read_text()), world_points(sleeve)) < 1e-6
 
 
-def test_a_gltf_export_carries_the_motion(rig, sleeve, tmp_path):
+EXPORTERS = {
+    "a.glb": lambda path: bpy.ops.export_scene.gltf(filepath=path),
+    "a.fbx": lambda path: bpy.ops.export_scene.fbx(
+        filepath=path, bake_anim_use_nla_strips=False, bake_anim_use_all_actions=False
+    ),
+}
+
+
+@pytest.mark.parametrize("name", EXPORTERS)
+def test_blenders_exporters_carry_the_motion(rig, limb, sleeve, tmp_path, name):
     animate(rig)
-    plain = world_points(sleeve)
-    bpy.ops.object.auto_skin_correctives()
-    corrected, files = world_points(sleeve), installed("blender.cli.formats")
-    files.save_file(tmp_path / "a.glb")
-    files.open_file(tmp_path / "a.glb")
-    bpy.context.scene.frame_set(10)
-    points = world_points(next(obj for obj in bpy.data.objects if obj.type == "MESH" and key_names(obj)))
-    assert largest_difference(points, corrected[nearest(points, corrected)]) < 1e-4
-    assert largest_difference(plain, corrected) > 0.01
+    plain = world_points(limb), world_points(sleeve)
+    select(limb)
+    bpy.ops.object.auto_skin_body_correctives(max_body_keys=6)
+    select(sleeve)
+    bpy.ops.object.auto_skin_correctives(max_keys=6)
+    corrected, last = (world_points(limb), world_points(sleeve)), bpy.context.scene.frame_end
+    EXPORTERS[name](str(tmp_path / name))
+    bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures, *bpy.data.actions])
+    (bpy.ops.import_scene.gltf if name == "a.glb" else bpy.ops.import_scene.fbx)(filepath=str(tmp_path / name))
+    bpy.context.scene.frame_set(last + 5)
+    meshes = sorted(
+        (obj for obj in bpy.data.objects if obj.type == "MESH" and key_names(obj)), key=lambda o: o.data.name
+    )
+    for mesh, before, after in zip(meshes, plain, corrected, strict=True):
+        points = world_points(mesh)
+        assert largest_difference(points, after[nearest(points, after)]) < 1e-4
+        assert largest_difference(before, after) > 0.005
 
 
 def test_the_command_line_adds_correctives(rig, limb, tmp_path):

@@ -16,8 +16,8 @@ SLENDER = 2.8  # a limb's length over its radius, at the least
 SHORTEST_LIMB, SHORTEST_FOOT = 0.12, 0.02  # in a space where the character is 2 across
 # A biped's joints: the least and the most degrees of flexion, of sideways swing (outwards is positive) and of twist.
 # Elbows get more sideways swing than they have in life, since animators give it to them.
-HIP, KNEE, ANKLE = ((-35, 110), (-15, 50), (-40, 40)), ((0, 135), (-6, 6), (-10, 10)), ((-40, 30), (-15, 15), (-15, 15))
-SHOULDER, ELBOW = ((-40, 90), (-80, 60), (-90, 90)), ((-15, 125), (-40, 40), (-100, 100))
+HIP, KNEE, ANKLE = ((-55, 115), (-20, 55), (-40, 40)), ((0, 135), (-6, 6), (-10, 10)), ((-40, 30), (-15, 15), (-15, 15))
+SHOULDER, ELBOW = ((-50, 90), (-80, 60), (-90, 90)), ((-15, 125), (-40, 40), (-100, 100))
 WRIST = ((-45, 45), (-45, 45), (-60, 60))
 PLAIN_BEND = np.radians(20)  # a limb that is modelled with this much bend shows which way it folds
 

@@ -13,6 +13,8 @@ from .job import Joints, Poses
 from .skinned import Space
 
 RECORDED_SHARE = 0.7
+CROUCHING_SHARE = 0.2  # of the invented poses: hips, knees and elbows fold together, as in sitting
+FOLDS = np.radians(95)  # only those joints flex further than this
 ALIGNED = 0.985  # the cosine within which a joint's own axes serve as its anatomical ones, which keeps drivers short
 
 
@@ -70,6 +72,9 @@ def _draw(ranges: Ranges, local: Array, skew: Array, count: int, rng: np.random.
     shape, (least, most) = (count, *ranges.angles.shape[:2]), ranges.angles.transpose(2, 0, 1)
     ends = np.where(rng.random(shape) * (most - least) < most, most, least)
     angles = ends * rng.random(shape) ** skew
+    crouches = rng.uniform(0.3, 0.9, (count, 1)) * rng.uniform(0.8, 1.1, shape[:2]) * most[:, 0]
+    crouching = (rng.random((count, 1)) < CROUCHING_SHARE) & (most[:, 0] > FOLDS)
+    angles[..., 0] = np.where(crouching & ranges.known, crouches, angles[..., 0])
     # A joint that swings alike in every direction stays within a cone.
     cones = unit(rng.normal(size=(*shape[:2], 2))) * np.abs(angles[..., :1])
     swings = np.einsum("pbk,bki->pbi", np.where(ranges.known[:, None], angles[..., :2], cones), local[:, :2])
