@@ -38,7 +38,12 @@ from benchmarks import scene
 from benchmarks.timing import script_arguments
 
 POSES = 24
-CORRECTIVES = {"default": {}, "instant": {"refine": False}, "fitted": {"fit_weights": True}, "few": {"max_keys": 32}}
+CORRECTIVES: dict[str, dict] = {
+    "default": {},
+    "instant": {"refine": False},
+    "fitted": {"fit_weights": True},
+    "few": {"max_keys": 32},
+}
 # Everyday ranges in degrees about the rest pose's world axes, for the centre and the left side.
 RANGES = {
     "spine_01": {"X": (-10, 25), "Z": (-15, 15)},

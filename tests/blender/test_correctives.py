@@ -3,6 +3,7 @@
 import json
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import bmesh
 import bpy
@@ -317,6 +318,19 @@ def test_every_kind_of_edit_is_kept(sleeve):
         bpy.ops.object.auto_skin_correctives_remove()
         assert key_names(sleeve)[1:] == edited
         sleeve.shape_key_clear()
+
+
+def test_edits_of_the_keys_of_version_0_2_0_are_kept():
+    bpy.ops.wm.open_mainfile(filepath=str(Path(__file__).parents[1] / "released/scene-0.2.0.blend"))
+    select(garment := bpy.data.objects["Sleeve"])
+    renamed, muted, pointed, *others = (k for k in garment.data.shape_keys.key_blocks[1:] if k.name != "Cloth lower +X")
+    renamed.name, muted.mute, target_of(pointed).bone_target = "Fold", True, "upper"
+    own, drivers = garment.shape_key_add(name="Wrinkle", from_mix=False), garment.data.shape_keys.animation_data.drivers
+    drivers.from_existing(src_driver=drivers[0]).data_path = own.path_from_id("value")
+    kept = {f"Sculpted {name}" for name in ("Cloth lower +X", "Fold", muted.name, pointed.name)}
+    assert others
+    bpy.ops.object.auto_skin_correctives_remove()
+    assert set(key_names(garment)[1:]) == kept | {"Wrinkle"}
 
 
 def test_the_users_key_with_a_pasted_driver_is_left_alone(sleeve):

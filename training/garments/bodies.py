@@ -16,7 +16,6 @@ from autoskin_addon.core.skeleton.rig import Rig, prepare_rig
 from autoskin_addon.core.skeleton.symmetry import find_mirror
 from autoskin_addon.core.weights.influences import Influences
 
-from ..augment_mesh import keep_faces
 from ..records import Record
 
 HEIGHT = 1.7
@@ -55,7 +54,7 @@ def as_biped(record: Record) -> Body | None:
     """None unless the character is one skin with two pairs of limbs. A quadruped is stood on its hind legs."""
     parts = kernels.components(len(record.vertices), record.triangles)
     areas = np.bincount(parts, Surface.of(record.vertices, record.triangles).areas)
-    record = keep_faces(record, parts[record.triangles[:, 0]] == areas.argmax())
+    record = record.with_faces(parts[record.triangles[:, 0]] == areas.argmax())
     rig = prepare_rig(record.character.skeleton, np.zeros(3), 1)
     if areas.max() < 0.6 * areas.sum() or not (mirror := find_mirror(rig)):
         return None

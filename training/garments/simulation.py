@@ -22,8 +22,9 @@ from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.weights.influences import Influences
 
-from .. import augment_mesh, augment_rig
 from ..records import Record, load_record, source_of
+from ..variations.mesh import subdivide
+from ..variations.rig import merge_bones
 from .bodies import Body, anny_record, as_biped
 from .wardrobe import dress
 
@@ -114,8 +115,8 @@ def _dressed(body: Body, rng: Generator) -> ClothJob:
 
 def _varied(record: Record, rng: Generator) -> Record:
     while len(record.vertices) < 4000:  # a garment is cut from the skin, and needs more faces than a game's body has
-        record = augment_mesh.subdivide(record, rng)
-    return augment_rig.merge_bones(record, rng) if rng.random() < 0.3 else record
+        record = subdivide(record, rng)
+    return merge_bones(record, rng) if rng.random() < 0.3 else record
 
 
 def _collider(body: Body, spacing: float) -> PaintedMesh:

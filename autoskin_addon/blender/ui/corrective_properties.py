@@ -88,9 +88,8 @@ CLOTH_PROPERTIES = (*GARMENT_PROPERTIES, *BodyProperties.__annotations__)
 
 def cloth_options_from(source: Any, body: str, device: str) -> ClothOptions:
     """From an operator or parsed arguments, which name them alike."""
-    fit_weights = getattr(source, "fit_weights", False)
     settings = ClothSettings(
-        source.fabric, source.tightness, source.max_keys, source.refine, device=device, fit_weights=fit_weights
+        source.fabric, source.tightness, source.max_keys, source.refine, device=device, fit_weights=source.fit_weights
     )
     return ClothOptions(settings, body, source.pin_group, source.use_actions, source.apply_mirror)
 

@@ -80,7 +80,7 @@ def _paired_chains(rig: Rig, mirror: Mirror, radii: Array, shortest: float) -> l
     return [chain for reach, chain in sorted(found, reverse=True) if reach > shortest and (radii[chain] > 0).sum() > 1]
 
 
-def _chain_from(rig: Rig, root: int) -> list[int]:
+def _chain_from(rig: Rig, root: int | np.integer) -> list[int]:
     below = rig.is_ancestor[:, root]
     chain = np.flatnonzero(rig.is_ancestor[np.where(below, norm(rig.tails - rig.heads[root]), -1).argmax()] & below)
     return chain[np.argsort(rig.is_ancestor[chain].sum(1))].tolist()

@@ -57,9 +57,8 @@ def reduce_mesh(
 def coarsen(
     points: Array, triangles: Array, spacing: float, budget: int = NODE_BUDGET
 ) -> tuple[Array, Array, Embedding]:
-    """The points kept at that spacing, the triples that join them, and all the points as blends of them."""
-    clusters, seeds, spanning = kernels.cluster(points, np.full(len(points), spacing), triangles, budget)
-    return seeds, spanning, kernels.embed(points, clusters, points[seeds], spanning)
+    """At one spacing throughout."""
+    return kernels.coarsen(points, np.full(len(points), spacing), triangles, budget)
 
 
 def bone_radii(rig: Rig, skin: Surface, weights: Influences) -> Array:

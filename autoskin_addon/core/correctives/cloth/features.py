@@ -125,9 +125,7 @@ def _rows(probes: Probes, regions: Array) -> tuple[list[Array], list[Array]]:
 
 def _spread(cloth: Surface, fields: Array, reach: float) -> Array:
     columns = fields.transpose(1, 0, 2).reshape(len(cloth.points), -1)
-    smooth = kernels.solve_screened_poisson(
-        cloth.edges, cloth.cotan_weights, cloth.areas / reach**2, columns, 2e-4, 100
-    )
+    smooth = cloth.smooth(columns, 1 / reach**2, 2e-4, 100)
     return smooth.reshape(len(cloth.points), len(fields), -1).transpose(1, 0, 2)
 
 

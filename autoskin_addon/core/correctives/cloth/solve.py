@@ -42,7 +42,7 @@ def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
     before, schedule = evaluate_keys(problem, physics, problem.plan.zeros(), problem.held_out), _schedule(problem)
     free = np.ones(len(job.pins)) if job.fixed_weights is None else ~job.fixed_weights
     weights = WeightFit(physics, freedom(physics) * free[outfit.node_vertices]) if settings.fit_weights else None
-    keys = fit_keys(problem, physics, start, schedule, progress, weights and weights.step)
+    keys = fit_keys(problem, physics, start, schedule, progress, weights.step if weights else None)
 
     progress(1, "Checking")
     after = evaluate_keys(problem, physics, keys, problem.held_out)
@@ -55,7 +55,7 @@ def solve(job: ClothJob, progress: Progress = no_progress) -> ClothResult:
         raise AutoSkinError("Correctives would show more skin than the weights alone do, so none were added.")
     return ClothResult(
         for_vertices(outfit.space, problem.plan.ramps, keys, outfit.vertices, job.pins < 1),
-        weights and weights.for_vertices(job.weights, free * (job.pins < 1)),
+        weights.for_vertices(job.weights, free * (job.pins < 1)) if weights else None,
         [mesh.name for mesh in body],
         (100 * physics.share_showing(before.showing), 100 * physics.share_showing(after.showing)),
         (100 * float(before.strain.mean()), 100 * float(after.strain.mean())),
