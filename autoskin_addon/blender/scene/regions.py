@@ -10,6 +10,7 @@ from ...core.geometry.arrays import Array, unit
 from ...core.geometry.meshes import cells_within
 from ...core.skeleton.rig import Rig, prepare_rig
 from ...core.skeleton.symmetry import Mirror
+from ...core.weights.adjusting import FAINT
 from ...core.weights.images import pair_bones
 from ...core.weights.influences import Influences
 from ...core.weights.region import Allowance, Change, Region, bounding_frame, touching
@@ -52,12 +53,14 @@ class Placed:
         return read.bone_mask(self.gathered.targets.armature, set(names))[self.rig.bones]
 
     def carried_by(self, bones: Array, meshes: list[Object]) -> Array:
-        """A mask of the vertices of some meshes that have weight on the bones of a mask."""
+        """A mask of the vertices of some meshes that the bones of a mask move, with their mirror images."""
         columns = {name: 0 for name, chosen in zip(self.rig.names, bones, strict=True) if chosen}
         carried = np.zeros(len(self.vertices), bool)
         for obj, mesh, rows in self.gathered.each():
             if obj in meshes:
-                carried[rows[: mesh.own_count][read.read_cells(obj, columns)[0]]] = True
+                vertices, _, values = read.read_cells(obj, columns)
+                images = np.arange(0, len(rows), mesh.own_count)[:, None]
+                carried[rows[vertices[values >= FAINT] + images]] = True
         return carried
 
 

@@ -14,7 +14,7 @@ from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, no
 from ..job import Progress, no_progress
 from ..skeleton.rig import Rig
 from .influences import Influences
-from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region, on_one_bone, overlap
+from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region, leading_bones, on_one_bone, overlap
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
 EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends
@@ -91,96 +91,106 @@ def margin_for(radius: float) -> float:
     return radius * (DEEPEST - EDGE + CARRY) / SLOPE
 
 
+@dataclass(frozen=True)
+class _Skin:
+    """The paths along which a territory spreads, measured in levels."""
+
+    patch: Patch
+    radii: Array
+    edges: Array
+    costs: Array
+
+    @classmethod
+    def of(cls, patch: Patch, radius: float) -> "_Skin":
+        points, radii = patch.mesh.points, np.minimum(patch.radii, radius)
+        first, second = (edges := np.vstack([patch.mesh.full_surface.edges, _contacts(patch)])).T
+        return cls(patch, radii, edges, 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second]))
+
+    def distances(self, sources: Array, vertices: Array, starts: Array, count: int) -> Array:
+        """(points, sources), from seed vertices that each belong to a source and have a head start."""
+        seeds, size = np.column_stack([sources, self.patch.mesh.vertex_points[vertices]]), len(self.radii)
+        return kernels.shortest_paths(size, self.edges, self.costs, seeds, starts, (size, count))
+
+
 def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Progress = no_progress) -> Adjustment:
     """For the bones of a mask, whose limb has this radius."""
     patch, weights = Patch(region), region.weights
-    mesh, points, radii = patch.mesh, patch.mesh.vertex_points, np.minimum(patch.radii, radius)
-    surface, weighted = mesh.full_surface, weights.totals > 0
-    edges = np.vstack([surface.edges, _contacts(patch)])
-    costs = SLOPE * norm(mesh.points[edges[:, 0]] - mesh.points[edges[:, 1]]) / radii[edges].mean(1)
+    skin, shares, homes = _Skin.of(patch, radius), weights.only(bones).totals, _homes(region, bones)
+    levels, points = _levels(skin, shares, homes[:, 0]), patch.mesh.vertex_points
 
-    def distances(sources: Array, vertices: Array, starts: Array, count: int) -> Array:
-        seeds = np.column_stack([sources, points[vertices]])
-        return kernels.shortest_paths(len(radii), edges, costs, seeds, starts, (len(radii), count))
+    surface, parts = patch.mesh.full_surface, patch.mesh.full_surface.parts[points]
+    small = (surface.part_areas[points] < LARGEST_PROP * surface.areas.sum()) & (np.bincount(parts, region.cut)[parts] == 0)
+    rigid = small & on_one_bone(parts, weights)
+    levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
+    free = patch.free & (weights.totals > 0) & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
 
-    # Each bone's distance from every point, by which it takes over where it has no weight yet.
-    vertices, slots = np.nonzero(weights.weights >= FAINT)
-    owners, starts = weights.bones[vertices, slots], -np.log(weights.weights[vertices, slots])
-    local = np.union1d(patch.bones, np.flatnonzero(bones))
-    straight = kernels.segment_distances(mesh.points, region.rig.spans, region.rig.span_bones)
-    unused = [bone for bone in np.flatnonzero(bones).tolist() if bone not in owners]
-    homes = _homes(straight[points], unused)
-    claims = distances(
-        np.searchsorted(local, np.append(owners, homes[:, 1])),
-        np.append(vertices, homes[:, 0]),
-        np.append(starts, np.full(len(homes), EDGE)),
-        len(local),
-    )
-
-    shares = weights.only(bones).totals
-    inner = 2 * np.arctanh((1 - 2 * FAINT) * (2 * shares - 1))
-    inside, outside = np.flatnonzero(shares >= FAINT), np.flatnonzero((shares <= 1 - FAINT) & weighted)
-    seeds = np.concatenate([inside, homes[:, 0], outside])
-    strengths = np.concatenate([inner[inside], np.full(len(homes), -EDGE), -inner[outside]])
-    sides = np.arange(len(seeds)) >= len(seeds) - len(outside)
-    beyond = distances(sides, seeds, np.maximum(CARRY - EDGE - strengths, 0), 2)[points]
-    beyond = np.maximum(beyond - CARRY, 0)
-    levels = np.clip(
-        inner - np.where(shares < FAINT, beyond[:, 0], 0) + np.where(shares > 1 - FAINT, beyond[:, 1], 0),
-        -DEEPEST,
-        DEEPEST,
-    )
-
-    parts, areas = surface.parts[points], surface.areas[points]
-    whole = np.bincount(parts, region.cut | ~patch.free)[parts] == 0
-    rigid = on_one_bone(parts, weights) & (surface.part_areas[points] < LARGEST_PROP * surface.areas.sum())
-    rigid &= np.bincount(parts, region.cut)[parts] == 0
-    levels = np.where(rigid, mean_by(parts, levels, areas, surface.part_count)[parts], levels)
-
-    point_levels = mean_by(points, levels, weighted + 1e-6, len(radii))
-    screening = surface.areas / (STEP_LENGTH * radii) ** 2
+    point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
+    screening = surface.areas / (STEP_LENGTH * skin.radii) ** 2
     even = kernels.solve_screened_poisson(surface.edges, surface.cotan_weights, screening, point_levels[:, None])[:, 0]
+    even = levels + (even - point_levels)[points]
 
-    reachable = np.minimum(np.abs(levels), np.abs(even[points])) < DEEPEST - 0.01
-    rows = np.flatnonzero(patch.free & weighted & (whole | ~rigid) & (reachable | (shares > 0)))
-    claims = claims[points[rows]]
+    rows = np.flatnonzero(free & ((np.maximum(levels, even) > 0.01 - DEEPEST) | (shares > 0)))
+    chosen, even_chosen, others = _divisions(skin, bones, rows, levels > -EDGE - CARRY, homes)
+    # With no other bone to hand over to, a share stays as it is.
+    rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
+    freedom = _freedom(patch)[rows] * (chosen.totals > 0)
+    return Adjustment(rows, shares[rows], levels[rows], even[rows], rigid, freedom, chosen, even_chosen, others)
+
+
+def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
+    logits = 2 * np.arctanh((1 - 2 * FAINT) * (2 * np.minimum(shares, 1) - 1))
+    inside = np.flatnonzero(shares >= FAINT)
+    outside = np.flatnonzero((shares <= 1 - FAINT) & (skin.patch.region.weights.totals > 0))
+    seeds = np.concatenate([inside, homes, outside])
+    strengths = np.concatenate([logits[inside], np.full(len(homes), -EDGE), -logits[outside]])
+    sides = np.arange(len(seeds)) >= len(seeds) - len(outside)
+    distances = skin.distances(sides, seeds, np.maximum(CARRY - EDGE - strengths, 0), 2)
+    beyond, within = np.maximum(distances[skin.patch.mesh.vertex_points] - CARRY, 0).T
+    levels = logits - np.where(shares < FAINT, beyond, 0) + np.where(shares > 1 - FAINT, within, 0)
+    return np.clip(levels, -DEEPEST, DEEPEST)
+
+
+def _divisions(skin: _Skin, bones: Array, rows: Array, border: Array, homes: Array) -> tuple[Influences, Array, Influences]:
+    """How the chosen bones divide their share at `rows`, the same with wider blends, and how the others do.
+
+    Where either side has no weight yet, it goes to those of its bones that are nearest over the skin.
+    """
+    weights, points, edges = skin.patch.region.weights, skin.patch.mesh.vertex_points, skin.edges
+    near = skin.patch.mesh.points_of(np.flatnonzero(border))
+    near[edges[near[edges[:, 0]] | near[edges[:, 1]]]] = True
+    vertices, slots = np.nonzero((weights.weights >= FAINT) & near[points, None])
+    owners = np.append(weights.bones[vertices, slots], homes[:, 1])
+    starts = np.append(-np.log(weights.weights[vertices, slots]), np.full(len(homes), EDGE))
+    local, sources = np.unique(owners, return_inverse=True)
+    claims = skin.distances(sources, np.append(vertices, homes[:, 0]), starts, len(local))[points[rows]]
     chosen, others = (
         _division(weights[rows].only(mask), claims[:, mask[local]], local[mask[local]]) for mask in (bones, ~bones)
     )
-    # With no other bone to hand over to, the share stays.
-    divisible = (chosen.totals > 0) & (others.totals > 0)
     nearness = np.exp(-np.take_along_axis(claims, np.searchsorted(local, chosen.bones).clip(max=len(local) - 1), 1))
-    wider = normalise_rows(
-        np.maximum(nearness * bones[chosen.bones] * (chosen.weights > 0), chosen.weights) ** (1 / WIDENING)
-    )
-    return Adjustment(
-        rows,
-        shares[rows],
-        levels[rows],
-        (levels + (even - point_levels)[points])[rows],
-        rigid[rows] & divisible,
-        _freedom(patch)[rows] * (chosen.totals > 0),
-        chosen,
-        wider,
-        others,
-    )
+    wider = np.maximum(nearness * (chosen.weights > 0), chosen.weights) ** (1 / WIDENING)
+    return chosen, normalise_rows(wider), others
 
 
-def _homes(distances: Array, bones: list[int]) -> Array:
-    """Rows of (vertex, bone): where bones that carry nothing start from, which is the skin that they are nearest to."""
-    ratios = distances[:, bones] / (distances.min(1, keepdims=True) + THINNEST)
+def _homes(region: Region, bones: Array) -> Array:
+    """Rows of (vertex, bone): where chosen bones that carry nothing start, on the skin that they are nearest to."""
+    weights, rig = region.weights, region.rig
+    unused = np.flatnonzero(bones & (np.bincount(weights.bones[weights.weights >= FAINT], minlength=len(bones)) == 0))
+    if not len(unused):
+        return np.empty((0, 2), int)
+    distances = kernels.segment_distances(region.vertices, rig.spans, rig.span_bones)
+    ratios = distances[:, unused] / (distances.min(1, keepdims=True) + THINNEST)
     vertices, columns = np.nonzero(ratios <= np.maximum(ratios.min(0), 1))
-    return np.column_stack([vertices, np.array(bones, int)[columns]])
+    return np.column_stack([vertices, unused[columns]])
 
 
 def _division(weights: Influences, claims: Array, bones: Array) -> Influences:
     """The weights' proportions. Where there are none, those of the bones that are nearest over the skin."""
     if not len(bones):
-        return Influences.empty(len(weights))
+        return weights.normalised()
     nearness = np.exp(np.nan_to_num(claims.min(1, keepdims=True), posinf=0) - claims)
     heirs = Influences.from_dense(normalise_rows(nearness)).renumbered(bones)
     both = weights + heirs.scaled(np.array(VISIBLE_CHANGE))
-    return both.sorted(min(len(bones), max(HEIRS, weights.bones.shape[1]))).normalised()
+    return both.sorted(min(int((both.weights > 0).sum(1).max(initial=1)), max(HEIRS, weights.bones.shape[1]))).normalised()
 
 
 def _contacts(patch: Patch) -> Array:
@@ -194,7 +204,7 @@ def _contacts(patch: Patch) -> Array:
     hits = hits.of(near)
     edges = np.column_stack([near, hits.nearest_corners()])
     own, theirs = (patch.region.weights[mesh.point_vertices[ends]] for ends in edges.T)
-    first, second = patch.bones[patch.table.argmax(1)][edges.T]
+    first, second = leading_bones(own), leading_bones(theirs)
     jointed = (rig.parents[first] == second) | (rig.parents[second] == first)
     heights = dot(mesh.points[near] - hits.interpolate(mesh.points), hits.interpolate(surface.normals))
     return edges[(overlap(own, theirs) > 0.5) | (jointed & ((gaps[near] < CONTACT) | (heights < -gaps[near] / 2)))]

@@ -8,7 +8,7 @@ from ..geometry.surface import area_normals, edges_of
 from ..skeleton.posing import apply
 from ..skeleton.roles import named
 from .influences import Influences
-from .region import difference, on_one_bone
+from .region import difference, leading_bones, on_one_bone
 from .survey import Finding, Survey
 
 # Lengths are in a space where the character is 2 across.
@@ -40,7 +40,7 @@ def distinct_poses(matrices: Array, survey: Survey) -> Array:
 def find_stretch(survey: Survey, matrices: Array, checked: Array) -> list[Finding]:
     """The bones at whose borders the edges of the `checked` vertices grow most."""
     weights, mesh = survey.weights, survey.mesh
-    leaders = np.take_along_axis(weights.bones, weights.weights.argmax(1)[:, None], 1)[mesh.point_vertices, 0]
+    leaders = leading_bones(weights)[mesh.point_vertices]
     # A blend is steepest where the lead changes hands.
     corners = leaders[mesh.triangles]
     edges = edges_of(mesh.triangles[(corners[:, 0] != corners[:, 1]) | (corners[:, 0] != corners[:, 2])])

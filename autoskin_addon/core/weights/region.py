@@ -19,7 +19,7 @@ from .influences import Influences
 LAYER_GAP = 0.04  # how far above the skin a garment still lies on it
 THINNEST = 0.004  # keeps the radius positive where a bone touches the skin
 GRID_CELLS = 128  # at most, along each side of the grid that finds a region
-MARGIN_CELLS = 3
+MARGIN_CELLS = 6
 ONE_BONE = 0.99
 FIXED = 1e4  # the screening that holds a point at its target in a solve
 VISIBLE_CHANGE = 1e-3  # about one step of the written weights
@@ -143,9 +143,13 @@ def difference(first: Influences, second: Influences) -> Array:
     return np.maximum(first.totals, second.totals) - overlap(first, second)
 
 
+def leading_bones(weights: Influences) -> Array:
+    return np.take_along_axis(weights.bones, weights.weights.argmax(1)[:, None], 1)[:, 0]
+
+
 def on_one_bone(parts: Array, weights: Influences) -> Array:
     """A mask of the rows whose whole loose part follows a single bone."""
-    leaders = weights.bones[np.arange(len(weights)), weights.weights.argmax(1)]
+    leaders = leading_bones(weights)
     any_leader = np.zeros(parts.max() + 1, leaders.dtype)
     any_leader[parts] = leaders
     return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
