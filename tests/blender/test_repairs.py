@@ -1,10 +1,13 @@
 """Adjust, Smooth, Fill, Mirror, Update Clothes and Assign."""
 
+from functools import partial
+
 import bpy
 import numpy as np
 import pytest
-from painted import LEG_BONES, along_chain, leg, on_legs, painted_chain, painted_legs
+from painted import LEG_BONES, LEGS, along_chain, leg, on_legs, painted_chain, painted_legs
 from scenes import (
+    add_armature,
     add_mesh,
     bend,
     installed,
@@ -190,10 +193,12 @@ def test_a_drag_depends_only_on_where_it_ends_and_can_be_cancelled():
 def test_bad_input_changes_nothing():
     rig, limb, (points, _) = painted_chain()
     masked(limb, rig, np.zeros(len(points), bool))
+    limb.vertex_groups["b"].lock_weight = True
     before = snapshot()
     for call, words in (
         (lambda: ops.auto_skin_adjust(bone="tail", reach=1), 'no deform bone "tail"'),
         (lambda: ops.auto_skin_adjust(bone="a", reach=1), "No vertices"),
+        (lambda: ops.auto_skin_adjust(bone="b", reach=1), '"b" is locked'),
         (ops.auto_skin_update_clothes, "No visible clothes"),
     ):
         with pytest.raises(RuntimeError, match=words):
@@ -250,6 +255,7 @@ def test_fill_gives_an_unweighted_mesh_the_weights_beside_it():
 def test_mirror_copies_the_active_bones_side_onto_another_meshing(active, knee):
     _, legs, (points, _) = painted_legs(join(leg(1, rings=49), leg(-1, rings=38, sides=9)), knees=(0.7, 0.5))
     legs.vertex_groups.active = legs.vertex_groups[active]
+    legs.vertex_groups[active].lock_weight = True
     ops.auto_skin_mirror()
     assert largest_difference(weights(legs, LEG_BONES), on_legs(points, (knee, knee))) < 0.03
 
@@ -343,3 +349,32 @@ def test_assign_binds_new_props_to_the_active_bone():
     select(limb, mode="WEIGHT_PAINT")
     with pytest.raises(RuntimeError, match="paint mask"):
         ops.auto_skin_assign(bone="c")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_any_repair_of_any_soup_leaves_valid_weights_or_a_clear_error(seed):
+    """With loose vertices, slivers, bare patches, weights that sum to anything, and a selection all over."""
+    rng, rig = np.random.default_rng(seed), add_armature(LEGS)
+    count = int(rng.choice([4, 12, 60]))
+    points = (rng.random((count, 3)) * (0.6, 0.2, 1.4) - (0.3, 0.1, 0)).round(1)
+    faces = [rng.choice(count, 3, replace=False) for _ in range(count // 3)]
+    soup = add_mesh((points, faces))
+    table = rng.random((count, 5)) * (rng.random((count, 5)) < rng.choice([0, 0.2, 0.9]))
+    calls = [ops.auto_skin_fill, ops.auto_skin_mirror, ops.auto_skin_limit, ops.auto_skin_check]
+    calls += [partial(call, bone="thigh.L") for call in (ops.auto_skin_smooth, ops.auto_skin_assign)]
+    calls += [partial(ops.auto_skin_adjust, bone="shin.R", reach=r, softness=r, clothes=True) for r in (-1, 1)]
+    soup.use_mesh_mirror_x = bool(seed & 1)
+    if seed & 2:
+        masked(soup, rig, np.arange(count) % 3 == 0)
+    for call in calls:
+        soup.auto_skin.rules.clear()
+        paint(soup, rig, table, LEG_BONES)
+        before = weights(soup, LEG_BONES)
+        try:
+            call()
+        except RuntimeError as error:
+            assert "no weights to fill" in str(error)
+        after = weights(soup, LEG_BONES)
+        changed = after[(after != before).any(1)]
+        assert changed.sum(1) == pytest.approx(1, abs=1e-3)
+        assert (changed > 0).sum(1).max(initial=0) <= 4

@@ -4,6 +4,7 @@ import numpy as np
 from bpy.types import Context
 
 from ...core.character import Character
+from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.geometry.meshes import cells_within
 from ...core.weights.adjusting import margin_for, prepare_adjustment, territory
@@ -16,6 +17,9 @@ from .scope import Scope, describe_change
 
 class AdjustSession:
     def __init__(self, context: Context, scope: Scope, names: list[str], clothes: bool) -> None:
+        groups = [obj.vertex_groups.get(name) for obj in scope.targets.meshes for name in names]
+        if all(group and group.lock_weight for group in groups):
+            raise AutoSkinError(f'Vertex group "{names[0]}" is locked. Unlock it, or adjust the bone beside it.')
         worker.start()  # it loads while the scene is read
         others = scope.other_meshes(context) if clothes else []
         placed = scope.place(context, others)

@@ -16,6 +16,7 @@ from ..scene.joints import read_actions
 from ..scene.selection import reveal_selection, select_vertices
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, armatures_of, bound_meshes
+from .scope import count_vertices
 from .tasks import Task
 
 HARD_NAMES = ("gear", "eye", "teeth", "socket")  # roles in a mesh's name
@@ -34,25 +35,25 @@ class Kind:
 KINDS = {
     "UNWEIGHTED": Kind(
         "{count:,} unweighted",
-        "{count:,} vertices are unweighted",
+        "no bone moves {vertices}",
         "Fill",
         "Fill them from the weights around them",
     ),
     "STRAY": Kind(
         "Far bone: {bone}",
-        '{count:,} vertices follow the far bone "{bone}"{more}',
+        'the far bone "{bone}"{more} drags {vertices}',
         "Remove",
         "Give that bone's share to the bones around these vertices",
     ),
     "TOO_MANY": Kind(
         "{count:,} over the limit",
-        "{count:,} vertices have too many influences",
+        "too many bones move {vertices}",
         "Limit",
         "Fade out their weakest bones",
     ),
     "SEAMS": Kind(
         "{count:,} on open seams",
-        "{count:,} vertices are on seams that open",
+        "seams open at {vertices}",
         "Close",
         "Give the vertices at each place the same weights",
     ),
@@ -166,6 +167,7 @@ class CheckTask(Task):
     def _listed(self, found: Finding, armature: Object, obj: Object, vertices: Array, bones: tuple[str, ...]) -> Listed:
         words = {
             "count": len(vertices),
+            "vertices": count_vertices(len(vertices)),
             "bone": bones[0] if bones else "",
             "more": f" (and {len(bones) - 1} more)" * (len(bones) > 1),
             "figure": found.figure,

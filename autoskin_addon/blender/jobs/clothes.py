@@ -20,7 +20,7 @@ from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import is_hand_work, is_recorded, record_weights
 from ..scene.targets import Targets, bound_meshes, quoted
 from ..scene.write import write_weights
-from .scope import Scope
+from .scope import Scope, count_vertices, describe_change
 from .tasks import SkinTask
 
 NOTICEABLE = 0.01  # a vertex whose weights would move by less is left as it is
@@ -90,8 +90,7 @@ class UpdateClothesTask(SkinTask):
                 write_weights(obj, armature, new, changed)
                 record_weights(obj, armature, np.flatnonzero(changed), new[changed])
                 counts[obj] = int(changed.sum())
-        updated = f"Updated {sum(counts.values()):,} vertices of {quoted(list(counts))}."
-        sentences = [updated if counts else "The clothes already follow the body."]
+        sentences = [describe_change("Updated", counts) if counts else "The clothes already follow the body."]
         if self._kept.any():
-            sentences.append(f"Kept the hand work on {self._kept.sum():,} vertices.")
+            sentences.append(f"Kept the hand work on {count_vertices(int(self._kept.sum()))}.")
         return " ".join(sentences + result.notes)

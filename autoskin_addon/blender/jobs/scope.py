@@ -9,8 +9,10 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ..scene.character import Gathered, gather_character
 from ..scene.mirrors import live_mirrors
+from ..scene.read import selected_bone_names
 from ..scene.regions import Placed
 from ..scene.selection import selected_vertices, shows_selection
+from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, bound_meshes, check_editable, find_targets, quoted
 
 
@@ -19,6 +21,8 @@ class Scope:
     targets: Targets
     masked: bool  # only the selected vertices count
     max_influences: int
+    group: str = ""  # the active vertex group
+    group_in_sight: bool = False  # it then wins over bones that were selected before it was picked
     vertices: Array | None = None  # a mask of the only mesh's vertices, which stands in for its selection
 
     @classmethod
@@ -29,7 +33,26 @@ class Scope:
         meshes = list({obj.data: obj for obj in meshes}.values())  # objects that share a mesh share its weights
         check_editable(meshes)
         masked = only_selected_vertices or any(map(shows_selection, meshes))
-        return cls(replace(targets, meshes=meshes), masked, max_influences)
+        active = context.object if context.object in meshes else meshes[0]
+        group, armature = active.vertex_groups.active, targets.armature
+        in_sight = active.mode != "OBJECT" or not (armature.select_get() or armature.mode != "OBJECT")
+        return cls(replace(targets, meshes=meshes), masked, max_influences, group.name if group else "", in_sight)
+
+    def bones(self, name: str = "", required: bool = True) -> list[str]:
+        """The named deform bone, or else the selected ones, or else the active group's."""
+        armature = self.targets.armature
+        deform = {bone.name for bone in armature.data.bones if bone.use_deform}
+        if name and name not in deform:
+            raise AutoSkinError(f'Armature "{armature.name}" has no deform bone "{name}". Pick another bone.')
+        if name:
+            return [name]
+        selected, active = sorted(selected_bone_names(armature) & deform), [self.group] * (self.group in deform)
+        if active and self.group_in_sight and not (armature.mode == "POSE" and self.group in selected):
+            return active
+        # In Pose Mode no group is in sight, and the user would not know which bone had changed.
+        if selected or (active and (self.group_in_sight or armature.mode == "OBJECT")) or not required:
+            return selected or active
+        raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select one, or make its group active.')
 
     @property
     def symmetry(self) -> bool:
@@ -62,4 +85,10 @@ class Scope:
 def describe_change(verb: str, counts: dict[Object, int]) -> str:
     if not counts:
         return "No weights changed: there was nothing to do, or locks, pins or rules hold them."
-    return f"{verb} {sum(counts.values()):,} vertices of {quoted(list(counts))}."
+    corrected = [obj for obj in counts if our_keys(obj)]
+    note = f" The correctives of {quoted(corrected)} were fitted to the old weights." if corrected else ""
+    return f"{verb} {count_vertices(sum(counts.values()))} of {quoted(list(counts))}.{note}"
+
+
+def count_vertices(count: int) -> str:
+    return "1 vertex" if count == 1 else f"{count:,} vertices"

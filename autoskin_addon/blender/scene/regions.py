@@ -144,12 +144,18 @@ class SceneRegion:
         triangles = touching(gathered.character.triangles, near)
         cut = np.zeros(len(near), bool)
         cut[triangles[~near[triangles].all(1)]] = True
-        mirror = placed.mirror if symmetry else None
         self.region = Region(
-            *(placed.vertices[near], cells_within(triangles, near), rig, free.normalised(), allowance),
-            *(selected[near], pinned, cut[near], mirror),
+            vertices=placed.vertices[near],
+            triangles=cells_within(triangles, near),
+            rig=rig,
+            weights=free.normalised(),
+            whole_weights=weights.normalised(),
+            allowance=allowance,
+            selected=selected[near],
+            pinned=pinned,
+            cut=cut[near],
+            mirror=placed.mirror if symmetry else None,
         )
-        self._weights = weights
         self._writers = [
             _MeshWriter(obj, rig.names, vertices, start, free[start : start + len(vertices)])
             for (obj, vertices, _), start in zip(pieces, np.cumsum([0, *sizes]).tolist(), strict=False)
@@ -169,7 +175,7 @@ class SceneRegion:
         writers = [writer for writer in self._writers if writer.changed.any()]
         for writer in writers if len(writers) > 1 else ():
             rows = np.flatnonzero(writer.changed)
-            before = self._weights[writer.start + rows].renumbered(self._rig.bones)
+            before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
             rows = rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)]
             after = writer.present[rows].renumbered(self._rig.bones)
             record_weights(writer.obj, self._armature, writer.vertices[rows], after)

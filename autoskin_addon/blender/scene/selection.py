@@ -1,12 +1,11 @@
-"""Reads and sets what the user has selected: vertices, and the bones to work on."""
+"""Reads and sets a mesh's selection."""
 
 import bmesh
 import numpy as np
 from bpy.types import Context, Object
 
-from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
-from .read import read_attribute, read_selection, selected_bone_names
+from .read import read_attribute, read_selection
 
 
 def shows_selection(obj: Object) -> bool:
@@ -61,21 +60,3 @@ def shown_positions(context: Context, obj: Object, chosen: Array) -> Array:
     mesh = mesh if len(mesh.vertices) >= len(obj.data.vertices) else obj.data
     positions = read_attribute(mesh.attributes["position"].data, "vector", np.float32, 3)
     return positions[chosen[chosen < len(positions)]]
-
-
-def chosen_bones(armature: Object, painted: Object | None, name: str = "", required: bool = True) -> list[str]:
-    """The named deform bone, or else the selected ones, or else that of the active group of `painted`."""
-    deform = {bone.name for bone in armature.data.bones if bone.use_deform}
-    if name and name not in deform:
-        raise AutoSkinError(f'Armature "{armature.name}" has no deform bone "{name}". Pick another bone.')
-    if name:
-        return [name]
-    selected = sorted(selected_bone_names(armature) & deform)
-    group = painted.vertex_groups.active if painted else None
-    active = [group.name] if group and group.name in deform else []
-    # In Weight Paint mode the group in sight wins over bones that were selected before it was picked.
-    if painted and painted.mode == "WEIGHT_PAINT" and active and (armature.mode != "POSE" or active[0] not in selected):
-        return active
-    if required and not (selected or active):
-        raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select one, or make its group active.')
-    return selected or active

@@ -8,11 +8,10 @@ from bpy.types import Context, Event
 from ...core.errors import AutoSkinError
 from ..jobs.adjust import AdjustSession
 from ..jobs.scope import Scope
-from ..scene.selection import chosen_bones
 from ..scene.targets import outside_edit_mode
 from .modal import moves_the_view, set_hints
 from .properties import FRESH
-from .repair_operators import BoneOption, RepairOperator, RepairOptions, active_mesh
+from .repair_operators import BoneOption, RepairOperator, RepairOptions
 
 DRAG_PIXELS = 400  # from 0 to 1, in interface pixels
 PRECISION = 0.2  # with Shift held
@@ -93,7 +92,7 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
         self._close(context)
 
     def _open(self, context: Context, scope: Scope) -> AdjustSession:
-        names = chosen_bones(scope.targets.armature, active_mesh(context, scope), self.bone)
+        names = scope.bones(self.bone)
         return AdjustSession(context, scope, names, self.clothes)
 
     def _update(self, context: Context) -> None:

@@ -1,7 +1,7 @@
 """The one-click repairs. Each blocks for the moment that it takes, is one undo step, and has a redo panel."""
 
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
-from bpy.types import Context, Object, Operator
+from bpy.types import Context, Operator
 
 from ...core.errors import NO_MEMORY, AutoSkinError
 from ...core.limits import MAX_INFLUENCES
@@ -10,14 +10,9 @@ from ..jobs.marks import assign_parts
 from ..jobs.repairs import fill_weights, limit_weights, mirror_side, smooth_weights
 from ..jobs.runner import run_tasks
 from ..jobs.scope import Scope
-from ..scene.selection import chosen_bones
 from ..scene.targets import outside_edit_mode
 from .operators import show
 from .properties import FRESH, panel_options
-
-
-def active_mesh(context: Context, scope: Scope) -> Object:
-    return context.object if context.object in scope.targets.meshes else scope.targets.meshes[0]
 
 
 def deform_bone_names(_operator: Operator, context: Context, _text: str) -> list[str]:
@@ -108,7 +103,7 @@ class OBJECT_OT_auto_skin_smooth(RepairOptions, BoneOption, RepairOperator):
 
     def repair(self, context: Context, scope: Scope) -> str:
         everywhere = self.all_bones or (scope.masked and not self.bone)
-        names = None if everywhere else chosen_bones(scope.targets.armature, active_mesh(context, scope), self.bone)
+        names = None if everywhere else scope.bones(self.bone)
         return smooth_weights(context, scope, names, self.strength)
 
 
@@ -129,7 +124,7 @@ class OBJECT_OT_auto_skin_mirror(RepairOptions, RepairOperator):
     )
 
     def repair(self, context: Context, scope: Scope) -> str:
-        names = chosen_bones(scope.targets.armature, active_mesh(context, scope), required=False)
+        names = scope.bones(required=False)
         return mirror_side(context, scope, {"AUTO": 0, "POSITIVE_X": 1, "NEGATIVE_X": -1}[self.direction], names)
 
 
@@ -173,7 +168,7 @@ there with a Rigid rule"""
         # Without a selection these modes would mean the whole body, or every mesh of the rig.
         if not scope.masked and any(obj.mode != "OBJECT" or not obj.select_get() for obj in scope.targets.meshes):
             raise AutoSkinError("Select the meshes to assign, or some vertices of their parts under a paint mask.")
-        names, active = chosen_bones(armature, active_mesh(context, scope), self.bone), armature.data.bones.active
+        names, active = scope.bones(self.bone), armature.data.bones.active
         if len(names) > 1 and not (active and active.name in names):
             raise AutoSkinError(f'{len(names)} bones of "{armature.name}" are selected. Make one of them active.')
         return assign_parts(context, scope, active.name if len(names) > 1 else names[0])

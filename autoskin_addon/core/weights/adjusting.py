@@ -104,7 +104,9 @@ class _Skin:
     def of(cls, patch: Patch, radius: float) -> "_Skin":
         points, radii = patch.mesh.points, np.minimum(patch.radii, radius)
         first, second = (edges := np.vstack([patch.mesh.full_surface.edges, _contacts(patch)])).T
-        return cls(patch, radii, edges, 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second]))
+        return cls(
+            patch, radii, edges, 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second])
+        )
 
     def distances(self, sources: Array, vertices: Array, starts: Array, count: int) -> Array:
         """(points, sources), from seed vertices that each belong to a source and have a head start."""
@@ -119,7 +121,9 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     levels, points = _levels(skin, shares, homes[:, 0]), patch.mesh.vertex_points
 
     surface, parts = patch.mesh.full_surface, patch.mesh.full_surface.parts[points]
-    small = (surface.part_areas[points] < LARGEST_PROP * surface.areas.sum()) & (np.bincount(parts, region.cut)[parts] == 0)
+    small = (surface.part_areas[points] < LARGEST_PROP * surface.areas.sum()) & (
+        np.bincount(parts, region.cut)[parts] == 0
+    )
     rigid = small & on_one_bone(parts, weights)
     levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
     free = patch.free & (weights.totals > 0) & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
@@ -150,7 +154,9 @@ def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
     return np.clip(levels, -DEEPEST, DEEPEST)
 
 
-def _divisions(skin: _Skin, bones: Array, rows: Array, border: Array, homes: Array) -> tuple[Influences, Array, Influences]:
+def _divisions(
+    skin: _Skin, bones: Array, rows: Array, border: Array, homes: Array
+) -> tuple[Influences, Array, Influences]:
     """How the chosen bones divide their share at `rows`, the same with wider blends, and how the others do.
 
     Where either side has no weight yet, it goes to those of its bones that are nearest over the skin.
@@ -190,7 +196,9 @@ def _division(weights: Influences, claims: Array, bones: Array) -> Influences:
     nearness = np.exp(np.nan_to_num(claims.min(1, keepdims=True), posinf=0) - claims)
     heirs = Influences.from_dense(normalise_rows(nearness)).renumbered(bones)
     both = weights + heirs.scaled(np.array(VISIBLE_CHANGE))
-    return both.sorted(min(int((both.weights > 0).sum(1).max(initial=1)), max(HEIRS, weights.bones.shape[1]))).normalised()
+    return both.sorted(
+        min(int((both.weights > 0).sum(1).max(initial=1)), max(HEIRS, weights.bones.shape[1]))
+    ).normalised()
 
 
 def _contacts(patch: Patch) -> Array:

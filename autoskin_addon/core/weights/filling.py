@@ -15,7 +15,7 @@ def fill(region: Region, bones: Array, reach: float, progress: Progress = no_pro
 
     A loose part with no weights to go by takes those of the nearest skin. If that is beyond `reach`, returns None.
     """
-    patch, weighted = Patch(region), region.weights.totals > 0
+    patch, weighted = Patch(region.with_held()), region.whole_weights.totals > 0
     mesh, surface = patch.mesh, patch.mesh.full_surface
     holes = patch.free
     sources = weighted & ~holes

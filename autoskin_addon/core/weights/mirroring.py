@@ -9,6 +9,7 @@ from .region import Change, Patch, Region, visible_change
 
 def mirror_weights(region: Region, source_side: int, progress: Progress = no_progress) -> Change:
     """From the side that the plane faces (1) or the other (-1). Vertices on the plane get the mean of the two."""
+    region = region.with_held()
     mirror, weights = region.mirror, region.weights
     assert mirror
     sides = np.sign(heights(region.vertices, mirror)) * source_side

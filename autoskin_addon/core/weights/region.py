@@ -3,7 +3,7 @@
 Lengths are in a space where the character is 2 across, and bones are numbered as in the rig.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -49,11 +49,16 @@ class Region:
     triangles: Array
     rig: Rig
     weights: Influences  # of the bones that are not held, summing to 1 or 0
+    whole_weights: Influences  # the same with the held bones
     allowance: Allowance
     selected: Array  # mask
     pinned: Array  # mask
     cut: Array  # a mask of the vertices where the mesh goes on beyond the region
     mirror: Mirror | None  # with X symmetry
+
+    def with_held(self) -> "Region":
+        """For a repair that copies weights from elsewhere: a bone that is locked there may be free here."""
+        return replace(self, weights=self.whole_weights)
 
     def change(self, rows: Array, weights: Influences) -> Change:
         """Fits new weights to the allowance. It needs no kernel, so that a slider can call it inside Blender."""

@@ -39,8 +39,8 @@ def smooth(region: Region, bones: Array, strength: float, progress: Progress = n
 
 def weld_weights(region: Region, progress: Progress = no_progress) -> Change:
     """Gives all the vertices at each selected place their mean weights, or those of the pinned ones among them."""
-    patch = Patch(region)
-    mesh, weighted = patch.mesh, region.weights.totals > 0
+    patch = Patch(region.with_held())
+    mesh, weighted = patch.mesh, region.whole_weights.totals > 0
     pinned = region.pinned & weighted
     table = patch.table_of(pinned | (weighted & ~mesh.points_of(np.flatnonzero(pinned))[mesh.vertex_points]))
     return patch.change_to(mesh.points_of(np.flatnonzero(region.selected))[mesh.vertex_points] & ~pinned, table)
