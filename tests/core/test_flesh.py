@@ -37,8 +37,9 @@ def weights_on(points):
     return np.column_stack([1 - lower, lower])
 
 
-def keys_for(mesh):
-    weights, joints = Influences.from_dense(weights_on(mesh[0])), free_joints(np.stack([np.eye(3)] * 2))
+def keys_for(mesh, table=None):
+    weights = Influences.from_dense(weights_on(mesh[0]) if table is None else table)
+    joints = free_joints(np.stack([np.eye(3)] * 2))
     return solve(FleshJob(Character(*mesh, SKELETON), weights, joints, None, FleshSettings(steps=60))).keys
 
 
@@ -85,6 +86,13 @@ def test_a_sleeve_in_the_same_mesh_stays_over_the_skin():
     radii = np.linalg.norm(posed(mesh[0], keys_for(mesh), (0, 0, 0.45))[:, :2], axis=1)
     assert radii[: 41 * 16].min() > 0.075
     assert (radii[len(ARM[0]) :] > radii[10 * 16 : 31 * 16] + 0.003).all()
+
+
+def test_a_strand_that_hangs_from_another_bone_does_not_follow_the_skin_beside_it():
+    mesh = join(ARM, tube(0.004, (0.09, 0, 0.7), (0.09, 0, 0.76), rings=4, sides=4))
+    table = weights_on(mesh[0])
+    table[len(ARM[0]) :] = 1, 0
+    assert not any(key.offsets[-10:].any() for key in keys_for(mesh, table))
 
 
 def test_a_rigid_mesh_is_refused():

@@ -38,6 +38,12 @@ def joint_ranges(rig: Rig, mirror: Mirror | None, radii: Array, constrained: Arr
     )
     legs, arms = find_biped(rig, mirror, radii)
     if legs:
+        # Collar bones, and the lone bones of a pelvis or a breast, are long but are no limbs.
+        above = rig.is_ancestor[[limb.chain[limb.places[0]] for limb in legs + arms]].any(0)
+        stiff, most = above | (rig.is_ancestor.sum(0) == 1), np.radians(TRUNK)[[0, 0, 1], None]
+        ranges.angles[stiff] = np.where(
+            ranges.angles[stiff, :1, 1:] > 0, ranges.angles[stiff].clip(-most, most), ranges.angles[stiff]
+        )
         _set_biped(ranges, legs, arms)
     return ranges
 

@@ -46,7 +46,8 @@ class _Level:
 class Shapes:
     """The keys while they are being solved. `free` scales each node's offsets, `start`'s included."""
 
-    def __init__(self, surface: Surface, regions: Array, free: Array, start: Array) -> None:
+    def __init__(self, surface: Surface, regions: Array, free: Array, start: Array, confined: bool = False) -> None:
+        """Coarse fields spill past the keys' regions, unless they are `confined`."""
         finest = np.full(len(surface.points), SPACINGS[0] / 2, np.float32)
         for ends in surface.edges.T:
             np.minimum.at(finest, ends, surface.edge_lengths)
@@ -55,7 +56,10 @@ class Shapes:
         self._free = np.repeat(free[:, None], 3, axis=1).astype(np.float32)
         for spacing in SPACINGS:
             seeds, _, embedding = coarsen(surface.points, surface.triangles, spacing)
-            self._levels.append(_Level(regions[:, seeds], np.full(len(seeds), spacing), embedding))
+            reach = regions[:, seeds]
+            for on_seeds, on_nodes in zip(reach, regions, strict=True) if confined else ():
+                on_seeds[embedding.corners[(on_nodes == 0)[:, None] & (embedding.shares > 0)]] = 0
+            self._levels.append(_Level(reach, np.full(len(seeds), spacing), embedding))
 
     def blend(self, key_values: Array) -> Array:
         """(poses, nodes, 3) offsets, from (poses, keys) values."""

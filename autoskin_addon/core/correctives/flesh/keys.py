@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ...geometry.arrays import Array, dot, norm, unit
+from ...geometry.arrays import Array, dot, norm, normalise_rows, smoothstep, unit
 from ...geometry.surface import Surface
 from ...skeleton.rig import Rig
 from ...weights.influences import Influences
@@ -18,6 +18,7 @@ from ..keys import KeyPlan, full_ramp, plan_regions, spend, values_of
 from ..poses import Motion
 
 REGION = 0.22  # how far along the skin a key reaches from where its joint blends it
+INVOLVED = 0.03  # the share of the weight there that makes a bone part of the joint
 FAR_START = 0.5  # of the whole rotation, for a key that only serves its far end
 NEGLIGIBLE = 2e-4  # of the loss that the worthiest key takes back
 AREA_POWER = 0.6  # a joint's worth grows more slowly than its area, since a pinched wrist is noticed too
@@ -27,13 +28,19 @@ CREASING, WRINGING = 0.25, 0.5  # how much a swing's crease and a twist's shear 
 
 
 def plan_keys(rig: Rig, skin: Surface, weights: Influences, motion: Motion, budget: int) -> KeyPlan:
-    carried = rig.carried(weights.dense(len(rig)))
+    table = weights.dense(len(rig))
+    carried = rig.carried(table)
     blending = (carried * (1 - carried)).clip(0) * (carried > 0.01) * (carried < 0.99)
     offers = []
     for joint in np.flatnonzero(blending.max(0) > 0.02).tolist():
         offers += _offers(joint, motion, _losses(skin, rig, joint, blending[:, joint], motion))
     ramps = spend(offers, motion.partners, budget, NEGLIGIBLE)
-    return plan_regions(skin, ramps, blending, REGION)
+    plan = plan_regions(skin, ramps, blending, REGION)
+    # A key keeps to the bones that its joint blends, so that a shoulder's leaves the face alone.
+    for ramp, region in zip(plan.ramps, plan.regions, strict=True):
+        involved = normalise_rows((blending[:, ramp.bone] * skin.areas) @ table) > INVOLVED
+        region *= smoothstep(0.02, 0.5, table[:, involved].sum(1))
+    return plan
 
 
 def _losses(skin: Surface, rig: Rig, joint: int, blending: Array, motion: Motion) -> Array:

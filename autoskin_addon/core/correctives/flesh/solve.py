@@ -8,6 +8,7 @@ from ...geometry.arrays import Array, smoothstep
 from ...geometry.kernels import Embedding, combine
 from ...geometry.meshes import cells_within
 from ...job import Progress, no_progress
+from ...weights.influences import Influences
 from ..descent import Schedule, Shapes, descend
 from ..job import FleshJob, FleshResult
 from ..keys import for_vertices
@@ -52,14 +53,15 @@ def solve(job: FleshJob, progress: Progress = no_progress) -> FleshResult:
     def report(fraction: float) -> None:
         progress(fraction, "Fitting the body")
 
-    shapes = Shapes(skin, plan.regions, free, plan.zeros())
+    shapes = Shapes(skin, plan.regions, free, plan.zeros(), confined=True)
     keys = descend(shell, shell.pool(poses.matrices), plan.values(poses.turns), shapes, schedule, report)
 
     fresh = motion.poses[:HELD_OUT]
     before, after = (
         _collapse(body, chords, fresh.matrices, offsets) for offsets in (None, combine(plan.values(fresh.turns), keys))
     )
-    return FleshResult(for_vertices(space, plan.ramps, keys, *_all_vertices(body, vertices, ~bare)), (before, after))
+    places, following = _all_vertices(body, vertices, rig.own_weights(job.weights), ~bare)
+    return FleshResult(for_vertices(space, plan.ramps, keys, places, following), (before, after))
 
 
 def _collapse(body: SkinnedSurface, chords: Chords, matrices: Array, offsets: Array | None) -> float:
@@ -67,11 +69,16 @@ def _collapse(body: SkinnedSurface, chords: Chords, matrices: Array, offsets: Ar
     return 100 * float(np.mean([chords.collapse(points) for points in posed]))
 
 
-def _all_vertices(body: SkinnedSurface, vertices: Array, worn: Array) -> tuple[Embedding, Array]:
+def _all_vertices(body: SkinnedSurface, vertices: Array, weights: Influences, worn: Array) -> tuple[Embedding, Array]:
     """Every vertex's place on the skin, and how closely it follows that place."""
     corners, shares = np.empty((len(worn), 3), np.int32), np.empty((len(worn), 3), np.float32)
     corners[~worn], shares[~worn] = body.vertices
     skin, following = body.surface, np.ones(len(worn))
     (corners[worn], shares[worn]), gaps = kernels.closest_points(skin.points, skin.triangles, vertices[worn])
-    following[worn] = 1 - smoothstep(*FOLLOWED, gaps)
+    # Hair that hangs beside the back moves with other bones, and is no layer of it.
+    own, beneath = weights[worn].normalised(), body.weights.mixed(corners[worn], shares[worn])
+    shared = np.minimum(own.weights[:, :, None], beneath.weights[:, None]) * (
+        own.bones[:, :, None] == beneath.bones[:, None]
+    )
+    following[worn] = (1 - smoothstep(*FOLLOWED, gaps)) * smoothstep(0.1, 0.5, shared.sum((1, 2)))
     return Embedding(corners, shares), following
