@@ -68,6 +68,8 @@ def prepare(suites: set[str], all_platforms: bool) -> None:
     targets = set(PLATFORMS.values()) if all_platforms else {this_platform()}
     targets |= {emulation.LINUX} if suites & {"linux-x64", "bpy"} else set()
     targets |= {emulation.WINDOWS} if "windows" in suites else set()
+    if "packages" in suites:  # which checks every zip that is there, so none may be stale
+        targets |= {target for target in PLATFORMS.values() if any(ROOT.glob(f"dist/*-{target.name}.zip"))}
     blenders = blenders_to_test() if suites & IN_BLENDER else []
     steps: list[Callable[[], object]] = [partial(install, "train", "blender-test", "test")]
     steps += [partial(build_wheel, target) for target in targets]

@@ -11,8 +11,7 @@ from .environment import BUILD, ROOT, group, install_system_packages, pip, run
 from .native import PLATFORMS, Platform
 
 FOLDER = BUILD / "emulation"
-QEMU = "qemu-x86_64-static"
-PROGRAMS = {QEMU: "qemu-user-static", "mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap"}
+PROGRAMS = {"mmdebstrap": "mmdebstrap", "bwrap": "bubblewrap"}
 LINUX, WINDOWS = PLATFORMS["linux", "x86_64"], PLATFORMS["win32", "amd64"]
 # What PyPI's bpy links to.
 BPY_LIBRARIES = ("libx11-6", "libxi6", "libxxf86vm1", "libxfixes3", "libxrender1", "libxkbcommon0", "libsm6", "libgl1")
@@ -71,24 +70,34 @@ def windows_python() -> ForeignPython:
 
 
 def _root(name: str, suite: str, packages: list[str], programs: list[str]) -> Path:
-    """Debian's x86-64 packages, unpacked. On other processors each of `programs` becomes a script that emulates it."""
+    """Debian's x86-64 packages. On other processors each of `programs` becomes a script that emulates it."""
     root = FOLDER / name
     if not (root / ".ready").exists():
-        install_system_packages(PROGRAMS)
-        shutil.rmtree(root, ignore_errors=True)
-        root.mkdir(parents=True)
-        wanted = ",".join([*packages, "dash", "libc-bin", "libstdc++6"])
-        run("mmdebstrap", "--quiet", "--variant=extract", "--arch=amd64", f"--include={wanted}", suite, root)
+        _unpack(root, suite, [*packages, "dash", "libc-bin", "libstdc++6"], "--arch=amd64")
         for folder in ("bin", "lib", "lib64"):
             if not (root / folder).exists():
                 (root / folder).symlink_to(f"usr/{folder}")
-        shutil.copy(str(shutil.which(QEMU)), root / "qemu")
-        for program in programs if platform.machine() != "x86_64" else ():
-            (script := root / program.lstrip("/")).rename(f"{script}.real")
-            script.write_text(f'#!/qemu /bin/dash\nexec /qemu -0 {program} {program}.real "$@"\n')
-            script.chmod(0o755)
+        if platform.machine() != "x86_64":
+            _emulate(root, programs)
         (root / ".ready").touch()
     return root
+
+
+def _emulate(root: Path, programs: list[str]) -> None:
+    if not (qemu := FOLDER / "qemu/usr/bin/qemu-x86_64").exists():
+        _unpack(FOLDER / "qemu", "trixie", ["qemu-user"])  # bpy aborts under Debian 12's
+    shutil.copy(qemu, root / "qemu")
+    for program in programs:
+        (script := root / program.lstrip("/")).rename(f"{script}.real")
+        script.write_text(f'#!/qemu /bin/dash\nexec /qemu -0 {program} {program}.real "$@"\n')
+        script.chmod(0o755)
+
+
+def _unpack(root: Path, suite: str, packages: list[str], *options: str) -> None:
+    install_system_packages(PROGRAMS)
+    shutil.rmtree(root, ignore_errors=True)
+    root.mkdir(parents=True)
+    run("mmdebstrap", "--quiet", "--variant=extract", f"--include={','.join(packages)}", *options, suite, root)
 
 
 def _enter(root: Path, **environment: str) -> list[str | Path]:
