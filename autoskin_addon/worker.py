@@ -62,10 +62,13 @@ def python_command() -> list[str]:
 
 
 class Worker:
-    """Runs one call at a time. The function also gets `progress`, to call with a fraction and a stage."""
+    """Runs one call at a time. The function also gets `progress`, to call with a fraction and a stage.
 
-    def __init__(self, command: Callable[[], Sequence[str]] = python_command, low_priority: bool = False) -> None:
-        self._command, self._low_priority = command, low_priority
+    An unobtrusive worker has a low priority, and keeps what GPU drivers print off the console.
+    """
+
+    def __init__(self, command: Callable[[], Sequence[str]] = python_command, unobtrusive: bool = False) -> None:
+        self._command, self._unobtrusive = command, unobtrusive
         self._process: subprocess.Popen[bytes] | None = None
         self._folder: Path | None = None
 
@@ -80,18 +83,19 @@ class Worker:
             environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
             flags = 0
             if sys.platform == "win32":
-                flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS * self._low_priority
+                flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS * self._unobtrusive
             self._process = subprocess.Popen(
                 self._command(),
                 bufsize=0,
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
+                stderr=subprocess.DEVNULL if self._unobtrusive else None,
                 env=environment,
                 creationflags=flags,
                 # A signal to the parent's group must leave the child alive to clear up.
                 process_group=None if sys.platform == "win32" else 0,
             )
-            if self._low_priority and sys.platform != "win32":
+            if self._unobtrusive and sys.platform != "win32":
                 with suppress(PermissionError):  # it is lower already
                     os.setpriority(os.PRIO_PROCESS, self._process.pid, LOW_PRIORITY)
         return self._process

@@ -53,7 +53,7 @@ class DeviceProbe:
     """Finds out what the settings would run on. `draw` only asks; a timer does the work, in a process of its own."""
 
     def __init__(self) -> None:
-        self._worker, self._timer = Worker(low_priority=True), self._poll  # Blender knows a timer by its identity
+        self._worker, self._timer = Worker(unobtrusive=True), self._poll  # Blender knows a timer by its identity
         self._wanted: Settings | None = None
         self._running: Settings | None = None
         self._text = ""

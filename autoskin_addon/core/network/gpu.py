@@ -35,7 +35,7 @@ class GpuRunner:
 
     def __init__(self, model: Path) -> None:
         self.name = self.failure = ""
-        self._model, self._worker = model, Worker(low_priority=True)
+        self._model, self._worker = model, Worker(unobtrusive=True)
         self._checked_size = self._timed_size = 0
         self._seconds = np.inf
         self._trial: tuple[int, Array] | None = None  # the size and the CPU's answer of the job being tried
