@@ -11,7 +11,7 @@ from ...core.character import Character
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Edit, Result
-from ...core.weights.clothes import find_clothes_of, find_props, over_selection, own_bones, with_locked
+from ...core.weights.clothes import find_clothes_of, find_props, over_selection, own_bones, update_clothes, with_locked
 from ...core.weights.influences import Influences
 from ...core.weights.region import difference
 from ...worker import worker
@@ -54,6 +54,8 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
 
 class UpdateClothesTask(SkinTask):
     """It asks the worker questions while it reads the scene, so it cannot run in the background."""
+
+    function = staticmethod(update_clothes)
 
     def __init__(self, targets: Targets, options: Options, within: Array | None, keep_hand_work: bool) -> None:
         super().__init__(targets, options)

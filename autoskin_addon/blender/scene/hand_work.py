@@ -4,6 +4,7 @@ A checksum is a colour: each bone has one, and a vertex mixes them by its weight
 and a brush stroke does.
 """
 
+import functools
 import hashlib
 
 import numpy as np
@@ -60,8 +61,13 @@ def _stored(obj: Object) -> Array:
 
 
 def _checksums(armature: Object, weights: Influences) -> Array:
-    digests = b"".join(hashlib.blake2s(b.name.encode(), digest_size=CHANNELS).digest() for b in armature.data.bones)
-    colours = np.frombuffer(digests, np.uint8).reshape(-1, CHANNELS).T.astype(np.float32)
-    shares = weights.normalised().weights
+    colours, shares = _colours(tuple(armature.data.bones.keys())), weights.normalised().weights
     mixed = np.column_stack([np.einsum("nk,nk->n", channel.take(weights.bones), shares) for channel in colours])
     return np.clip(np.rint(mixed), DARKEST, BRIGHTEST).astype(np.uint8)
+
+
+@functools.lru_cache(maxsize=1)
+def _colours(names: tuple[str, ...]) -> Array:
+    """(channels, bones)"""
+    digests = b"".join(hashlib.blake2s(name.encode(), digest_size=CHANNELS).digest() for name in names)
+    return np.frombuffer(digests, np.uint8).reshape(-1, CHANNELS).T.astype(np.float32)

@@ -4,16 +4,38 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character
+from ..character import Character, join_meshes
 from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..geometry.layering import is_worn_over
-from ..job import Edit, Job, Lock, Progress, no_progress
+from ..job import Edit, Job, Lock, Progress, Result, no_progress
+from ..pipeline import skin
+from ..geometry.welding import weld
 from .influences import Influences
 from .parts import loose_parts
-from .region import on_one_bone
+from .region import LAYER_GAP, bounding_frame, difference, on_one_bone
 
 BODY_BONE = 0.1  # a bone with more weight than this on some vertex of the body is the body's
+LAG = 0.03  # the weight by which a vertex must come closer to the skin beneath it
+SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
+
+
+def update_clothes(job: Job, progress: Progress = no_progress) -> Result:
+    """Skins the clothes again, and keeps the result only around the places where they had lagged behind the body."""
+    assert job.edit
+    result, clothes = skin(job, progress), job.character
+    body = join_meshes([(mesh.vertices, mesh.triangles) for mesh in job.painted])
+    centre, scale = bounding_frame(body[0])
+    vertices = ((clothes.vertices - centre) * scale).astype(np.float32)
+    hits, gaps = kernels.closest_points((body[0] - centre) * scale, body[1], vertices, LAYER_GAP)
+    beneath = Influences.stack([mesh.weights for mesh in job.painted]).normalised().mixed(*hits)
+    old, new = (weights.only(~own_bones(job)).normalised() for weights in (job.edit.current, result.weights))
+    lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
+    mesh = weld(vertices, clothes.triangles)
+    distances = mesh.full_surface.distances_from(mesh.points_of(lagging), mesh.full_surface.edge_lengths)
+    # Cloth that hangs free takes its weights from far along the garment.
+    reaches = np.where(np.isfinite(gaps), SPREAD, np.inf)
+    return replace(result, changed=result.changed & (distances[mesh.vertex_points] < reaches))
 
 
 def find_clothes_of(
