@@ -305,6 +305,23 @@ def test_update_clothes_follows_the_body_and_keeps_hand_work():
     assert weights(sleeve, "d")[stroke].min() > 0.8
 
 
+def test_update_clothes_changes_them_only_where_the_body_was_edited():
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve, heights = add_mesh(cloth, "Sleeve"), cloth[0][:, 2]
+    ops.auto_skin()
+    before = weights(sleeve, "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert (weights(sleeve, "abcd") == before).all()
+    table = np.where(points[:, 2:] < 0.48, along_chain(points[:, 2], (0.2, 0.6, 0.9)), weights(limb, "abcd"))
+    paint(limb, rig, table, "abcd")
+    ops.auto_skin(strength=0.01, follow_body=False)  # so the last to write the body's weights was Auto Skin
+    ops.auto_skin_update_clothes()
+    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.2, abs=0.015)
+    assert (weights(sleeve, "abcd") == before)[heights > 0.8].all()
+
+
 def test_update_clothes_keeps_the_clothes_own_bones():
     rig, sleeve, heights = dressed_chain()
     select(rig, mode="EDIT")

@@ -4,10 +4,11 @@ from dataclasses import replace
 from itertools import compress
 from typing import Any
 
+import bpy
 import numpy as np
-from bpy.types import Context
+from bpy.types import Context, Object
 
-from ...core.character import Character
+from ...core.character import Character, PaintedMesh
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Edit, Result
@@ -17,11 +18,12 @@ from ...core.weights.region import difference
 from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job
-from ..scene.hand_work import is_hand_work, is_recorded, record_weights
+from ..scene.hand_work import is_hand_work, is_recorded, is_untouched, record_weights
 from ..scene.targets import Targets, bound_meshes, quoted
 from ..scene.write import write_weights
 from .scope import Scope, count_vertices, describe_change
-from .tasks import SkinTask
+from .tasks import Task
+from .validation import check_weights
 
 NOTICEABLE = 0.01  # a vertex whose weights would move by less is left as it is
 
@@ -52,14 +54,14 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
     return UpdateClothesTask(replace(scope.targets, meshes=clothes), options, within, keep_hand_work)
 
 
-class UpdateClothesTask(SkinTask):
+class UpdateClothesTask(Task):
     """It asks the worker questions while it reads the scene, so it cannot run in the background."""
 
     function = staticmethod(update_clothes)
 
     def __init__(self, targets: Targets, options: Options, within: Array | None, keep_hand_work: bool) -> None:
-        super().__init__(targets, options)
-        self._within, self._keep_hand_work = within, keep_hand_work
+        super().__init__(targets)
+        self._options, self._within, self._keep_hand_work = options, within, keep_hand_work
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
         job, armature = gather_job(context, gathered, self._options), gathered.targets.armature
@@ -77,7 +79,17 @@ class UpdateClothesTask(SkinTask):
                 kept[rows] |= mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
         self._kept, self._own_bones = kept, own_bones(job)
         selected = ~kept if self._within is None else self._within & ~kept
-        return (replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones)),)
+        job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))
+        return job, np.concatenate([self._edited(armature, body) for body in job.painted])
+
+    def _edited(self, armature: Object, body: PaintedMesh) -> Array:
+        obj = bpy.data.objects[body.name]
+        count = len(obj.data.vertices)
+        untouched = self._keep_hand_work & is_untouched(obj, armature, body.weights[:count])
+        return np.tile(~untouched, len(body.vertices) // count)
+
+    def check(self, arguments: tuple[Any, ...], result: Result) -> None:
+        check_weights(arguments[0], result)
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, counts = gathered.targets.armature, {}

@@ -1,7 +1,7 @@
 """Tells hand work from the weights that Auto Skin wrote, by a short checksum for each vertex.
 
 A checksum is a colour: each bone has one, and a vertex mixes them by its weights. So rounding hardly changes it,
-and a brush stroke does.
+and a brush stroke does. A fourth byte says whether Auto Skin itself has since given the vertex other weights.
 """
 
 import functools
@@ -16,6 +16,7 @@ from .read import bone_mask
 
 CHANNELS = 3
 UNKNOWN, DARKEST, BRIGHTEST = 1, 2, 255  # no byte is 0, which would end the string that holds them
+REWRITTEN = 2
 TOLERANCE = 3  # of a channel; about 0.03 of weight
 
 
@@ -40,7 +41,7 @@ def is_recorded(obj: Object, rows: Array) -> Array:
 
 def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences) -> Array:
     """A mask of the vertices whose weights have been changed since they were recorded."""
-    stored = _stored(obj)[rows].astype(np.int16)
+    stored = _stored(obj)[rows, :CHANNELS].astype(np.int16)
     # A locked group is part of the record only if it was locked afterwards.
     locked = {group.name for group in obj.vertex_groups if group.lock_weight}
     unlocked = weights.only(~bone_mask(armature, locked))
@@ -48,16 +49,26 @@ def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences
     return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
 
 
+def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
+    """A mask of the vertices that still have the first weights that Auto Skin gave them."""
+    rows = np.arange(len(weights))
+    return (
+        is_recorded(obj, rows) & (_stored(obj)[:, CHANNELS] != REWRITTEN) & ~is_hand_work(obj, armature, rows, weights)
+    )
+
+
 def _store(obj: Object, rows: Array, checksums: Array) -> None:
     stored = _stored(obj).copy()
-    stored[rows] = checksums
+    before = stored[rows]
+    differs = (before[:, 0] != UNKNOWN) & (np.abs(before[:, :CHANNELS] - checksums.astype(np.int16)).max(1) > TOLERANCE)
+    stored[rows] = np.column_stack([checksums, np.where(differs, REWRITTEN, before[:, CHANNELS])])
     obj.data.auto_skin_checksums = stored.tobytes()
 
 
 def _stored(obj: Object) -> Array:
     """The record is of no use once vertices have been added or deleted."""
-    stored, shape = np.frombuffer(obj.data.auto_skin_checksums, np.uint8), (len(obj.data.vertices), CHANNELS)
-    return stored.reshape(shape) if stored.size == shape[0] * CHANNELS else np.full(shape, UNKNOWN, np.uint8)
+    stored, shape = np.frombuffer(obj.data.auto_skin_checksums, np.uint8), (len(obj.data.vertices), CHANNELS + 1)
+    return stored.reshape(shape) if stored.size == shape[0] * shape[1] else np.full(shape, UNKNOWN, np.uint8)
 
 
 def _checksums(armature: Object, weights: Influences) -> Array:

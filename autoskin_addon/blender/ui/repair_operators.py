@@ -146,7 +146,7 @@ class OBJECT_OT_auto_skin_update_clothes(RepairOptions, RepairOperator):
 
     keep_hand_work: BoolProperty(
         name="Keep Hand Work",
-        description="Leave the vertices whose weights were changed since Auto Skin wrote them",
+        description="Leave what you painted on the clothes, and the places where the body is as Auto Skin made it",
         default=True,
         options=FRESH,
     )

@@ -8,9 +8,9 @@ from ..character import Character, join_meshes
 from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..geometry.layering import is_worn_over
+from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
-from ..geometry.welding import weld
 from .influences import Influences
 from .parts import loose_parts
 from .region import LAYER_GAP, bounding_frame, difference, on_one_bone
@@ -20,8 +20,11 @@ LAG = 0.03  # the weight by which a vertex must come closer to the skin beneath 
 SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
 
 
-def update_clothes(job: Job, progress: Progress = no_progress) -> Result:
-    """Skins the clothes again, and keeps the result only around the places where they had lagged behind the body."""
+def update_clothes(job: Job, edited: Array, progress: Progress = no_progress) -> Result:
+    """Skins the clothes again, and keeps the result only around the places where they had lagged behind the body.
+
+    `edited` masks the vertices of the painted meshes whose weights may have changed since the clothes got theirs.
+    """
     assert job.edit
     result, clothes = skin(job, progress), job.character
     body = join_meshes([(mesh.vertices, mesh.triangles) for mesh in job.painted])
@@ -31,6 +34,7 @@ def update_clothes(job: Job, progress: Progress = no_progress) -> Result:
     beneath = Influences.stack([mesh.weights for mesh in job.painted]).normalised().mixed(*hits)
     old, new = (weights.only(~own_bones(job)).normalised() for weights in (job.edit.current, result.weights))
     lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
+    lagging &= edited[hits.corners].any(1)
     mesh = weld(vertices, clothes.triangles)
     distances = mesh.full_surface.distances_from(mesh.points_of(lagging), mesh.full_surface.edge_lengths)
     # Cloth that hangs free takes its weights from far along the garment.
