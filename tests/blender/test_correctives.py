@@ -398,6 +398,14 @@ def test_body_keys_keep_a_twisted_limb_thick_and_are_rerun_and_removed(rig, limb
     assert snapshot() == before
 
 
+def test_a_mirrored_part_that_needs_no_keys_does_not_stop_the_bodys(limb):
+    lashes = add_mesh(tube(0.01, (0.07, 0, 1.1), (0.07, 0, 1.15), rings=3), "Lashes")
+    lashes.modifiers.new("Mirror", "MIRROR")
+    lashes.shape_key_add(name="Basis")
+    bpy.ops.object.auto_skin(body_correctives=True, max_body_keys=2)
+    assert (len(key_names(limb)), key_names(lashes), len(lashes.modifiers)) == (3, ["Basis"], 2)
+
+
 def test_each_driver_gives_its_ramps_value(rig, limb):
     bpy.ops.object.auto_skin()
     bpy.ops.object.auto_skin_body_correctives()

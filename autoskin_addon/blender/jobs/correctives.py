@@ -106,11 +106,14 @@ class BodyCorrectivesTask(_KeysTask):
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
         armature, options = gathered.targets.armature, self._options
-        check_bodies(gathered.targets, options)
+        check_body(gathered.targets, options)
         weights, recorded = _read_skinned(gathered, "Mesh"), read_actions(armature) if options.use_actions else None
         return (FleshJob(gathered.character, weights, read_joints(armature), recorded, options.settings),)
 
     def apply(self, context: Context, gathered: Gathered, result: FleshResult) -> str:
+        for obj, _, rows in gathered.each():
+            if any(key.offsets[rows].any() for key in result.keys):
+                _check_takes_keys(obj, "Mesh", self._options.apply_mirror)
         added, *rest = _replace_keys(context, gathered, VOLUME, result.keys)
         figures = "Thickness lost at the joints {:.0f}% to {:.0f}%.".format(*result.collapse)
         advice = [f"Click Add Correctives for {self._garments}, to fit the new shape."] if self._garments else []
@@ -125,9 +128,9 @@ def check_garments(targets: Targets, options: ClothOptions) -> None:
         _check_takes_keys(obj, "Garment", options.apply_mirror)
 
 
-def check_bodies(targets: Targets, options: FleshOptions) -> None:
-    for obj in targets.meshes:
-        _check_takes_keys(obj, "Mesh", options.apply_mirror)
+def check_body(targets: Targets, options: FleshOptions) -> None:
+    """The main mesh. The others, such as mirrored lashes, are checked only if they get keys."""
+    _check_takes_keys(max(targets.meshes, key=lambda obj: obj.dimensions.length), "Mesh", options.apply_mirror)
 
 
 def describe_sculpted(names: list[str]) -> list[str]:

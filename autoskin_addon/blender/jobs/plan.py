@@ -12,7 +12,7 @@ from ..scene import read
 from ..scene.character import Options, gather_character, gather_painted
 from ..scene.shape_keys import has_cloth_keys
 from ..scene.targets import Targets, armatures_of, outside_edit_mode, quoted
-from .correctives import BodyCorrectivesTask, ClothOptions, CorrectivesTask, FleshOptions, check_bodies, check_garments
+from .correctives import BodyCorrectivesTask, ClothOptions, CorrectivesTask, FleshOptions, check_body, check_garments
 from .tasks import SkinTask, Task, worker
 
 
@@ -38,7 +38,7 @@ def plan_tasks(
     tasks: list[Task] = [SkinTask(rest, replace(options, follow_body=False))] if rest.meshes else []
     tasks.append(SkinTask(garments, options))
     if flesh and bodies.meshes:
-        check_bodies(bodies, flesh)
+        check_body(bodies, flesh)
         tasks.append(BodyCorrectivesTask(bodies, flesh, []))
     return [*tasks, CorrectivesTask(garments, cloth)]
 
@@ -49,7 +49,7 @@ def body_task(context: Context, targets: Targets, options: FleshOptions) -> Task
     if fitted == targets.meshes:
         raise AutoSkinError(f"{quoted(fitted)} has garment correctives. Select the body, or remove them first.")
     bodies = _without(targets, fitted)
-    check_bodies(bodies, options)
+    check_body(bodies, options)
     return BodyCorrectivesTask(bodies, options, _left_behind(context, bodies))
 
 
