@@ -25,7 +25,7 @@ class ForeignPython:
 
     def install(self, folder: Path, *packages: str | Path) -> None:
         platforms = [self.target.wheel_tag] + ["manylinux2014_x86_64"] * (self.target == LINUX)
-        options = ["--only-binary=:all:", "--no-compile", "--python-version", self.version, "--target", folder]
+        options = ["--only-binary=:all:", "--no-compile", f"--python-version={self.version}", f"--target={folder}"]
         pip("install", *options, *(f"--platform={name}" for name in platforms), *packages)
 
     def unpack(self, extension: Path, folder: Path) -> None:

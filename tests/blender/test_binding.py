@@ -145,12 +145,17 @@ def test_objects_that_share_a_mesh_each_follow_their_own_bones():
     assert '"Limb", "Second" single-user' in installed("blender.ui.operators").status.message
 
 
-def test_names_are_only_text(plain):
-    names = ["上腕.左", '"]; __import__("os") %s {0} \\ ß']
-    add_armature([(name, *bone[1:]) for name, bone in zip(names, LIMB, strict=True)], "骨組み")
-    limb = add_mesh(name="%s {тело}")
-    bpy.ops.object.auto_skin()
-    assert (weights(limb, names) == plain).all()
+def test_names_are_only_text():
+    def skinned(names, rig_name, mesh_name):
+        select()
+        add_armature([(name, *bone[1:]) for name, bone in zip(names, LIMB, strict=True)], rig_name)
+        limb = add_mesh(name=mesh_name)
+        bpy.ops.object.auto_skin()
+        return weights(limb, names)
+
+    odd = skinned(["その一", '"]; __import__("os") %s {0} \\ ß'], "骨組み", "%s {тело}")
+    assert (odd == skinned(["a", "b"], "Rig", "Limb")).all()  # names that hint at no role
+    assert (odd.sum(1) == 1).all()
 
 
 def test_all_selected_meshes_are_one_character(rig):

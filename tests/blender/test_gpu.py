@@ -75,7 +75,7 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
     bpy.ops.object.auto_skin() if kind == "skinning" else bpy.ops.object.auto_skin_correctives(refine=False)
     function, job = jobs[-1]
     function(job)  # here, where its inputs can be seen
-    ((loaded, inputs, _),) = runs
+    loaded, inputs, _ = next(call for call in runs if call[0].format.startswith(kind))
 
     options = devices.session_options()
     options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")

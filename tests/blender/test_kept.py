@@ -225,10 +225,14 @@ def test_weights_fit_the_shape_that_a_lattice_parent_gives(rig, plain):
     limb, cage = add_mesh((points - (0, 0, 0.4), faces)), link("Cage", bpy.data.lattices.new("Cage"))
     for point in cage.data.points:
         point.co_deform.z += 0.4
+    moving(cage)
+    bpy.context.scene.frame_set(20)
+    cage.location.x = 0  # not keyed
     limb.parent = cage
     limb.parent_type = "LATTICE"
     bpy.ops.object.auto_skin()
     assert largest_difference(weights(limb), plain) < 0.02
+    assert cage.location.x == 0
 
 
 def test_a_mesh_stays_with_the_lattice_that_ctrl_p_gave_it(rig, limb):

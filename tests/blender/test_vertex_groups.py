@@ -50,6 +50,26 @@ def test_reading_gives_the_stored_weights_and_leaves_nothing(painted, extra):
     assert (len(bpy.data.scenes), len(bpy.data.node_groups)) == (1, 0)
 
 
+def test_reading_keeps_a_pose_that_has_not_been_keyed(painted):
+    rig, obj, _ = painted
+    bone, (_, driven, keyed) = rig.pose.bones[0], [obj.shape_key_add() for _ in range(3)]
+    variable = driven.driver_add("value").driver.variables.new()
+    variable.type = "TRANSFORMS"
+    variable.targets[0].id, variable.targets[0].bone_target = rig, bone.name
+    obj.data.materials.append(material := bpy.data.materials.new("Skin"))
+    keyed.value = material.metallic = obj.data["dial"] = 0.0
+    obj.data.keyframe_insert('["dial"]')
+    for owner, name in ((bone, "location"), (rig, "location"), (keyed, "value"), (material, "metallic")):
+        owner.keyframe_insert(name)
+    bpy.context.scene.frame_set(7)
+    bone.location.x = rig.location.x = keyed.value = material.metallic = obj.data["dial"] = 0.5
+    bpy.context.view_layer.update()
+    read.read_weights(obj, COLUMNS)
+    bpy.context.view_layer.update()
+    assert bone.location.x == rig.location.x == keyed.value == material.metallic == obj.data["dial"] == 0.5
+    assert list(obj.data.materials) == [material]
+
+
 def test_writing_replaces_the_chosen_vertices_alone(painted):
     rig, obj, old = painted
     new, changed = random_table(len(old), 1), np.arange(len(old)) % 3 > 0

@@ -68,11 +68,10 @@ def read_whole_mesh(obj: Object, world: Matrix) -> WholeMesh:
 
 def _shaped_by_parent(obj: Object, world: Matrix) -> Array:
     """A lattice or curve parent acts before every modifier, so the bones meet the shape that it gives."""
-    with stand_in(obj.data) as bare:
+    with stand_in(obj.data, bpy.context.view_layer) as bare:
         bare.parent, bare.parent_type, bare.track_axis = obj.parent, obj.parent_type, obj.track_axis
         bare.matrix_parent_inverse = obj.parent.matrix_world.inverted_safe() @ world
-        bare.show_only_shape_key = True  # the first, which is the basis
-        return read_attribute(evaluated_mesh(bare).vertices, "co", np.float32, 3)
+        return read_attribute(evaluated_mesh(bare, bpy.context.view_layer).vertices, "co", np.float32, 3)
 
 
 def flipped_bones(armature: Object) -> Array:
