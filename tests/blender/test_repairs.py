@@ -58,6 +58,17 @@ def test_reach_moves_the_border_both_ways_and_onto_new_vertices(width):
     assert after[before[:, 0] == 0, 0].max() > 0.5
 
 
+@pytest.mark.parametrize("reach", [-0.6, 0.6])
+@pytest.mark.parametrize(("end", "moved", "still"), [("HEAD", 0, 2), ("TAIL", 2, 0)])
+def test_reach_can_keep_to_one_end_of_the_bone(end, moved, still, reach):
+    _, limb, _ = painted_chain()
+    before = weights(limb, "abcd")
+    ops.auto_skin_adjust(bone="b", reach=reach, end=end)
+    changes = np.abs(weights(limb, "abcd") - before).max(0)
+    assert changes[moved] > 0.5
+    assert changes[still] < 0.05
+
+
 def test_reach_crosses_no_gap():
     _, legs, (points, _) = painted_legs()
     before = weights(legs, LEG_BONES)

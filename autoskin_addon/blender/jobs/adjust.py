@@ -36,9 +36,9 @@ class AdjustSession:
         self._scene = SceneRegion(placed, near, selected, scope.max_influences, scope.symmetry and scope.masked)
         self._adjustment = worker.call(prepare_adjustment, self._scene.region, bones, radius) if near.any() else None
 
-    def show(self, reach: float, softness: float) -> None:
+    def show(self, reach: float, softness: float, end: str = "BOTH") -> None:
         if self._adjustment:
-            self._scene.write(self._adjustment.at(self._scene.region, reach, softness))
+            self._scene.write(self._adjustment.at(self._scene.region, reach, softness, end))
 
     def cancel(self) -> None:
         self._scene.restore()

@@ -10,12 +10,12 @@ from ..jobs.adjust import AdjustSession
 from ..jobs.scope import Scope
 from ..scene.targets import outside_edit_mode
 from .modal import moves_the_view, set_hints
-from .properties import FRESH
+from .properties import ENDS, FRESH
 from .repair_operators import BoneOption, RepairOperator, RepairOptions
 
 DRAG_PIXELS = 400  # from 0 to 1, in interface pixels
 PRECISION = 0.2  # with Shift held
-HINTS = "Move the mouse sideways.   R: Reach   S: Softness   Shift: Precision   Click: Confirm   Esc: Cancel"
+HINTS = "Move the mouse sideways.   R: Reach   S: Softness   E: End   Shift: Precision   Click: Confirm   Esc: Cancel"
 
 
 class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
@@ -30,6 +30,7 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
     clothes: BoolProperty(
         name="Clothes", description="Also adjust the visible meshes that are worn over these", options=FRESH
     )
+    end: EnumProperty(name="End", description="Which of the bones' borders to change", items=ENDS, options=FRESH)
     slider: EnumProperty(
         name="Slider",
         description="The value that the mouse drags",
@@ -39,12 +40,12 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
 
     def draw(self, _context: Context) -> None:
         self.layout.use_property_split = True
-        for name in ("reach", "softness", "bone", "clothes", "max_influences"):
+        for name in ("reach", "softness", "end", "bone", "clothes", "max_influences"):
             self.layout.prop(self, name, slider=name in ("reach", "softness"))
 
     def repair(self, context: Context, scope: Scope) -> str:
         session = self._open(context, scope)
-        session.show(self.reach, self.softness)
+        session.show(self.reach, self.softness, self.end)
         return session.finish()
 
     def invoke(self, context: Context, event: Event) -> set[str]:
@@ -74,7 +75,7 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
         if key in ("RET", "NUMPAD_ENTER", "SPACE") or (self._pressed and event.type == "LEFTMOUSE" and not key):
             message = self._session.finish()
             self._close(context)
-            return self.end(context, message)
+            return self.succeed(context, message)
         if event.type == "MOUSEMOVE":
             pixels, self._mouse = event.mouse_x - self._mouse, event.mouse_x
             step = pixels / (DRAG_PIXELS * context.preferences.system.ui_scale) * (PRECISION if event.shift else 1)
@@ -82,6 +83,10 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
             self._update(context)
         elif key in ("R", "S"):
             self.slider = "REACH" if key == "R" else "SOFTNESS"
+            self._update(context)
+        elif key == "E":
+            ends = [end for end, *_ in ENDS]
+            self.end = ends[(ends.index(self.end) + 1) % len(ends)]
             self._update(context)
         elif moves_the_view(event):
             return {"PASS_THROUGH"}
@@ -96,10 +101,11 @@ class OBJECT_OT_auto_skin_adjust(RepairOptions, BoneOption, RepairOperator):
         return AdjustSession(context, scope, names, self.clothes)
 
     def _update(self, context: Context) -> None:
-        self._session.show(self.reach, self.softness)
+        self._session.show(self.reach, self.softness, self.end)
         values = [f"Reach {self.reach:+.2f}", f"Softness {self.softness:+.2f}"]
         dragged = int(self.slider == "SOFTNESS")
         values[dragged] = f"[{values[dragged]}]"
+        values.append(next(label for end, label, *_ in ENDS if end == self.end))
         names = self._session.names
         bones = ", ".join(names) if len(names) <= 2 else f"{len(names)} bones"
         set_hints(context, f"{bones}:   {'   '.join(values)}", HINTS)

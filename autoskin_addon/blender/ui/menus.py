@@ -8,10 +8,10 @@ HOSTS = ("VIEW3D_MT_paint_weight", "VIEW3D_MT_vertex_group")
 
 
 def adjust_buttons(layout: UILayout, context: Context) -> None:
-    layout.operator_context = "INVOKE_DEFAULT"
+    layout.operator_context, settings = "INVOKE_DEFAULT", context.scene.auto_skin
     for slider, icon in (("REACH", "FULLSCREEN_ENTER"), ("SOFTNESS", "SMOOTHCURVE")):
         button = layout.operator("object.auto_skin_adjust", text=slider.title(), icon=icon)
-        button.slider, button.clothes = slider, context.scene.auto_skin.adjust_clothes
+        button.slider, button.end, button.clothes = slider, settings.adjust_end, settings.adjust_clothes
 
 
 def check_button(layout: UILayout, context: Context) -> None:

@@ -54,6 +54,7 @@ class VIEW3D_PT_auto_skin_tweak(SubPanel):
         layout.enabled = status.progress is None
         sliders = layout.column(align=True)
         adjust_buttons(sliders.row(align=True), context)
+        sliders.row(align=True).prop(context.scene.auto_skin, "adjust_end", expand=True)
         toggles = sliders.row(align=True)
         if obj and obj.type == "MESH":
             toggles.prop(obj, "use_mesh_mirror_x", text="X Symmetry", toggle=True)

@@ -30,6 +30,11 @@ RULE_KINDS = (
     ("BONES", "Only These Bones", "Use no bones but the listed ones", 2),
     ("EXCLUDE", "Not These Bones", "Use any bones but the listed ones", 3),
 )
+ENDS = (
+    ("BOTH", "Both Ends", "Change the bone's whole border", 0),
+    ("HEAD", "Head", "Change only the bone's own joint, such as the shoulder for an upper arm", 1),
+    ("TAIL", "Tail", "Change only the border with the bone's children, such as the elbow for an upper arm", 2),
+)
 
 
 class SkinOptions:
@@ -100,6 +105,9 @@ class SceneSettings(SkinOptions, ClothProperties, PropertyGroup):
         description="The skinned mesh that clothes follow. If empty, the visible skinned meshes beneath them",
         type=Object,
         poll=lambda _settings, obj: obj.type == "MESH",
+    )
+    adjust_end: EnumProperty(
+        name="End", description="Which of the bone's borders Reach and Softness change", items=ENDS, default="HEAD"
     )
     adjust_clothes: BoolProperty(
         name="Clothes", description="Let Reach and Softness also change the meshes worn over these", default=True

@@ -65,11 +65,11 @@ class RepairOperator(Operator):
         try:
             scope = self.scope(context)
             with outside_edit_mode(context):
-                return self.end(context, self.repair(context, scope))
+                return self.succeed(context, self.repair(context, scope))
         except (AutoSkinError, MemoryError) as error:
             return self.fail(context, error)
 
-    def end(self, context: Context, message: str) -> set[str]:
+    def succeed(self, context: Context, message: str) -> set[str]:
         show(context, None, message)
         self.report({"INFO"}, message)
         return {"FINISHED"}

@@ -41,17 +41,19 @@ class Adjustment:
     even_levels: Array  # the same without steps
     rigid: Array  # a mask of the vertices that go over all at once, with their loose part
     freedom: Array  # from 0 beside a pin to 1
+    tailward: Array  # how much of the rest belongs to the chosen bones' descendants
     chosen: Influences  # how the chosen bones divide their share
     even_chosen: Array  # weights for the same slots, with wider blends
     others: Influences  # how the other bones divide the rest
 
-    def at(self, region: Region, reach: float, softness: float) -> Change:
-        moved = self._moved(reach, softness)
+    def at(self, region: Region, reach: float, softness: float, end: str = "BOTH") -> Change:
+        """`end` keeps the change to the border with the bones' parents (HEAD) or with their children (TAIL)."""
+        moved, side = self._moved(reach, softness), self._side(end)
         # Faint weights far from the blend are no part of the profile. They fade as the border moves away.
         specks = self.shares - _profile(self.levels)
         specks *= np.exp(np.minimum((moved - self.levels) * np.sign(specks), 0))
-        shares = np.clip(self.shares + self.freedom * (_profile(moved) + specks - self.shares), 0, 1)
-        shares = np.where(self.rigid, self.levels + SHIFT * reach > 0, shares)
+        shares = np.clip(self.shares + side * self.freedom * (_profile(moved) + specks - self.shares), 0, 1)
+        shares = np.where(self.rigid, self.levels + SHIFT * reach * (side > 0.5) > 0, shares)
         chosen = self.chosen.weights
         if softness and chosen.shape[1] > 1:
             softer = self.even_chosen if softness > 0 else normalise_rows(chosen**WIDENING)
@@ -62,6 +64,11 @@ class Adjustment:
         bones = np.hstack([self.chosen.bones[changed], others.bones])
         weights = np.hstack([shares * chosen[changed], (1 - shares) * others.weights])
         return region.change(self.rows[changed], Influences(bones, weights))
+
+    def _side(self, end: str) -> Array:
+        """A root has no border at its head, nor a leaf at its tail. Their only border then serves."""
+        side = {"HEAD": 1 - self.tailward, "TAIL": self.tailward}.get(end)
+        return side if side is not None and side.max(initial=0) > 0.5 else np.ones_like(self.tailward)
 
     def _moved(self, reach: float, softness: float) -> Array:
         steps = self.even_levels - self.levels
@@ -138,7 +145,8 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
     freedom = _freedom(patch)[rows] * (chosen.totals > 0)
-    return Adjustment(rows, shares[rows], levels[rows], even[rows], rigid, freedom, chosen, even_chosen, others)
+    tailward = others.only(region.rig.is_ancestor[:, bones].max(1)).totals
+    return Adjustment(rows, shares[rows], levels[rows], even[rows], rigid, freedom, tailward, chosen, even_chosen, others)
 
 
 def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
