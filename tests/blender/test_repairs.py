@@ -66,7 +66,7 @@ def test_reach_can_keep_to_one_end_of_the_bone(end, moved, still, reach):
     ops.auto_skin_adjust(bone="b", reach=reach, end=end)
     changes = np.abs(weights(limb, "abcd") - before).max(0)
     assert changes[moved] > 0.5
-    assert changes[still] < 0.05
+    assert changes[still] < 0.005
 
 
 def test_reach_crosses_no_gap():

@@ -41,34 +41,36 @@ class Adjustment:
     even_levels: Array  # the same without steps
     rigid: Array  # a mask of the vertices that go over all at once, with their loose part
     freedom: Array  # from 0 beside a pin to 1
-    tailward: Array  # how much of the rest belongs to the chosen bones' descendants
+    tailward: Array  # a mask of the slots of `others` that hold descendants of the chosen bones
     chosen: Influences  # how the chosen bones divide their share
     even_chosen: Array  # weights for the same slots, with wider blends
     others: Influences  # how the other bones divide the rest
 
     def at(self, region: Region, reach: float, softness: float, end: str = "BOTH") -> Change:
         """`end` keeps the change to the border with the bones' parents (HEAD) or with their children (TAIL)."""
-        moved, side = self._moved(reach, softness), self._side(end)
+        moved, sides = self._moved(reach, softness), self._sides(end)
         # Faint weights far from the blend are no part of the profile. They fade as the border moves away.
         specks = self.shares - _profile(self.levels)
         specks *= np.exp(np.minimum((moved - self.levels) * np.sign(specks), 0))
-        shares = np.clip(self.shares + side * self.freedom * (_profile(moved) + specks - self.shares), 0, 1)
-        shares = np.where(self.rigid, self.levels + SHIFT * reach * (side > 0.5) > 0, shares)
-        chosen = self.chosen.weights
+        gains = self.freedom * (np.clip(_profile(moved) + specks, 0, 1) - self.shares)
+        stakes = dot(self.others.weights, sides)
+        taken = self.levels + SHIFT * reach * (stakes > 0.5) > 0
+        gains = np.where(self.rigid, taken - self.shares, gains)
+        shares, chosen = self.shares + gains * stakes, self.chosen.weights
         if softness and chosen.shape[1] > 1:
             softer = self.even_chosen if softness > 0 else normalise_rows(chosen**WIDENING)
             chosen = chosen + abs(softness) * (self.freedom * ~self.rigid)[:, None] * (softer - chosen)
         amounts = np.abs(shares - self.shares) + shares * np.abs(chosen - self.chosen.weights).max(1)
         changed = np.flatnonzero(amounts > VISIBLE_CHANGE)
-        shares, others = shares[changed, None], self.others[changed]
+        others = self.others[changed].scaled(1 - self.shares[changed, None] - gains[changed, None] * sides[changed])
         bones = np.hstack([self.chosen.bones[changed], others.bones])
-        weights = np.hstack([shares * chosen[changed], (1 - shares) * others.weights])
+        weights = np.hstack([shares[changed, None] * chosen[changed], np.maximum(others.weights, 0)])
         return region.change(self.rows[changed], Influences(bones, weights))
 
-    def _side(self, end: str) -> Array:
-        """A root has no border at its head, nor a leaf at its tail. Their only border then serves."""
-        side = {"HEAD": 1 - self.tailward, "TAIL": self.tailward}.get(end)
-        return side if side is not None and side.max(initial=0) > 0.5 else np.ones_like(self.tailward)
+    def _sides(self, end: str) -> Array:
+        """1 for the other bones that take part. A root has no border at its head nor a leaf at its tail, so all do."""
+        sides = (self.tailward == (end == "TAIL")).astype(np.float32)
+        return sides if end != "BOTH" and dot(self.others.weights, sides).max(initial=0) > 0.5 else np.ones_like(sides)
 
     def _moved(self, reach: float, softness: float) -> Array:
         steps = self.even_levels - self.levels
@@ -145,8 +147,10 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
     freedom = _freedom(patch)[rows] * (chosen.totals > 0)
-    tailward = others.only(region.rig.is_ancestor[:, bones].max(1)).totals
-    return Adjustment(rows, shares[rows], levels[rows], even[rows], rigid, freedom, tailward, chosen, even_chosen, others)
+    tailward = region.rig.is_ancestor[:, bones].max(1)[others.bones]
+    return Adjustment(
+        rows, shares[rows], levels[rows], even[rows], rigid, freedom, tailward, chosen, even_chosen, others
+    )
 
 
 def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
