@@ -95,6 +95,18 @@ def steps():
     yield from wait(2)
     seen["escape restores"] = bool(moved and (loads(meshes, ARMS) == before).all())
 
+    in_viewport(bpy.ops.object.mode_set, "EXEC_DEFAULT", True, mode="EDIT")
+    in_viewport(bpy.ops.mesh.select_all, "EXEC_DEFAULT", True, action="SELECT")
+    in_viewport(bpy.ops.object.auto_skin_adjust, "INVOKE_DEFAULT", True, bone=ARMS[0], clothes=True)
+    move_to(mouse[0] + 100, 200)
+    yield
+    press("RET")
+    yield from wait(2)
+    moved = bpy.context.mode == "EDIT_MESH" and (loads(meshes, ARMS) != before).any()
+    in_viewport(bpy.ops.ed.undo)
+    seen["undo in Edit Mode"] = bool(moved and (loads(meshes, ARMS) == before).all())
+    in_viewport(bpy.ops.object.mode_set, mode="WEIGHT_PAINT")
+
     body = bpy.data.objects["Body"]
     hand = rest_points(body)[:, 0] > 0.7
     body.vertex_groups.new(name="Auto Skin Pins").add(np.flatnonzero(hand).tolist(), 1, "REPLACE")

@@ -11,7 +11,7 @@ from tools.blender import blenders_to_test
 CLICKS = ("shows progress", "escape cancels", "returns at once", "skins", "pauses", "previews", "one undo")
 CLICKS += ("undo meanwhile", "a late cancel", "another file meanwhile", "the next click")
 SHOULDER = ("follows the drag", "four inputs", "both sides and the shirt", "redo", "one undo", "escape restores")
-SHOULDER += ("counts pins", "frames a finding")
+SHOULDER += ("undo in Edit Mode", "counts pins", "frames a finding")
 
 
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")

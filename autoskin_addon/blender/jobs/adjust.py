@@ -21,7 +21,7 @@ class AdjustSession:
         if all(group and group.lock_weight for group in groups):
             raise AutoSkinError(f'Vertex group "{names[0]}" is locked. Unlock it, or adjust the bone beside it.')
         worker.start()  # it loads while the scene is read
-        others = scope.other_meshes(context) if clothes else []
+        others = scope.other_meshes(context) if clothes and not scope.editing else []
         placed = scope.place(context, others)
         selected, bones = scope.selection(placed.gathered), placed.bone_mask(names)
         if scope.symmetry:

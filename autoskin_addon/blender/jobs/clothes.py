@@ -38,7 +38,9 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
     worn = dict(zip(visible, worker.call(find_clothes_of, None, list(meshes.values())), strict=True))
     bodies = [obj for obj in own if not worn[obj] or obj.name == options.body]
     clothes = [obj for obj in own if obj not in bodies]
-    if bodies and others:
+    if scope.editing and not clothes:
+        raise AutoSkinError("Edit Mode cannot undo changes to other meshes. Use Weight Paint or Object Mode.")
+    if bodies and others and not scope.editing:
         clothes += compress(others, worker.call(find_clothes_of, *([meshes[o] for o in s] for s in (bodies, others))))
     if not clothes:
         raise AutoSkinError(f"No visible clothes lie over {quoted(own)}. Show the skinned clothes and their body.")

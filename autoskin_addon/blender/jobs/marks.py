@@ -2,10 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, PropertyGroup
 
 from ...core.geometry.arrays import Array
 from ...core.weights.images import heights, mirrored_selection
@@ -13,6 +12,7 @@ from ...core.weights.influences import Influences
 from ...core.weights.parts import whole_parts
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
+from ..scene.character import PART_GROUP, is_undone
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.read import read_attribute, read_group_mask
 from ..scene.regions import Placed, SceneRegion, add_group
@@ -20,8 +20,6 @@ from ..scene.selection import selected_vertices
 from ..scene.targets import armatures_of, rest_matrices
 from ..scene.write import make_single_user
 from .scope import Scope, describe_change
-
-PART_GROUP = "Auto Skin Part"
 
 
 def selected_parts(obj: Object) -> Array:
@@ -38,18 +36,20 @@ def with_images(placed: Placed, selected: Array) -> Array:
     )
 
 
-def add_rule(obj: Object, kind: str, members: Array | None, bones: Sequence[str] = ()) -> Any:
+def add_rule(obj: Object, kind: str, members: Array | None, bones: Sequence[str] = ()) -> None:
     """For the vertices of a mask, or with None, for the whole mesh."""
-    rule = obj.auto_skin.rules.add()
+    rules = obj.auto_skin.rules
+    for index in reversed([index for index, rule in enumerate(rules) if is_undone(obj, rule)]):
+        rules.remove(index)
+    rule = rules.add()
     rule.kind = kind
     if members is not None and not members.all():
         rule.group = add_group(obj, PART_GROUP)
         obj.vertex_groups[rule.group].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
     set_rule_bones(rule, bones)
-    return rule
 
 
-def set_rule_bones(rule: Any, names: Sequence[str]) -> None:
+def set_rule_bones(rule: PropertyGroup, names: Sequence[str]) -> None:
     rule.bones.clear()
     for name in names:
         rule.bones.add().name = name

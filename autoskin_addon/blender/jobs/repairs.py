@@ -87,7 +87,7 @@ def limit_weights(context: Context, scope: Scope) -> str:
 
 def close_seams(context: Context, scope: Scope) -> str:
     """The far side of a seam may be another mesh's."""
-    placed = scope.place(context, scope.other_meshes(context))
+    placed = scope.place(context, [] if scope.editing else scope.other_meshes(context))
     selected = scope.selection(placed.gathered)
     scene = SceneRegion(placed, _around(placed, selected, RIM, False), selected, scope.max_influences, symmetry=False)
     return _write(scene, worker.call(weld_weights, scene.region), "Closed the seams at")

@@ -23,6 +23,7 @@ class Scope:
     max_influences: int
     group: str = ""  # the active vertex group
     group_in_sight: bool = False  # it then wins over bones that were selected before it was picked
+    editing: bool = False  # an undo in Edit Mode takes back only the edited meshes, so no other may change
     vertices: Array | None = None  # a mask of the only mesh's vertices, which stands in for its selection
 
     @classmethod
@@ -36,7 +37,8 @@ class Scope:
         active = context.object if context.object in meshes else meshes[0]
         group, armature = active.vertex_groups.active, targets.armature
         in_sight = active.mode != "OBJECT" or not (armature.select_get() or armature.mode != "OBJECT")
-        return cls(replace(targets, meshes=meshes), masked, max_influences, group.name if group else "", in_sight)
+        name, editing = group.name if group else "", active.mode == "EDIT"
+        return cls(replace(targets, meshes=meshes), masked, max_influences, name, in_sight, editing)
 
     def bones(self, name: str = "", required: bool = True) -> list[str]:
         """The named deform bone, or else the selected ones, or else the active group's."""

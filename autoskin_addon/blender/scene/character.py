@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Context, Object
+from bpy.types import Context, Object, PropertyGroup
 
 from ...core import limits
 from ...core.character import Character, PaintedMesh, join_meshes
@@ -18,6 +18,7 @@ from .skeleton import read_skeleton
 from .targets import Targets, bound_meshes, rest_matrices
 
 PIN_GROUP = "Auto Skin Pins"
+PART_GROUP = "Auto Skin Part"  # and its numbered namesakes, made for rules
 
 
 @dataclass(frozen=True)
@@ -103,11 +104,18 @@ def _with_twins(armature: Object, bones: Array, flips: list[bool]) -> list[Array
     return [bones[flipped_bones(armature)] if flip else bones for flip in flips]
 
 
+def is_undone(obj: Object, rule: PropertyGroup) -> bool:
+    """An undo in Edit Mode takes back a new rule's vertex group, and leaves the rule."""
+    return bool(rule.group.startswith(PART_GROUP)) and rule.group not in obj.vertex_groups
+
+
 def gather_rules(gathered: Gathered) -> list[Rule]:
     armature, deform, rules = gathered.targets.armature, gathered.character.skeleton.deform, []
     for obj, mesh, rows in gathered.each():
         for rule in obj.auto_skin.rules:
             where = f'A rule of mesh "{obj.name}"'
+            if is_undone(obj, rule):
+                continue
             if rule.group and rule.group not in obj.vertex_groups:
                 raise AutoSkinError(f'{where} uses the missing vertex group "{rule.group}". Fix or remove the rule.')
             names = {bone.name for bone in rule.bones} if rule.kind != "FOLLOW" else set()

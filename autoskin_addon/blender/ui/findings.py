@@ -113,7 +113,12 @@ class OBJECT_OT_auto_skin_finding_fix(FindingChoice, RepairOptions, RepairOperat
 
     def scope(self, context: Context) -> Scope:
         found, armature, obj = self.find(context)
-        return Scope(Targets(armature, [obj]), True, self.influence_limit(context), vertices=found.mask)
+        editing = context.mode.startswith("EDIT")
+        if editing and obj.mode != "EDIT":
+            raise AutoSkinError(f'Edit Mode could not undo a change to "{obj.name}". Click the finding first.')
+        return Scope(
+            Targets(armature, [obj]), True, self.influence_limit(context), editing=editing, vertices=found.mask
+        )
 
     def repair(self, context: Context, scope: Scope) -> str:
         found, options = findings[self.index], panel_options(context, scope.max_influences)
