@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from autoskin_addon.core.checks.faults import CheckJob, find_faults
 from autoskin_addon.core.geometry.arrays import Array, norm
-from autoskin_addon.core.weights.checking import CheckJob, find_faults
 from autoskin_addon.core.weights.influences import Influences
 from training.records import Record, load_record
 

@@ -7,9 +7,9 @@ from ...core.character import Character
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.geometry.meshes import cells_within
-from ...core.weights.adjusting import margin_for, prepare_adjustment, territory
-from ...core.weights.clothes import find_clothes_of, over_selection
-from ...core.weights.region import surroundings, with_neighbours
+from ...core.repairs.clothes import find_clothes_of, over_selection
+from ...core.repairs.cropping import surroundings, with_neighbours
+from ...core.repairs.reach import margin_for, prepare_adjustment, territory
 from ...worker import worker
 from ..scene.regions import Placed, SceneRegion
 from .scope import Scope, describe_change

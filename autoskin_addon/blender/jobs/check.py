@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 from bpy.types import Context, Object
 
+from ...core.checks.faults import CheckJob, find_faults
+from ...core.checks.survey import Finding
 from ...core.geometry.arrays import Array
 from ...core.skeleton.roles import named
-from ...core.weights.checking import CheckJob, find_faults
-from ...core.weights.survey import Finding
 from ..scene import read
 from ..scene.character import Gathered
 from ..scene.joints import read_actions

@@ -12,9 +12,9 @@ from ...core.character import Character, PaintedMesh
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Edit, Result
-from ...core.weights.clothes import find_clothes_of, find_props, over_selection, own_bones, update_clothes, with_locked
+from ...core.repairs.clothes import find_clothes_of, find_props, over_selection, own_bones, update_clothes, with_locked
+from ...core.repairs.comparison import difference
 from ...core.weights.influences import Influences
-from ...core.weights.region import difference
 from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job

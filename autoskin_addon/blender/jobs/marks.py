@@ -7,9 +7,9 @@ import numpy as np
 from bpy.types import Context, Object, PropertyGroup
 
 from ...core.geometry.arrays import Array
-from ...core.weights.images import heights, mirrored_selection
+from ...core.repairs.loose_parts import whole_parts
+from ...core.repairs.mirror_images import heights, mirrored_selection
 from ...core.weights.influences import Influences
-from ...core.weights.parts import whole_parts
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import PART_GROUP, is_undone

@@ -5,12 +5,13 @@ from bpy.types import Context
 
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
-from ...core.weights.adjusting import territory
-from ...core.weights.filling import fill
-from ...core.weights.images import IMAGE_REACH, heights
-from ...core.weights.mirroring import mirror_weights
-from ...core.weights.region import Change, surroundings, with_neighbours
-from ...core.weights.smoothing import smooth, weld_weights
+from ...core.repairs.cropping import surroundings, with_neighbours
+from ...core.repairs.filling import fill
+from ...core.repairs.mirror_images import IMAGE_REACH, heights
+from ...core.repairs.mirroring import mirror_weights
+from ...core.repairs.reach import territory
+from ...core.repairs.region import Change
+from ...core.repairs.smoothing import smooth, weld_weights
 from ...worker import worker
 from ..scene.mirrors import live_mirrors
 from ..scene.regions import Placed, SceneRegion

@@ -8,12 +8,13 @@ from bpy.types import Object
 
 from ...core.geometry.arrays import Array, unit
 from ...core.geometry.meshes import cells_within
+from ...core.repairs.cropping import bounding_frame, touching
+from ...core.repairs.mirror_images import pair_bones
+from ...core.repairs.reach import FAINT
+from ...core.repairs.region import Allowance, Change, Region
 from ...core.skeleton.rig import Rig, prepare_rig
 from ...core.skeleton.symmetry import Mirror
-from ...core.weights.adjusting import FAINT
-from ...core.weights.images import pair_bones
 from ...core.weights.influences import Influences
-from ...core.weights.region import Allowance, Change, Region, bounding_frame, touching
 from . import read
 from .character import PIN_GROUP, Gathered, gather_rules
 from .hand_work import is_hand_work, record_weights

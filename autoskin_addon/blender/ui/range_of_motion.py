@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Context, Event, Operator
 from mathutils import Matrix
 
+from ...core.checks.range_of_motion import Exercise, plan_exercises
 from ...core.errors import AutoSkinError
-from ...core.skeleton.exercises import Exercise, plan_exercises
 from ..scene.character import gather_character
 from ..scene.joints import read_joints
 from ..scene.preview_armature import PreviewArmature

@@ -13,14 +13,12 @@ from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
 from ..geometry.welding import WeldedMesh, weld
 from ..skeleton.rig import Rig
 from ..skeleton.symmetry import Mirror
-from .images import mirrored_selection
-from .influences import Influences
+from ..weights.influences import Influences
+from .comparison import difference
+from .mirror_images import mirrored_selection
 
 LAYER_GAP = 0.04  # how far above the skin a garment still lies on it
 THINNEST = 0.004  # keeps the radius positive where a bone touches the skin
-GRID_CELLS = 128  # at most, along each side of the grid that finds a region
-MARGIN_CELLS = 6
-ONE_BONE = 0.99
 FIXED = 1e4  # the screening that holds a point at its target in a solve
 VISIBLE_CHANGE = 1e-3  # about one step of the written weights
 
@@ -124,67 +122,6 @@ class Patch:
         )
 
 
-def bounding_frame(vertices: Array) -> tuple[Array, float]:
-    """The centre and the scale that make a character 2 across."""
-    low, high = np.array([(axis.min(), axis.max()) for axis in vertices.T]).T
-    return (low + high) / 2, 2 / float((high - low).max())
-
-
 def visible_change(region: Region, rows: Array, weights: Influences) -> Change:
     differs = difference(region.weights[rows], weights) > VISIBLE_CHANGE
     return region.change(rows[differs], weights[differs])
-
-
-def overlap(first: Influences, second: Influences) -> Array:
-    """The weight that each pair of rows has on the same bones."""
-    shared = np.zeros(len(first), np.float32)
-    for bones, weights in zip(second.bones.T, second.weights.T, strict=True):
-        shared += np.minimum(dot(first.weights, (first.bones == bones[:, None]).astype(np.float32)), weights)
-    return shared
-
-
-def difference(first: Influences, second: Influences) -> Array:
-    """The weight that moves between each pair of rows, from 0 to 1."""
-    return np.maximum(first.totals, second.totals) - overlap(first, second)
-
-
-def leading_bones(weights: Influences) -> Array:
-    return np.take_along_axis(weights.bones, weights.weights.argmax(1)[:, None], 1)[:, 0]
-
-
-def on_one_bone(parts: Array, weights: Influences) -> Array:
-    """A mask of the rows whose whole loose part follows a single bone."""
-    leaders = leading_bones(weights)
-    any_leader = np.zeros(parts.max() + 1, leaders.dtype)
-    any_leader[parts] = leaders
-    return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
-
-
-def surroundings(vertices: Array, seeds: Array, margin: float) -> Array:
-    """A mask that holds every vertex within `margin` of a seed, and few that are twice as far."""
-    low, high = seeds.min(0) - margin, seeds.max(0) + margin
-    size = max(margin / MARGIN_CELLS, float((high - low).max()) / GRID_CELLS)
-    grid = np.zeros(((high - low) // size).astype(int) + 2, bool)
-    grid[tuple(((seeds - low) // size).astype(int).T)] = True
-    for axis in range(3):
-        lines = np.moveaxis(grid, axis, 0)
-        for _ in range(int(np.ceil(margin / size))):
-            lines[1:] |= lines[:-1].copy()
-            lines[:-1] |= lines[1:].copy()
-    near = np.ones(len(vertices), bool)
-    for axis in range(3):
-        near &= (vertices[:, axis] >= low[axis]) & (vertices[:, axis] <= high[axis])
-    near[near] = grid[tuple(((vertices[near] - low) // size).astype(int).T)]
-    return near
-
-
-def with_neighbours(chosen: Array, triangles: Array) -> Array:
-    """A mask of vertices, and those that share a face with them."""
-    grown = chosen.copy()
-    grown[touching(triangles, chosen)] = True
-    return grown
-
-
-def touching(triangles: Array, chosen: Array) -> Array:
-    """The triangles with a corner in a mask."""
-    return triangles[chosen[triangles[:, 0]] | chosen[triangles[:, 1]] | chosen[triangles[:, 2]]]

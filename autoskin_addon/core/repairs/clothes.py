@@ -11,9 +11,11 @@ from ..geometry.layering import is_worn_over
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
-from .influences import Influences
-from .parts import loose_parts
-from .region import LAYER_GAP, bounding_frame, difference, on_one_bone
+from ..weights.influences import Influences
+from .comparison import difference, on_one_bone
+from .cropping import bounding_frame
+from .loose_parts import loose_parts
+from .region import LAYER_GAP
 
 BODY_BONE = 0.1  # a bone with more weight than this on some vertex of the body is the body's
 LAG = 0.03  # the weight by which a vertex must come closer to the skin beneath it

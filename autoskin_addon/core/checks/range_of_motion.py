@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
-from .rig import Rig
-from .roles import named, roles_of
-from .symmetry import Mirror
+from ..skeleton.rig import Rig
+from ..skeleton.roles import named, roles_of
+from ..skeleton.symmetry import Mirror
 
 # Degrees of bend and of twist for each role, in the order of the visit: where weights most often go wrong comes first.
 RANGES = {

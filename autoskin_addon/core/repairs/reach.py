@@ -13,8 +13,9 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, smoothstep
 from ..job import Progress, no_progress
 from ..skeleton.rig import Rig
-from .influences import Influences
-from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region, leading_bones, on_one_bone, overlap
+from ..weights.influences import Influences
+from .comparison import leading_bones, on_one_bone, overlap
+from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
 EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends

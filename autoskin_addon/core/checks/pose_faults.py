@@ -5,10 +5,10 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, sum_by, unit
 from ..geometry.surface import area_normals, edges_of
+from ..repairs.comparison import difference, leading_bones, on_one_bone
 from ..skeleton.posing import apply
 from ..skeleton.roles import named
-from .influences import Influences
-from .region import difference, leading_bones, on_one_bone
+from ..weights.influences import Influences
 from .survey import Finding, Survey
 
 # Lengths are in a space where the character is 2 across.

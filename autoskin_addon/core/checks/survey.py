@@ -14,7 +14,7 @@ from ..geometry.arrays import Array, norm, sum_by
 from ..geometry.surface import area_normals, edges_of
 from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import Rig
-from .influences import Influences
+from ..weights.influences import Influences
 
 CLUSTER_RADIUS = 0.012
 PRESENT = 0.05  # a smaller weight moves nothing that an animator would see

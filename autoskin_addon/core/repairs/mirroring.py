@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..job import Progress, no_progress
-from .images import find_images, heights
+from .mirror_images import find_images, heights
 from .region import Change, Patch, Region, visible_change
 
 

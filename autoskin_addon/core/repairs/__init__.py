@@ -1,0 +1,1 @@
+"""Changes to existing weights, each within one region of a character."""

@@ -1,0 +1,33 @@
+"""Compares weights, row by row."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot
+from ..weights.influences import Influences
+
+ONE_BONE = 0.99
+
+
+def overlap(first: Influences, second: Influences) -> Array:
+    """The weight that each pair of rows has on the same bones."""
+    shared = np.zeros(len(first), np.float32)
+    for bones, weights in zip(second.bones.T, second.weights.T, strict=True):
+        shared += np.minimum(dot(first.weights, (first.bones == bones[:, None]).astype(np.float32)), weights)
+    return shared
+
+
+def difference(first: Influences, second: Influences) -> Array:
+    """The weight that moves between each pair of rows, from 0 to 1."""
+    return np.maximum(first.totals, second.totals) - overlap(first, second)
+
+
+def leading_bones(weights: Influences) -> Array:
+    return np.take_along_axis(weights.bones, weights.weights.argmax(1)[:, None], 1)[:, 0]
+
+
+def on_one_bone(parts: Array, weights: Influences) -> Array:
+    """A mask of the rows whose whole loose part follows a single bone."""
+    leaders = leading_bones(weights)
+    any_leader = np.zeros(parts.max() + 1, leaders.dtype)
+    any_leader[parts] = leaders
+    return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
