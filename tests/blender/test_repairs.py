@@ -271,6 +271,20 @@ def test_mirror_copies_the_active_bones_side_onto_another_meshing(active, knee):
     assert largest_difference(weights(legs, LEG_BONES), on_legs(points, (knee, knee))) < 0.03
 
 
+@pytest.mark.parametrize("pattern", ["mixamorig:{word}{bone}", "Bip01 {letter} {bone}", "{bone}_{letter}"])
+def test_mirror_pairs_bones_by_name_where_the_joints_differ(pattern):
+    rig, legs, (points, _) = painted_legs(knees=(0.7, 0.5))
+    select(rig, mode="EDIT")
+    for name in ("thigh.R", "shin.R"):
+        rig.data.edit_bones[name].head.y += 0.04
+    select(rig, legs)
+    for bone in rig.data.bones[1:]:
+        stem, letter = bone.name.split(".")
+        bone.name = pattern.format(bone=stem.title(), letter=letter, word={"L": "Left", "R": "Right"}[letter])
+    ops.auto_skin_mirror(direction="POSITIVE_X")
+    assert largest_difference(weights(legs, legs.vertex_groups.keys()), on_legs(points, (0.7, 0.7))) < 0.03
+
+
 def test_mirror_keeps_layers_apart_and_leaves_what_has_no_image():
     pouch = tube(0.015, (-0.26, 0, 0.55), (-0.26, 0, 0.65), rings=5)
     pieces = [leg(1, 0.1), leg(-1, 0.1), leg(1, 0.104, capped=False), leg(-1, 0.104, sides=9, capped=False), pouch]

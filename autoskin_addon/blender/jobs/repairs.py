@@ -20,6 +20,7 @@ from .scope import Scope, describe_change
 
 # Lengths are in a space where the character is 2 across.
 RIM = 0.02  # how much of the surroundings a repair gets to see
+LEAST_MATCHED = 0.3  # of the bones, with a twin or on the plane
 RIM_GROWTH = 5  # the factor by which Fill looks further, for a loose part with no weights near it
 
 
@@ -68,6 +69,11 @@ def mirror_side(context: Context, scope: Scope, side: int, names: list[str]) -> 
         raise AutoSkinError(f"The Mirror modifier of {quoted(halves)} already mirrors the weights. Deselect the mesh.")
     placed = scope.place(context)
     selected, rig = scope.selection(placed.gathered), placed.rig
+    if placed.mirror.matched.mean() < LEAST_MATCHED:
+        raise AutoSkinError(
+            f'The bones of "{scope.targets.armature.name}" do not pair up across a plane. '
+            "End the names of paired bones in .L and .R, and keep the rest pose symmetric."
+        )
     if not side:
         hints = (rig.heads + rig.tails)[placed.bone_mask(names)] / 2 if selected.all() else placed.vertices[selected]
         side = -1 if heights(hints, placed.mirror).sum() < -RIM * len(hints) / 10 else 1

@@ -18,7 +18,6 @@ from ...core.weights.influences import Influences
 from . import read
 from .character import PIN_GROUP, Gathered, gather_rules
 from .hand_work import is_hand_work, record_weights
-from .mirrors import flipped_bones
 from .write import rounded, set_weights
 
 
@@ -44,11 +43,8 @@ class Placed:
     @cached_property
     def mirror(self) -> Mirror:
         """Its plane faces the armature's +X side."""
-        armature, bones, (centre, scale) = self.gathered.targets.armature, self.rig.bones, self.frame
-        deform, twins = self.gathered.character.skeleton.deform, flipped_bones(armature)[bones]
-        world = np.array(armature.matrix_world)
-        twins = np.searchsorted(bones, np.where(deform[twins], twins, bones))
-        return pair_bones(self.rig, twins, unit(world[:3, 0]), (world[:3, 3] - centre) * scale)
+        world, (centre, scale) = np.array(self.gathered.targets.armature.matrix_world), self.frame
+        return pair_bones(self.rig, unit(world[:3, 0]), (world[:3, 3] - centre) * scale)
 
     def bone_mask(self, names: list[str]) -> Array:
         return read.bone_mask(self.gathered.targets.armature, set(names))[self.rig.bones]

@@ -1,5 +1,7 @@
 """Finds each vertex's mirror image on the surface, however the two sides are meshed."""
 
+import re
+
 import numpy as np
 
 from ..geometry import kernels
@@ -13,19 +15,32 @@ from ..skeleton.symmetry import JOINT_TOLERANCE, Mirror, find_mirror
 
 # Lengths are in a space where the character is 2 across.
 IMAGE_REACH = 0.06  # how unlike the two sides may be
+OFF_CENTRE = 0.04  # how far from the plane a spine or a tail may stray
 AREA_RATIO = 2.0  # a part's image is about its size: a pouch on one hip is no image of the other hip
 PART_SPACING = 8.0
+OPPOSITES = {"L": "R", "l": "r", "Left": "Right", "left": "right", "LEFT": "RIGHT"}
+OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
+# Blender looks only at a name's ends, and so misses "mixamorig:LeftArm" and "Bip01_L_Thigh".
+SIDE = re.compile(r"Left|Right|left|right|LEFT|RIGHT|(?<![A-Za-z])[LRlr](?![A-Za-z])")
 
 
-def pair_bones(rig: Rig, twins: Array, normal: Array, origin: Array) -> Mirror:
-    """Pairs bones by name (`twins`), or else by position. With no pairs, the plane is the given one.
+def twins_by_name(names: list[str]) -> Array:
+    """Each bone's twin, or itself."""
+    numbers = {name: number for number, name in enumerate(names)}
+    flipped = (SIDE.sub(lambda side: OPPOSITES[side[0]], name) for name in names)
+    return np.array([numbers.get(name, number) for number, name in enumerate(flipped)])
+
+
+def pair_bones(rig: Rig, normal: Array, origin: Array) -> Mirror:
+    """Pairs bones by name, or else by position. With no pairs, the plane is the given one.
 
     The plane faces the same way as `normal` does.
     """
-    bones, found = np.arange(len(rig)), find_mirror(rig)
+    bones, twins, found = np.arange(len(rig)), twins_by_name(rig.names), find_mirror(rig)
     named = twins != bones
     spans = (rig.heads + rig.tails - rig.heads[twins] - rig.tails[twins])[named]
-    if norm(spans).sum() > JOINT_TOLERANCE:
+    agreed = found and 2 * (found.partners == twins)[named].sum() >= named.sum()
+    if norm(spans).sum() > JOINT_TOLERANCE and not agreed:
         across = unit(np.median(unit(spans) * np.sign(spans @ spans[norm(spans).argmax()])[:, None], axis=0))
         offset = float(np.median((rig.heads + rig.heads[twins])[named] @ across) / 2)
     elif found:
@@ -34,7 +49,8 @@ def pair_bones(rig: Rig, twins: Array, normal: Array, origin: Array) -> Mirror:
         across, offset = normal, float(origin @ normal)
     placed = found.partners if found else bones
     partners = np.where(named, twins, np.where(named[placed], bones, placed))
-    central = np.abs(rig.heads @ across - offset) < 2 * JOINT_TOLERANCE
+    sided = np.array([bool(SIDE.search(name)) for name in rig.names])
+    central = np.abs(rig.heads @ across - offset) < np.where(sided, 2 * JOINT_TOLERANCE, OFF_CENTRE)
     sign = 1 if across @ normal >= 0 else -1
     return Mirror(sign * across, sign * offset, partners, (partners != bones) | central)
 

@@ -16,9 +16,10 @@ def mirror_weights(region: Region, source_side: int, progress: Progress = no_pro
     hits, found = find_images(region.vertices, region.triangles, mirror)
     rows = np.flatnonzero(Patch(region).free & found & (sides <= 0))
     own, images = weights[rows], weights.mixed(*hits.of(rows)).only(mirror.matched)
+    usable = images.totals > 0.5
     images = images.renumbered(mirror.partners).normalised()
     # A bone that only one side has keeps its weights there, and gives the other side none.
     one_sided = own.only(~mirror.matched)
     images = images.scaled(1 - one_sided.totals[:, None]) + one_sided
-    amounts = np.where(sides[rows] == 0, 0.5, 1) * (images.totals > 0.99)
+    amounts = np.where(sides[rows] == 0, 0.5, 1) * usable
     return visible_change(region, rows, own.towards(images, amounts).normalised())
