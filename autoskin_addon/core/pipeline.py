@@ -18,7 +18,8 @@ from .weights.chains import swinging_parts
 from .weights.estimate import body_proxy, dressed_proxy, estimate
 from .weights.influences import Influences
 from .weights.painted import Paint, paint_of
-from .weights.rigid import stiffen
+from .weights.rigid import snap, stiffen
+from .weights.teeth import set_teeth
 from .weights.twist import ramp_twists
 
 
@@ -40,7 +41,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     weights = _assemble(figures, solved, rig)
 
     weights = rules.follow_where_told(job, mesh, paint.over(weights), paint.painted)
-    weights, changed = editing.merge(job, mesh, rig, weights, paint.painted)
+    weights, changed = editing.merge(job, mesh, rig, weights, paint)
     device, notes = (predictor.device, predictor.notes) if predictor else ("CPU", [])
     return Result(weights.renumbered(rig.bones), changed, device, [painted.name for painted in beneath], notes)
 
@@ -68,9 +69,10 @@ def skin_figure(
             accessories = ~figure.body & ~figure.scenery & unpainted & ~swinging_parts(figure, weights)
             weights, rigid = stiffen(figure, weights, accessories, host_parts(figure), predictor.judge_parts, mirror)
             worn &= ~rigid
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights, teeth = set_teeth(figure, weights, ~figure.body & ~figure.scenery & unpainted)
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn & ~teeth)
 
-    weights = park_scenery(figure, weights)
+    weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     weights = weights.mixed(*figure.embedding) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights) if mirror else weights
 

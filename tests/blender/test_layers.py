@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from scenes import add_armature, add_mesh, bone_names, installed, paint, select, select_bones, select_vertices, weights
-from shapes import LIMB, join, largest_difference, sweep, tube
+from shapes import LIMB, join, largest_difference, largest_step, sweep, tube
 
 from sample.character import build_character
 
@@ -156,3 +156,27 @@ def test_follow_the_body_holds_however_far_off(rig, body):
     bpy.ops.object.auto_skin_rule_remove(index=0)
     bpy.ops.object.auto_skin()
     assert largest_difference(weights(garment), house_style(far[0])) > 0.3
+
+
+def test_a_copy_gets_the_painted_weights_exactly(rig, limb):
+    noisy = np.random.default_rng(0).dirichlet((1, 1), len(tube()[0]))
+    paint(limb, rig, noisy)
+    assert largest_difference(weights(dress(rig, tube(), "Copy")), noisy) < 2e-3
+
+
+def test_a_seam_keeps_more_influences_than_the_limit_and_the_rest_does_not(rig):
+    lower_half, upper_half = (tube(start=(0, 0, z), end=(0, 0, z + 0.6), rings=13, capped=False) for z in (0, 0.6))
+    paint(add_mesh(lower_half), rig, house_style(lower_half[0], 0.65))
+    table = weights(dress(rig, upper_half, max_influences=1))
+    assert largest_difference(table[:14], house_style(upper_half[0][:14], 0.65)) < 3e-3
+    assert (table[14:] > 0).sum(1).max() == 1
+
+
+def test_a_patch_with_no_weights_meets_those_around_it(rig, body):
+    points = tube()[0]
+    patch = (np.abs(points[:, 2] - 0.75) < 0.16) & (points[:, 0] > 0)
+    paint(body, rig, house_style(points) * ~patch[:, None])
+    select_vertices(body, patch)
+    select(body)
+    bpy.ops.object.auto_skin(only_selected_vertices=True)
+    assert largest_step(weights(body), tube()[1]) < 1.5 * largest_step(house_style(points), tube()[1])

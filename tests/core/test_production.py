@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from people import Person, ball, blob, grid, hair_cards, painted_weights, robot, skin_of, skirt_rings
-from shapes import largest_difference, sheet, tube
+from shapes import join, largest_difference, sheet, tube
 
 from autoskin_addon.core.skeleton.roles import roles_of
 from sample.figure import BONES, EYES, GEAR
@@ -59,7 +59,7 @@ def error_where_known(person, method, known):
 def test_the_network_is_nearer_to_known_weights_than_the_prior(bulk):
     gear = {"Hair": hair_cards(30, 0.4), "Hat": blob(*GEAR["Hat"], spacing=0.02)}
     person = Person(meshes={"Body": skin_of(bulk)} | gear).with_bone("root", "", (0, 0, 0), (0, 0, 0.9))
-    for name in ("head", "hand.L", "hand.R", "foot.L", "foot.R"):  # as exporters end each chain
+    for name in ("hand.L", "hand.R", "foot.L", "foot.R"):  # as exporters end each chain
         _, head, tail, _, radius = BONES[name]
         way = np.subtract(tail, head) / np.linalg.norm(np.subtract(tail, head))
         person = person.with_bone(f"{name} end", name, tail + bulk * radius * way, tail + (radius + 0.1) * way)
@@ -107,6 +107,21 @@ def test_eyeballs_turn_with_their_bones_and_take_no_skin(named):
     assert skinned.share("LeftEye", "eye.L").min() == 1
     assert skinned.share("RightEye", "eye.R").min() == 1
     assert skinned.share("Body", "eye").max() == 0
+
+
+def teeth_row(height):
+    angles = np.linspace(-1.2, 1.2, 7)
+    return join(*(ball((0.022 * np.sin(a), -0.06 - 0.025 * np.cos(a), height), 0.004) for a in angles))
+
+
+@pytest.mark.parametrize("teeth_bones", [False, True])
+def test_upper_teeth_ride_on_the_skull_and_lower_teeth_on_the_jaw(teeth_bones):
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    for name, parent, height in (("teeth_upper", "head", 1.64), ("teeth_lower", "jaw", 1.624)) if teeth_bones else ():
+        person = person.with_bone(name, parent, (0, -0.085, height), (0, -0.05, height))
+    skinned = person.skin()
+    assert skinned.share("Upper", "teeth_upper" if teeth_bones else "head").min() == 1
+    assert skinned.share("Lower", "teeth_lower" if teeth_bones else "jaw").min() == 1
 
 
 def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():

@@ -153,9 +153,12 @@ def add_hair_cards(record: Record, rng: Generator) -> Record:
     outwards = unit(np.cross(rng.normal(size=(count, 3)), down))
     lifts = size * rng.uniform(0.005, 0.08, (count, 1))
     points, path = middle + 0.6 * size * unit(outwards * rng.uniform(0.1, 2.5, (count, 1)) - down), []
+    # Modelled hair often runs straight into the shoulders and the back.
+    obstacles = body.triangles[on_head[body.triangles].any(1) | (rng.random() < 0.5)]
     for step in range(steps):
-        hits, _ = kernels.closest_points(body.points, body.triangles, points)
+        hits, gaps = kernels.closest_points(body.points, obstacles, points)
         skin, normals = hits.interpolate(body.points), unit(hits.interpolate(body.normals))
+        normals *= (gaps[:, None] < 0.15 * size) | (step == 0)
         clearance = lifts * (1 if step else rng.uniform(-0.2, 0.8)) - dot(points - skin, normals)[:, None]
         path.append(points := points + normals * (np.maximum(clearance, 0) if step else clearance))
         falls = down + 0.1 * outwards

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..character import Character
 from ..limits import check_parts
-from ..skeleton.purposes import find_purposes
+from ..skeleton.purposes import find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
 from ..weights.influences import Influences
 from . import kernels
@@ -85,6 +85,11 @@ def _survey(mesh: WeldedMesh, rig: Rig, rows: Array) -> Figure:
         radii = THINNED_SPACING * spacings(mesh.points, rig) * dense[mesh.parts]
         seeds, spanning, embedding = kernels.coarsen(mesh.points, radii, mesh.triangles)
         thinned = WeldedMesh.of(mesh.points[seeds], spanning)
+    if thinned.part_count == 1 and not hinted_bones(rig).any():  # a bare body, with nothing to tell apart
+        body, bones, none = np.ones(1, bool), np.ones(len(rig), bool), np.zeros(0, int)
+        return Figure(
+            rows, mesh.points, thinned, seeds, embedding, rig, Enclosures(*[none] * 5), body, ~body, bones, bones
+        )
     rays = find_enclosures(thinned, rig)
     body, scenery = find_body(thinned, rig, rays)
     purposes = find_purposes(thinned, rig, rays, body)

@@ -16,12 +16,11 @@ from .arrays import Array, dot, mean_by, norm, sum_by
 from .kernels import Embedding
 from .meshes import cells_within
 from .surface import Surface, area_normals, drop_slivers, edges_of
-from .welding import WELD_TOLERANCE, WeldedMesh  # noqa: F401
+from .welding import WeldedMesh
 
 # Lengths are in a space where the character is 2 across.
 SPACING = 0.3  # of the distance to the nearest bone
 SPACING_RANGE = (0.004, 0.04)
-NODE_BUDGET = 2400
 
 
 class Clusters(NamedTuple):

@@ -9,12 +9,27 @@ from ..geometry.arrays import Array
 from ..geometry.parts import Enclosures, bone_samples
 from ..geometry.welding import WeldedMesh
 from .rig import Rig, closest_on_bones
-from .roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, LIMB_ROLES, named
+from .roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, LIMB_ROLES, named, named_as_mechanism
 
 WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
 IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
 CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
+
+
+def hinted_bones(rig: Rig) -> Array:
+    """A mask of the bones that may have no business with the body even when nothing else is selected."""
+    return _controls(rig) | named(rig.names, "socket", *INNER_ROLES, *HANGING_ROLES)
+
+
+def _controls(rig: Rig) -> Array:
+    # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
+    hinted = named_as_mechanism(rig.names) | np.isin(rig.bones, rig.skeleton.targets)
+    # A root that the legs and the spine all hang from is the hips by another name.
+    roots = named(rig.names, "root")
+    branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
+    hinted |= roots & ~(rig.is_ancestor & ~roots).any(1) & (branches <= 1)
+    return hinted & rig.skeleton.deform.all()
 
 
 def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:
@@ -34,13 +49,14 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
         to_body.mean(1),
         to_accessories.mean(1),
     )
-    # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
-    controls = (named(rig.names, "control") | np.isin(rig.bones, rig.skeleton.targets)) & rig.skeleton.deform.all()
-    spare = _spare_bones(rig, controls | named(rig.names, "socket"), samples, to_body * place.in_body[:, None])
+    controls = _controls(rig)
+    sockets = named(rig.names, "socket")
+    sockets &= ~rig.is_ancestor[~sockets & ~controls].any(0)  # "Bow_Spine" may be a character's name
+    spare = _spare_bones(rig, controls, sockets, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    return carries_body, ~(spare & controls & ~place.wrapped)
+    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body)
 
 
 @dataclass(frozen=True)
@@ -84,11 +100,11 @@ def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> 
     return (met >= 0).reshape(len(rig), -1).mean(1)
 
 
-def _spare_bones(rig: Rig, hinted: Array, samples: Array, depths: Array) -> Array:
+def _spare_bones(rig: Rig, controls: Array, sockets: Array, samples: Array, depths: Array) -> Array:
     """Sockets, and controls with no flesh to themselves. A foot that is its own IK target has some."""
-    hinted = hinted & ~rig.is_ancestor[~hinted].any(0)
+    hinted = controls | sockets
     if hinted.all() or not hinted.any():
         return np.zeros(len(rig), bool)
     to_others = rig.subset(~hinted).distances_to(samples.reshape(-1, 3)).reshape(depths.shape)
     needed = (depths > 0) & (to_others > SPARE_REACH * depths.max(1, keepdims=True))
-    return hinted & (named(rig.names, "socket") | (needed.mean(1) < 0.5))
+    return sockets | controls & (needed.mean(1) < 0.5)

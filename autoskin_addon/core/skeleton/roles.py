@@ -70,6 +70,8 @@ INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of 
 HANGING_ROLES = ("hair", "cloth")
 FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
 LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
+END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
+MANY_DEF_BONES = 8
 PREFIXES = {"mixamorig", "def", "bip"}
 # MikuMikuDance's standard names. Longer ones come first, since they contain the shorter.
 JAPANESE = dict(
@@ -87,11 +89,15 @@ _PATTERNS = {role: re.compile(words) for role, words in ROLES.items()}
 
 
 @functools.lru_cache(maxsize=8192)
-def roles_of(name: str) -> frozenset[str]:
+def _words_of(name: str) -> tuple[str, ...]:
     name = unicodedata.normalize("NFKC", name.rpartition(":")[2])
     name = re.sub("|".join(JAPANESE), lambda match: f" {JAPANESE[match[0]]} ", name)
-    words = [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
-    words = [word for word in words if word not in PREFIXES]
+    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
+
+
+@functools.lru_cache(maxsize=8192)
+def roles_of(name: str) -> frozenset[str]:
+    words = [word for word in _words_of(name) if word not in PREFIXES]
     # "lthigh" is a side and a thigh, and "fore arm" a forearm.
     unsided = [word[1:] for word in words if len(word) > 3 and word[0] in "lr" and not _roles_of_word(word)]
     joined = [first + second for first, second in pairwise(words)]
@@ -107,6 +113,14 @@ def _roles_of_word(word: str) -> frozenset[str]:
 def named(names: Sequence[str], *roles: str) -> Array:
     """A mask of the bones whose names have any of these roles."""
     return np.array([not roles_of(name).isdisjoint(roles) for name in names], bool)
+
+
+def named_as_mechanism(names: Sequence[str]) -> Array:
+    """A mask of the controls, the markers of chains' ends, and all but the "DEF" bones where there are many."""
+    ends, deforming = (
+        np.array([not words.isdisjoint(_words_of(name)) for name in names]) for words in (END_MARKERS, {"def"})
+    )
+    return ends | (~deforming if deforming.sum() >= MANY_DEF_BONES else named(names, "control"))
 
 
 def role_table(names: Sequence[str]) -> Array:

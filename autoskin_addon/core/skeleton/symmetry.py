@@ -60,9 +60,11 @@ def symmetrise_nodes(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influ
 
 
 def symmetrise_points(points: Array, mirror: Mirror, weights: Influences) -> Influences:
-    """Gives exactly mirrored points exactly mirrored weights."""
+    """Gives exactly mirrored points exactly mirrored weights. The rows must be sorted."""
     twins = find_twins(points, mirror)
-    return _average(mirror, weights, weights[twins], twins >= 0)
+    # Where two bones share a joint the mirror may pair them wrongly, and an average would bend a rigid eye.
+    rigid = weights.weights[:, 0] > 0.9999
+    return _average(mirror, weights, weights[twins], (twins >= 0) & ~(rigid & rigid[twins]))
 
 
 def find_twins(points: Array, mirror: Mirror) -> Array:

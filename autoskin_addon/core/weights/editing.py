@@ -8,8 +8,10 @@ from ..geometry.meshes import cells_within, submesh
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..job import Edit, Job
+from ..limits import MAX_INFLUENCES
 from ..skeleton.rig import Rig
 from .influences import NEGLIGIBLE, Influences
+from .painted import Paint
 from .rules import keep_to_bones, restrict
 
 PIN_REACH = 2.5  # times the distance from a pin to its nearest bone
@@ -17,22 +19,21 @@ THINNEST = 0.02  # the least of that distance, where the character is 2 across
 HELD = 1e4  # the screening that holds a value in place
 
 
-def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, exact: Array) -> tuple[Influences, Array]:
-    """From the points' weights to each vertex's, without those of locked bones; and a mask of those that change.
-
-    The points of the mask `exact` lie on a painted mesh, and must go on matching it.
-    """
+def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, paint: Paint) -> tuple[Influences, Array]:
+    """From the points' weights to each vertex's, without those of locked bones; and a mask of those that change."""
     points, edit = mesh.vertex_points[: len(job.character.vertices)], job.edit
+    # A seam stays shut only with all the influences of the painted side, however many those are.
+    seams, exact = paint.seams(mesh, len(job.character.triangles))[points], paint.painted[points]
+    limits = np.where(seams, MAX_INFLUENCES, job.settings.max_influences)
     if not edit:
-        final = restrict(job, mesh, rig, weights[points]).limited(job.settings.max_influences, exact[points])
-        return final, np.ones(len(points), bool)
+        return restrict(job, mesh, rig, weights[points]).limited(limits, exact), np.ones(len(points), bool)
     current = rig.own_weights(edit.current)
     pinned = edit.pinned & (current.totals > 0)
     weights = _blend_towards(mesh, rig, weights, current, pinned)
     amounts = np.where(pinned, 0, _change_amounts(mesh, job.character.triangles, edit))
     weights = _meet_the_rim(mesh, weights, current, edit.selected_vertices, edit.border, len(rig))
     return _mix(
-        job, mesh.points[points], rig, restrict(job, mesh, rig, weights[points]), current, amounts, exact[points]
+        job, mesh.points[points], rig, restrict(job, mesh, rig, weights[points]), current, amounts, limits, exact
     )
 
 
@@ -92,16 +93,16 @@ def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
 
 
 def _mix(
-    job: Job, places: Array, rig: Rig, new: Influences, current: Influences, amounts: Array, exact: Array
+    job: Job, places: Array, rig: Rig, new: Influences, current: Influences, amounts: Array, limits: Array, exact: Array
 ) -> tuple[Influences, Array]:
-    edit, most = job.edit, job.settings.max_influences
+    edit, most = job.edit, limits.copy()
     assert edit
     count, selected = len(current), edit.selected_bones[rig.bones]
-    room, limits = np.ones(count, np.float32), np.full(count, most)
+    room = np.ones(count, np.float32)
     for lock in edit.locks:
         rows, locked = lock.vertices, lock.bones[rig.bones]
         held = current[rows].only(locked)
-        room[rows], limits[rows] = np.maximum(1 - held.totals, 0), most - (held.weights > 0).sum(1)
+        room[rows], limits[rows] = np.maximum(1 - held.totals, 0), most[rows] - (held.weights > 0).sum(1)
         current = current.replaced(rows, current[rows].only(~locked))
         if locked.all():
             amounts[rows] = 0

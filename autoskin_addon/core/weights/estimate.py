@@ -5,19 +5,22 @@ from typing import Protocol
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, smoothstep
 from ..geometry.figures import Figure
-from ..geometry.proxy import NODE_BUDGET, Proxy, gather, proxy_of, spacings
+from ..geometry.proxy import Proxy, gather, proxy_of, spacings
 from ..prior.distances import Distances, compute_distances
 from ..prior.heat import Heat, compute_heat
-from ..skeleton.roles import named
+from ..skeleton.roles import FACE_ROLES, named
 from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
 
-FACE_BUDGET = 6000  # nodes for a body whose lips or lids have bones
-NODES_PER_BONE = 35  # which tells a face rig with unknown names
-CONTEXT_BUDGET = 1200  # for the body while its accessories are solved
+NODE_BUDGET = 1700
+MOST_NODES = 6000
+# Near these bones the spacing stays as fine as they ask for, and it grows by this much away from them.
+FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
+NODES_PER_BONE = 32  # which tells a face rig with unknown names
+CONTEXT_BUDGET = 800  # for the body while its accessories are solved
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 ACCESSORY_BUDGET = 2400
 MOST_ACCESSORY_NODES = 5000  # at full spacing; past this, a sample of the small parts stands for the others
@@ -40,10 +43,13 @@ class Estimate:
 def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
     """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
     mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
-    everything = np.ones(len(mesh.points), bool)
-    return proxy_of(
-        mesh, rig, [gather(mesh, everything, spacings(mesh.points, rig), int(detail * _body_budget(figure)))]
-    )
+    radii, budget = spacings(mesh.points, rig), np.clip(NODES_PER_BONE * len(rig), NODE_BUDGET, MOST_NODES)
+    if (fine := named(rig.names, *FINE_ROLES)).any():
+        radii, budget = (
+            radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points))),
+            MOST_NODES,
+        )
+    return proxy_of(mesh, rig, [gather(mesh, np.ones(len(radii), bool), radii, int(detail * budget))])
 
 
 def dressed_proxy(figure: Figure, body_weights: Influences) -> Proxy:
@@ -54,12 +60,6 @@ def dressed_proxy(figure: Figure, body_weights: Influences) -> Proxy:
     radii = spacings(mesh.points, rig)
     body = gather(mesh, figure.on_body, radii, CONTEXT_BUDGET)
     return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii), radii, ACCESSORY_BUDGET)])
-
-
-def _body_budget(figure: Figure) -> int:
-    if named(figure.rig.names, "jaw", "lid", "lip")[figure.body_bones].any():
-        return FACE_BUDGET
-    return int(np.clip(NODES_PER_BONE * figure.body_bones.sum(), NODE_BUDGET, FACE_BUDGET))
 
 
 def _representatives(figure: Figure, radii: Array) -> Array:

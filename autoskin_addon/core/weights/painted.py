@@ -7,10 +7,11 @@ import numpy as np
 from ..character import PaintedMesh
 from ..geometry.arrays import Array
 from ..geometry.figures import Figure
+from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import Rig
 from .influences import Influences
-from .transfer import follow, lay_over
+from .transfer import lay_over, meet
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,17 @@ class Paint:
         rows = np.flatnonzero(self.weights.totals > 0)
         return weights.replaced(rows, self.weights[rows]) if len(rows) else weights
 
+    def seams(self, mesh: WeldedMesh, own_triangles: int) -> Array:
+        """A mask of the points where an open edge of the painted meshes meets the first so many triangles."""
+        shared = self.painted.copy()
+        if shared.any():
+            shared &= np.bincount(mesh.triangles[:own_triangles].ravel(), minlength=len(shared)) > 0
+        if not shared.any():
+            return shared
+        theirs, ours = (faces[shared[faces].any(1)] for faces in np.split(mesh.triangles, [own_triangles])[::-1])
+        goes_on = np.bincount(ours[~shared[ours].all(1)].ravel(), minlength=len(shared)) > 0
+        return shared & goes_on & Surface.of(mesh.points, theirs).on_border
+
     def lead(self, figure: Figure, weights: Influences) -> Influences:
         """The new pieces of a body follow its painted pieces where they meet or overlap them."""
         painted, weights = self.painted & figure.on_body, self.over(weights)
@@ -43,7 +55,7 @@ class Paint:
         layer = lay_over(figure.mesh, new, painted)
         if not layer:
             return weights
-        return weights.replaced(layer.rows, follow(layer, self.weights, weights[layer.rows], is_flesh=True))
+        return weights.replaced(layer.rows, meet(layer, self.weights, weights[layer.rows]))
 
 
 def paint_of(mesh: WeldedMesh, rig: Rig, meshes: list[PaintedMesh]) -> Paint:

@@ -2,15 +2,43 @@
 
 import numpy as np
 
-from ..geometry.arrays import normalise_rows
+from ..geometry.arrays import Array, normalise_rows, smoothstep
 from ..prior.heat import Heat
+from ..skeleton.rig import nearest_kept
+from ..skeleton.roles import FACE_ROLES, named
 from .influences import Influences
 
 SHARPNESS = 1.25  # the network spreads its doubt thinly over many bones, where an artist would commit
-SCREENING = 60.0  # high: the smoothing only takes out node-to-node noise
+# The smoothing only takes out node-to-node noise. It reaches this share of the way to the nearest bone, and never
+# less than a least length, since a lip's bones lie in its skin.
+SMOOTHING, LEAST_SMOOTHING = 0.11, 0.003
+THROAT_SMOOTHING = 0.016  # an opening jaw presses into the neck, and a narrow blend there folds
+FAINT_LID = 0.1  # the share for the lids that becomes none
+FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
 
 
 def postprocess(heat: Heat, answer: Influences) -> Influences:
     table = normalise_rows(Influences(answer.bones, answer.weights**SHARPNESS).dense(len(heat.rig)))
-    table = heat.surface.smooth(table, SCREENING / heat.distances.nearest**2, 0.02)
-    return Influences.from_dense(normalise_rows(np.maximum(table, 0)))
+    lengths = np.hypot(SMOOTHING * heat.distances.nearest, LEAST_SMOOTHING) + THROAT_SMOOTHING * _throat(heat, table)
+    table = normalise_rows(np.maximum(heat.surface.smooth(table, 1 / lengths**2, 0.02), 0))
+    return Influences.from_dense(_close_lids(table, named(heat.rig.names, "lid")))
+
+
+def _throat(heat: Heat, table: Array) -> Array | float:
+    """From 0 to 1, around where the jaw's skin meets the neck's."""
+    rig, jaws = heat.rig, named(heat.rig.names, "jaw")
+    skulls = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES))[jaws]
+    if not len(skulls := skulls[skulls >= 0]):
+        return 0
+    below_skull = rig.is_ancestor[skulls].any(0) & ~np.isin(np.arange(len(rig)), skulls)
+    meeting = np.minimum(table[:, jaws].sum(1), table[:, below_skull].sum(1))
+    return smoothstep(0.01, 0.1, heat.surface.smooth(meeting[:, None], 1 / THROAT_SMOOTHING**2)[:, 0])
+
+
+def _close_lids(table: Array, lids: Array) -> Array:
+    """A blink must take the lid's rim all the way, and leave the skin around it."""
+    if lids.all() or not lids.any():
+        return table
+    shares = table[:, lids].sum(1, keepdims=True)
+    shares = smoothstep(FAINT_LID, np.clip(shares.max(), *FULL_LID), shares)
+    return normalise_rows(shares * normalise_rows(table * lids) + (1 - shares) * normalise_rows(table * ~lids))

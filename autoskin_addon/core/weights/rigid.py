@@ -4,14 +4,17 @@ from typing import Protocol
 
 import numpy as np
 
-from ..geometry.arrays import Array, extreme_by, mean_by, norm
+from ..geometry import kernels
+from ..geometry.arrays import Array, extreme_by, mean_by, norm, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.welding import WeldedMesh
 from ..network.part_features import PartFeatures, compute_part_features
+from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from ..skeleton.symmetry import Mirror, find_twins
 from .influences import Influences
 
 SPECK = 0.008  # a part smaller than this cannot be seen to bend, and had better stay on the skin
+NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone's weight over a part
 TABLE_SIZE = 1_000_000  # parts times bones, at a time
 
 
@@ -31,10 +34,46 @@ def stiffen(
     for start in range(0, len(parts), step):
         some = parts[start : start + step]
         bones[some] = judge(compute_part_features(figure, some, weights, hosts))
+    bones = _props_as_one(figure, bones)
     if mirror:
         bones = _alike_on_both_sides(mesh, mirror, eligible, bones)
     rigid = bones[mesh.parts] >= 0
     return weights.replaced(np.flatnonzero(rigid), Influences.rigid(bones[mesh.parts[rigid]])), rigid
+
+
+def snap(figure: Figure, weights: Influences) -> Influences:
+    """A loose part that has come out nearly all one bone's, everywhere, must not bend at all."""
+    mesh = figure.mesh
+    if mesh.part_count == 1:
+        return weights
+    leaders = weights.sorted(1).bones[:, 0]
+    shares = weights.weights.max(1) * (leaders == extreme_by(np.maximum, mesh.parts, leaders)[mesh.parts])
+    means = mean_by(mesh.parts, shares, mesh.full_surface.areas, mesh.part_count)
+    amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(
+        *NEARLY_RIGID_LEAST, extreme_by(np.minimum, mesh.parts, shares)
+    )
+    rows = np.flatnonzero(amounts[mesh.parts])
+    return weights.replaced(rows, weights[rows].towards(Influences.rigid(leaders[rows]), amounts[mesh.parts[rows]]))
+
+
+def _props_as_one(figure: Figure, bones: Array) -> Array:
+    """A piece that is nearer to a socket's prop than to the body is a piece of that prop, as a sword's guard is."""
+    mesh, rig = figure.mesh, figure.rig
+    sockets = np.append(~figure.body_bones & ~named(rig.names, *INNER_ROLES, *HANGING_ROLES), False)
+    on_parent = np.isin(bones, rig.parents[sockets[:-1]]) & (bones >= 0) & ~figure.body
+    if not (sockets[bones].any() and on_parent.any()):
+        return bones
+    rows, corners = np.flatnonzero(on_parent[mesh.parts]), mesh.triangles[:, 0]
+    (hits, to_prop), (_, to_body) = (
+        kernels.closest_points(mesh.points, mesh.triangles[parts[mesh.parts[corners]]], mesh.points[rows])
+        for parts in (sockets[bones], figure.body)
+    )
+    pieces, owners = np.unique(mesh.parts[rows], return_inverse=True)
+    nearest = np.lexsort((to_prop, owners))[np.cumsum(np.bincount(owners)) - np.bincount(owners)]
+    props = bones[mesh.parts[hits.corners[nearest, 0]]]
+    joined = (to_prop[nearest] < extreme_by(np.minimum, owners, to_body)) & (rig.parents[props] == bones[pieces])
+    bones[pieces[joined]] = props[joined]
+    return bones
 
 
 def _alike_on_both_sides(mesh: WeldedMesh, mirror: Mirror, eligible: Array, bones: Array) -> Array:

@@ -63,14 +63,11 @@ def lay_over(mesh: WeldedMesh, upper: Array, lower: Array) -> Layer | None:
     return Layer(np.flatnonzero(upper), surface, Surface.of(mesh.points, skin_faces), hits, gaps)
 
 
-def follow(
-    layer: Layer, skin_weights: Influences, estimate: Influences, attached: Array | float = 1, is_flesh: bool = False
-) -> Influences:
-    """Weights for the layer's points. Free cloth drifts slowly towards its own `estimate`, and flesh does at once."""
+def follow(layer: Layer, skin_weights: Influences, estimate: Influences, attached: Array | float = 1) -> Influences:
+    """Weights for the layer's points, which drift slowly towards their own `estimate` where they hang free."""
     surface, copied = layer.surface, skin_weights.mixed(*layer.hits)
-    trust = layer.contact * attached * _usable(layer, copied) * (1 - is_flesh * layer.past_the_end)
-    drift = 1 / DRIFT**2 + (1 - trust if is_flesh else layer.past_the_end) / FLESH_DRIFT**2
-    followed = _inpaint(layer, copied, trust, estimate, drift)
+    trust = layer.contact * attached * _usable(layer, copied)
+    followed = _inpaint(layer, copied, trust, estimate, 1 / DRIFT**2 + layer.past_the_end / FLESH_DRIFT**2)
     worn = smoothstep(*WORN, mean_by(surface.parts, trust, surface.areas, surface.part_count))[surface.parts]
     return _exact(layer, copied, estimate.towards(followed, np.maximum(worn, trust)), attached)
 
@@ -80,14 +77,26 @@ def follow_at_any_gap(layer: Layer, skin_weights: Influences, estimate: Influenc
     return _exact(layer, copied, _inpaint(layer, copied, _usable(layer, copied), estimate, 1 / DRIFT**2), 1)
 
 
-def _inpaint(layer: Layer, copied: Influences, trust: Array, estimate: Influences, drift: Array | float) -> Influences:
+def meet(layer: Layer, skin_weights: Influences, estimate: Influences) -> Influences:
+    """For a piece of a body, such as a new head: it keeps its own `estimate`, but for where it meets the skin."""
+    copied = skin_weights.mixed(*layer.hits)
+    trust = layer.contact * _usable(layer, copied) * (1 - layer.past_the_end)
+    return _exact(layer, copied, _inpaint(layer, copied, trust, estimate, 1 / FLESH_DRIFT**2, sharp=True), 1)
+
+
+def _inpaint(
+    layer: Layer, copied: Influences, trust: Array, estimate: Influences, drift: Array | float, sharp: bool = False
+) -> Influences:
+    """The smooth field between the two. With `sharp`, only the difference from the estimate is smoothed."""
     gaps = np.minimum(layer.gaps, FREE / 2)
     hold = trust / (np.minimum(GRIP, TOUCHING + 4 * gaps) + SLACK * gaps) ** 2
     targets = estimate.towards(copied, hold / (hold + drift))
-    bones, columns = np.unique(targets.bones, return_inverse=True)
-    table = Influences(columns.reshape(targets.bones.shape), targets.weights).dense(len(bones))
-    table = layer.surface.smooth(table, hold + drift, 1e-4, 600)
-    return Influences.from_dense(np.maximum(table, 0)).renumbered(bones).normalised()
+    used = targets.in_use(int(max(targets.bones.max(), estimate.bones.max())) + 1, 0)
+    columns = np.maximum(np.cumsum(used) - 1, 0)
+    table = targets.renumbered(columns).dense(used.sum())
+    spared = estimate.only(used).renumbered(columns).dense(used.sum()) if sharp else 0
+    table = spared + layer.surface.smooth(table - spared, hold + drift, 1e-4, 600)
+    return Influences.from_dense(np.maximum(table, 0)).renumbered(np.flatnonzero(used)).normalised()
 
 
 def _exact(layer: Layer, copied: Influences, weights: Influences, attached: Array | float) -> Influences:
