@@ -94,7 +94,8 @@ def area_normals(points: Array, triangles: Array) -> Array:
 
 
 def edges_of(triangles: Array) -> Array:
-    keys = np.unique(_edge_keys(triangles, np.roll(triangles, 1, axis=1)))
+    keys = np.sort(_edge_keys(triangles, np.roll(triangles, 1, axis=1)), axis=None)
+    keys = keys[np.diff(keys, prepend=-1) > 0]  # `np.unique` hashes since numpy 2.3, which is far slower here
     edges = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
     return edges[edges[:, 0] != edges[:, 1]]
 

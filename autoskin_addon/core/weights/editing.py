@@ -14,7 +14,7 @@ from .influences import NEGLIGIBLE, Influences
 from .painted import Paint
 from .rules import keep_to_bones, restrict
 
-PIN_REACH = 2.5  # times the distance from a pin to its nearest bone
+REACH = 2.5  # of a pin or a patch's rim, in distances to the nearest bone
 THINNEST = 0.02  # the least of that distance, where the character is 2 across
 HELD = 1e4  # the screening that holds a value in place
 
@@ -31,7 +31,7 @@ def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, paint: Pain
     pinned = edit.pinned & (current.totals > 0)
     weights = _blend_towards(mesh, rig, weights, current, pinned)
     amounts = np.where(pinned, 0, _change_amounts(mesh, job.character.triangles, edit))
-    weights = _meet_the_rim(mesh, weights, current, edit.selected_vertices, edit.border, len(rig))
+    weights = _meet_the_rim(mesh, rig, weights, current, edit)
     return _mix(
         job, mesh.points[points], rig, restrict(job, mesh, rig, weights[points]), current, amounts, limits, exact
     )
@@ -41,38 +41,48 @@ def _blend_towards(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Inf
     """Spreads the difference between the pinned weights and the new ones over the surface around the pins."""
     if not pinned.any():
         return weights
-    surface, vertices = mesh.full_surface, np.flatnonzero(pinned)
-    reach = PIN_REACH * np.maximum(rig.distances_to(mesh.points), THINNEST)
-    distances = surface.distances_from(mesh.points_of(vertices), surface.edge_lengths / reach[surface.edges].mean(1))
-    return _spread_difference(mesh, weights, current, vertices, 1 - smoothstep(0, 1, distances), len(rig))
+    vertices = np.flatnonzero(pinned)
+    fades = _nearness(mesh.full_surface, rig, mesh.points_of(vertices))
+    rows, patch, held = _patch(mesh, fades > 0, vertices)
+    table = weights[rows].dense(len(rig))
+    differences, screening = np.zeros_like(table), np.zeros(len(rows))
+    differences[held], screening[held] = current[vertices].normalised().dense(len(rig)) - table[held], HELD
+    table = table + fades[rows, None] * patch.smooth(differences, screening / patch.areas, 1e-4, 600)
+    return weights.replaced(rows, Influences.from_dense(np.maximum(table, 0)).normalised())
 
 
-def _meet_the_rim(
-    mesh: WeldedMesh, weights: Influences, current: Influences, chosen: Array, border: int, bone_count: int
-) -> Influences:
-    """Where a selected patch has no weights to fade from, its new ones bend to meet those around it."""
+def _meet_the_rim(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Influences, edit: Edit) -> Influences:
+    """A selected patch with no weights to fade from is filled in from its rim, and has its new ones further in."""
+    chosen = edit.selected_vertices
     empty = mesh.points_of(np.flatnonzero(chosen & (current.totals == 0)))
-    if not border or chosen.all() or not empty.any():
+    if not edit.border or chosen.all() or not empty.any():
         return weights
     around = np.zeros_like(empty)
     around[mesh.triangles[empty[mesh.triangles].any(1)]] = True
-    rim = np.flatnonzero((around & ~empty)[mesh.vertex_points[: len(chosen)]] & (current.totals > 0))
-    return _spread_difference(mesh, weights, current, rim, around, bone_count) if len(rim) else weights
-
-
-def _spread_difference(
-    mesh: WeldedMesh, weights: Influences, current: Influences, vertices: Array, fades: Array, bone_count: int
-) -> Influences:
-    """Adds the smoothest field that gives these vertices their current weights, times each point's fade."""
-    around = fades > 0
-    rows, held = np.flatnonzero(around), (np.cumsum(around) - 1)[mesh.vertex_points[vertices]]
-    patch = Surface.of(mesh.points[rows], cells_within(mesh.triangles, around))
-    table = weights[rows].dense(bone_count)
-    differences, screening = np.zeros_like(table), np.zeros(len(rows))
-    differences[held], screening[held] = current[vertices].normalised().dense(bone_count) - table[held], HELD
-    differences = kernels.solve_screened_poisson(patch.edges, patch.cotan_weights, screening, differences, 1e-4, 600)
-    table = np.maximum(table + fades[rows, None] * differences, 0)
+    if not len(rim := np.flatnonzero((around & ~empty)[mesh.vertex_points[: len(chosen)]] & (current.totals > 0))):
+        return weights
+    rows, patch, held = _patch(mesh, around, rim)
+    lengths = _nearness(patch, rig, mesh.points_of(rim)[rows]) * _reach(rig, patch.points) + THINNEST / 10
+    table, screening = weights[rows].dense(len(rig)), 1 / lengths**2
+    table[held], screening[held] = current[rim].normalised().dense(len(rig)), HELD / patch.areas[held]
+    table = np.maximum(patch.smooth(table, screening, 1e-4, 600), 0)
     return weights.replaced(rows, Influences.from_dense(table).normalised())
+
+
+def _reach(rig: Rig, points: Array) -> Array:
+    return REACH * np.maximum(rig.distances_to(points), THINNEST)
+
+
+def _nearness(surface: Surface, rig: Rig, sources: Array) -> Array:
+    """From 1 on the points of the mask to 0 where their hand work no longer reaches."""
+    costs = surface.edge_lengths / _reach(rig, surface.points)[surface.edges].mean(1)
+    return 1 - smoothstep(0, 1, surface.distances_from(sources, costs))
+
+
+def _patch(mesh: WeldedMesh, chosen: Array, vertices: Array) -> tuple[Array, Surface, Array]:
+    """The points of a mask, their surface, and where the vertices are on it."""
+    surface = Surface.of(mesh.points[chosen], cells_within(mesh.triangles, chosen))
+    return np.flatnonzero(chosen), surface, (np.cumsum(chosen) - 1)[mesh.vertex_points[vertices]]
 
 
 def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:

@@ -9,8 +9,8 @@ from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from .influences import Influences
 
-# In spreads of the jaw's skin: the size of a set of teeth, and how far one can be from that skin.
-LARGEST, FURTHEST = 3.0, 1.2
+# In spreads of the jaw's skin: the size of a set of teeth, how far one can be from that skin, or from one that is nearer.
+LARGEST, FURTHEST, NEXT_TOOTH = 3.0, 1.2, 0.5
 HIDDEN = 0.7  # the share of the rays from a part that meet the body
 MANY, ALIKE = 6, 3.0  # separate teeth, and the ratio of areas within which parts are of a kind
 BOTH_ROWS = 0.25  # the least share of each row in the teeth, or in a gum that joins them
@@ -70,8 +70,10 @@ def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) 
     extents = norm(extreme_by(np.maximum, mesh.parts, mesh.points) - extreme_by(np.minimum, mesh.parts, mesh.points))
     chin_faces = mesh.triangles[chin[mesh.triangles].all(1)]
     near = np.isfinite(kernels.closest_points(mesh.points, chin_faces, centres, FURTHEST * spread)[1])
-    mouth = eligible & near & (extents < LARGEST * spread)
+    mouth = eligible & (extents < LARGEST * spread) & (near & eligible).any()
     if mouth.any():
+        ends = np.stack([centres[near & eligible]] * 2, axis=1)
+        mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
         ways = unit(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + np.array([0.11, 0.07, 0.13]))
         origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(4 * spread * ways, (mouth.sum(), 1))
         met, _ = kernels.cast_rays(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], origins, rays)
