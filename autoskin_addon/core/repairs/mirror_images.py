@@ -16,6 +16,7 @@ from ..skeleton.symmetry import JOINT_TOLERANCE, Mirror, find_mirror
 # Lengths are in a space where the character is 2 across.
 IMAGE_REACH = 0.06  # how unlike the two sides may be
 OFF_CENTRE = 0.04  # how far from the plane a spine or a tail may stray
+ALIGNED = np.cos(np.radians(12))
 AREA_RATIO = 2.0  # a part's image is about its size: a pouch on one hip is no image of the other hip
 PART_SPACING = 8.0
 OPPOSITES = {"L": "R", "l": "r", "Left": "Right", "left": "right", "LEFT": "RIGHT"}
@@ -46,6 +47,10 @@ def pair_bones(rig: Rig, normal: Array, origin: Array) -> Mirror:
     elif found:
         across, offset = found.normal, found.offset
     else:
+        across, offset = normal, float(origin @ normal)
+    # Uneven joints tilt the estimate, so the given plane is the better guess where the two nearly agree.
+    misfit = np.abs(spans - (spans @ across)[:, None] * across).max(initial=0)
+    if misfit > JOINT_TOLERANCE and abs(across @ normal) > ALIGNED and abs(origin @ across - offset) < OFF_CENTRE:
         across, offset = normal, float(origin @ normal)
     placed = found.partners if found else bones
     partners = np.where(named, twins, np.where(named[placed], bones, placed))
