@@ -49,7 +49,7 @@ def test_the_training_loss_is_the_solvers_energy_and_has_its_gradient(sample):
 
     def solvers_energy(answer):
         offsets = kernels.combine(sample.problem.plan.values(poses.turns), sample.keys_from(answer.detach().numpy()))
-        found = sample.physics.evaluate(sample.physics.pool_of(poses), np.arange(len(offsets)), offsets, search=False)
+        found = sample.physics.evaluate(sample.physics.pool_of(poses), np.arange(len(offsets)), offsets)
         return found.energy.mean() / sample.untreated[0]
 
     loss = sample.physics_loss(shapes, poses)

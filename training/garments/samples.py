@@ -17,7 +17,7 @@ from autoskin_addon.core.geometry.arrays import Array
 from ..trainer import Sample
 from .simulation import Simulation
 
-SUPERVISED_POSES, PHYSICS_POSES = 24, 24
+SUPERVISED_POSES, PHYSICS_POSES = 24, 16
 
 
 class PhysicsLoss(torch.autograd.Function):
@@ -27,7 +27,7 @@ class PhysicsLoss(torch.autograd.Function):
     def forward(context: Any, offsets: Tensor, features: Features, physics: Physics, poses: Poses) -> Tensor:
         free = freedom(physics)[:, None].astype(np.float32)
         on_nodes = free * kernels.prolong(features.embedding, offsets.detach().cpu().numpy())
-        found = physics.evaluate(physics.pool_of(poses), np.arange(len(offsets)), on_nodes, search=False)
+        found = physics.evaluate(physics.pool_of(poses), np.arange(len(offsets)), on_nodes)
         context.gradient = kernels.restrict(features.embedding, free * found.gradient, offsets.shape[1]) / len(offsets)
         return offsets.new_tensor(found.energy.mean())
 
