@@ -16,6 +16,7 @@ from .rules import keep_to_bones, restrict
 
 REACH = 2.5  # of a pin or a patch's rim, in distances to the nearest bone
 THINNEST = 0.02  # the least of that distance, where the character is 2 across
+DEEP = 4  # reaches from a patch's rim, past which it has no more say
 HELD = 1e4  # the screening that holds a value in place
 
 
@@ -42,7 +43,7 @@ def _blend_towards(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Inf
     if not pinned.any():
         return weights
     vertices = np.flatnonzero(pinned)
-    fades = _nearness(mesh.full_surface, rig, mesh.points_of(vertices))
+    fades = 1 - smoothstep(0, 1, _reaches_from(mesh.full_surface, rig, mesh.points_of(vertices)))
     rows, patch, held = _patch(mesh, fades > 0, vertices)
     table = weights[rows].dense(len(rig))
     differences, screening = np.zeros_like(table), np.zeros(len(rows))
@@ -62,8 +63,9 @@ def _meet_the_rim(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Infl
     if not len(rim := np.flatnonzero((around & ~empty)[mesh.vertex_points[: len(chosen)]] & (current.totals > 0))):
         return weights
     rows, patch, held = _patch(mesh, around, rim)
-    lengths = _nearness(patch, rig, mesh.points_of(rim)[rows]) * _reach(rig, patch.points) + THINNEST / 10
-    table, screening = weights[rows].dense(len(rig)), 1 / lengths**2
+    # The new weights count for more and more, the more reaches they lie from the rim.
+    depths = np.minimum(_reaches_from(patch, rig, mesh.points_of(rim)[rows]), DEEP)
+    table, screening = weights[rows].dense(len(rig)), depths**6 / _reach(rig, patch.points) ** 2
     table[held], screening[held] = current[rim].normalised().dense(len(rig)), HELD / patch.areas[held]
     table = np.maximum(patch.smooth(table, screening, 1e-4, 600), 0)
     return weights.replaced(rows, Influences.from_dense(table).normalised())
@@ -73,10 +75,8 @@ def _reach(rig: Rig, points: Array) -> Array:
     return REACH * np.maximum(rig.distances_to(points), THINNEST)
 
 
-def _nearness(surface: Surface, rig: Rig, sources: Array) -> Array:
-    """From 1 on the points of the mask to 0 where their hand work no longer reaches."""
-    costs = surface.edge_lengths / _reach(rig, surface.points)[surface.edges].mean(1)
-    return 1 - smoothstep(0, 1, surface.distances_from(sources, costs))
+def _reaches_from(surface: Surface, rig: Rig, sources: Array) -> Array:
+    return surface.distances_from(sources, surface.edge_lengths / _reach(rig, surface.points)[surface.edges].mean(1))
 
 
 def _patch(mesh: WeldedMesh, chosen: Array, vertices: Array) -> tuple[Array, Surface, Array]:

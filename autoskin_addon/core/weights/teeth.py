@@ -9,7 +9,7 @@ from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from .influences import Influences
 
-# In spreads of the jaw's skin: the size of a set of teeth, how far one can be from that skin, or from one that is nearer.
+# In spreads of the jaw's skin: the size of a set of teeth, and how far one can be from that skin or the next tooth.
 LARGEST, FURTHEST, NEXT_TOOTH = 3.0, 1.2, 0.5
 HIDDEN = 0.7  # the share of the rays from a part that meet the body
 MANY, ALIKE = 6, 3.0  # separate teeth, and the ratio of areas within which parts are of a kind
@@ -75,7 +75,7 @@ def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) 
         ends = np.stack([centres[near & eligible]] * 2, axis=1)
         mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
         ways = unit(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + np.array([0.11, 0.07, 0.13]))
-        origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(4 * spread * ways, (mouth.sum(), 1))
+        origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(2 * ways, (mouth.sum(), 1))
         met, _ = kernels.cast_rays(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], origins, rays)
         mouth[mouth] = (met >= 0).reshape(-1, len(ways)).mean(1) > HIDDEN
     return mouth
