@@ -1,15 +1,13 @@
-"""Renders the manual's comparisons from the sample character: blender -b --python benchmarks/pictures.py
+"""Renders the manual's comparisons. Needs Blender 5.0 or later, and the person that benchmarks/hero.py makes.
 
-Needs Blender 5.0 or later.
+blender -b --python benchmarks/pictures.py -- HERO.npz
 """
 
 import sys
-import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-import bmesh
 import bpy
 import numpy as np
 from bpy.types import Object
@@ -17,40 +15,26 @@ from bpy.types import Object
 ROOT = Path(__file__).resolve().parent.parent
 sys.path.insert(0, str(ROOT))
 from autoskin_addon.blender.cli.preview import colour_by_bone, render  # noqa: E402
-from benchmarks.timing import automatic_weights  # noqa: E402
+from benchmarks import scene  # noqa: E402
+from benchmarks.timing import automatic_weights, script_arguments  # noqa: E402
 from sample.character import build_character, build_mesh, link  # noqa: E402
 from sample.figure import GEAR  # noqa: E402
 from sample.showcase import STRIDE, strike  # noqa: E402
-from training.garments.patterns import skirt  # noqa: E402
 
-
-def add_gear(_body: Object) -> list[Object]:
-    return [build_mesh(name, limbs, 0.009) for name, limbs in GEAR.items()]
-
-
-def split_seams(body: Object) -> list[Object]:
-    """As a game file arrives: cut apart wherever its texture has a seam."""
-    mesh = bmesh.new()
-    mesh.from_mesh(body.data)
-    charts = {face: tuple(np.floor(np.array(face.calc_center_median()) / 0.17 + 0.3)) for face in mesh.faces}
-    seams = [edge for edge in mesh.edges if len({charts[face] for face in edge.link_faces}) > 1]
-    bmesh.ops.split_edges(mesh, edges=seams)
-    mesh.to_mesh(body.data)
-    return []
-
-
-def add_skirt(body: Object) -> list[Object]:
-    skin = np.array([vertex.co for vertex in body.data.vertices])
-    points, faces = skirt(skin[np.abs(skin[:, 0]) < 0.25], 1.06, 0.42, 0.1, 0.022, 9, 0.006, None)
-    garment = link("Skirt", bpy.data.meshes.new("Skirt"))
-    garment.data.from_pydata(points.tolist(), [], faces.tolist())
-    garment.data.shade_smooth()
-    return [painted(garment, (0.08, 0.1, 0.2))]
+SPACING = 1.1
+COLOURS = {
+    **{"Body": (0.62, 0.38, 0.27), "Tongue": (0.5, 0.08, 0.1), "Eyes": (0.9, 0.9, 0.9), "Hair": (0.09, 0.04, 0.015)},
+    **{"Shirt": (0.06, 0.16, 0.35), "Trousers": (0.05, 0.05, 0.06), "Pauldron": (0.55, 0.55, 0.58)},
+}
+SHOUT = {
+    **{"head": ("Z", 32), "neck02": ("Z", 12), "jaw": ("X", 16), "eye.L": ("Z", -22), "eye.R": ("Z", -22)},
+    **{"clavicle.L": ("Y", -15), "upperarm01.L": ("Y", -62), "lowerarm01.L": ("Y", -60), "upperarm01.R": ("Y", -10), "lowerarm01.R": ("X", -70)},
+}
 
 
 def painted(obj: Object, colour: tuple[float, float, float]) -> Object:
     obj.data.materials.append(bpy.data.materials.new("Plain"))
-    obj.data.materials[0].node_tree.nodes["Principled BSDF"].inputs[0].default_value = (*colour, 1)
+    obj.data.materials[-1].node_tree.nodes["Principled BSDF"].inputs[0].default_value = (*colour, 1)
     return obj
 
 
@@ -61,41 +45,64 @@ def caption(text: str, x: float) -> Object:
     return painted(label, (0, 0, 0))
 
 
-def playback_milliseconds(rig: Object) -> float:
-    bone, start = rig.pose.bones["thigh.R"], time.perf_counter()
-    for frame in range(200):
-        bone.location.x = frame % 2 * 1e-6
-        bpy.context.view_layer.update()
-    return (time.perf_counter() - start) * 5
+def geared() -> tuple[Object, list[Object]]:
+    rig, body, eyes = build_character()
+    return rig, [body, eyes, *(build_mesh(name, limbs, 0.009) for name, limbs in GEAR.items())]
+
+
+def show_by_bone(rig: Object, meshes: list[Object]) -> None:
+    strike(rig, STRIDE)
+    rig.rotation_euler.z = np.radians(70)
+    for obj in meshes:
+        colour_by_bone(obj, rig)
+
+
+def show_from_the_hips_up(rig: Object, meshes: list[Object]) -> None:
+    strike(rig, SHOUT)
+    hips = rig.data.bones["upperleg01.L"].head_local.z + 0.01
+    rig.location.z, rig.rotation_euler.z = 0.04 - hips, np.radians(-10)
+    for obj in meshes:
+        painted(obj, COLOURS[obj.data.name.partition(".")[0]]).data.shade_smooth()
+        shown = obj.vertex_groups.new(name="Shown")
+        shown.add([vertex.index for vertex in obj.data.vertices if vertex.co.z > hips], 1, "REPLACE")
+        obj.modifiers.new("Crop", "MASK").vertex_group = shown.name
+        if obj.name.startswith("Eyes"):
+            front = min(vertex.co.y for vertex in obj.data.vertices)
+            for face in painted(obj, COLOURS["Hair"]).data.polygons:
+                face.material_index = face.center.y < front + 0.001
 
 
 def compare(
-    name: str, dress: Callable[[Object], list[Object]], binders: dict[str, Callable[[], object]], turn: float
+    name: str,
+    build: Callable[[], tuple[Object, list[Object]]],
+    show: Callable[[Object, list[Object]], None],
+    binders: dict[str, Callable[[], object]],
+    size: tuple[int, int],
 ) -> None:
-    bpy.data.batch_remove(bpy.data.objects)
-    shown = []
+    frozen = []
     for place, (title, bind) in enumerate(binders.items()):
         bpy.ops.object.select_all(action="DESELECT")
-        rig, body, eyes = build_character()
-        meshes = [body, eyes, *dress(body)]
+        rig, meshes = build()
         bind()
-        strike(rig, STRIDE)
-        print(f"{name}, {title}: {playback_milliseconds(rig):.2f} ms a frame")
-        rig.location.x, rig.rotation_euler.z = 1.3 * place, np.radians(turn)
-        for obj in meshes:
-            if not obj.data.materials:
-                colour_by_bone(obj, rig)
-        shown += [*meshes, caption(title, rig.location.x)]
-    render(bpy.context, shown, ROOT / "docs/images" / f"{name}.png", (370 * len(binders), 600), 0)
+        show(rig, meshes)
+        rig.location.x = SPACING * place
+        graph = bpy.context.evaluated_depsgraph_get()
+        for obj in (obj.evaluated_get(graph) for obj in meshes):
+            frozen.append(link("Frozen", bpy.data.meshes.new_from_object(obj)))
+            frozen[-1].matrix_world = obj.matrix_world
+        frozen.append(caption(title, rig.location.x))
+    bpy.context.view_layer.update()
+    render(bpy.context, frozen, ROOT / "docs/images" / f"{name}.png", size, 0)
 
 
 if __name__ == "__main__":
-    skin = bpy.ops.object.auto_skin
-    methods = {"Automatic Weights": automatic_weights, "The prior alone": partial(skin, method="GEODESIC")}
-    compare("weights", add_gear, methods | {"Auto Skin": skin}, 70)
-    compare("seams", split_seams, {"Automatic Weights": automatic_weights, "Auto Skin": skin}, 40)
-    keys = {
-        "The network's keys": partial(skin, correctives=True, refine=False),
-        "Refined": partial(skin, correctives=True),
+    record, skin = dict(np.load(script_arguments()[0])), bpy.ops.object.auto_skin
+    bpy.data.batch_remove(bpy.data.objects)
+    methods = {"Automatic Weights": automatic_weights, "Auto Skin": skin}
+    compare("hero", partial(scene.add, record), show_from_the_hips_up, methods, (1300, 640))
+    methods = {
+        "Automatic Weights": automatic_weights,
+        "The prior alone": partial(skin, method="GEODESIC"),
+        "Auto Skin": skin,
     }
-    compare("correctives", add_skirt, {"Weights alone": skin} | keys, 70)
+    compare("weights", geared, show_by_bone, methods, (1110, 600))

@@ -12,6 +12,10 @@ from training.subdivision import split_triangles
 def build(record: dict) -> tuple:
     """An empty scene with the record's armature (active) and unweighted meshes, all selected."""
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures])
+    return add(record)
+
+
+def add(record: dict) -> tuple:
     rig = link("Rig", bpy.data.armatures.new("Rig"))
     bpy.context.view_layer.objects.active = rig
     bpy.ops.object.mode_set(mode="EDIT")

@@ -16,7 +16,7 @@ from .samples import Sampler
 from .skinning_net import ARCHITECTURES, SkinningNet
 
 # Steps, characters in each, and the learning rate.
-FROM_NOTHING, FINE_TUNING = (8400, 24, 3.5e-3), (400, 2, 6e-4)
+FROM_NOTHING, FINE_TUNING = (4000, 2, 4e-3), (400, 2, 6e-4)
 
 
 def parse_arguments() -> argparse.Namespace:

@@ -42,6 +42,8 @@ ARCHITECTURES = {
     "default": Architecture(),
     "small": Architecture((32,), (48, 48), 16, 48, (48,), 1 / 3, 48, 16, 4),
     "paper": Architecture((128, 256, 512), (128, 256, 512), 256, 512, (256, 128, 64), 1, 64, 32, 1, 5),
+    "one-aggregator": Architecture(multiple_aggregators=False),
+    "no-skeleton-stream": Architecture(skeleton=()),
 }
 
 

@@ -9,8 +9,9 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.geometry.arrays import dot, norm, unit
+from autoskin_addon.core.geometry.arrays import Array, dot, norm, unit
 from autoskin_addon.core.geometry.meshes import submesh
+from autoskin_addon.core.geometry.surface import Surface
 from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from ..records import Record
@@ -152,22 +153,33 @@ def add_hair_cards(record: Record, rng: Generator) -> Record:
     count, steps, length = rng.integers(8, 120), int(rng.integers(5, 16)), size * rng.uniform(0.3, 1.8) ** 2
     outwards = unit(np.cross(rng.normal(size=(count, 3)), down))
     lifts = size * rng.uniform(0.005, 0.08, (count, 1))
-    points, path = middle + 0.6 * size * unit(outwards * rng.uniform(0.1, 2.5, (count, 1)) - down), []
+    roots = middle + 0.6 * size * unit(outwards * rng.uniform(0.1, 2.5, (count, 1)) - down)
     # Modelled hair often runs straight into the shoulders and the back.
-    obstacles = body.triangles[on_head[body.triangles].any(1) | (rng.random() < 0.5)]
-    for step in range(steps):
-        hits, gaps = kernels.closest_points(body.points, obstacles, points)
-        skin, normals = hits.interpolate(body.points), unit(hits.interpolate(body.normals))
-        normals *= (gaps[:, None] < 0.15 * size) | (step == 0)
-        clearance = lifts * (1 if step else rng.uniform(-0.2, 0.8)) - dot(points - skin, normals)[:, None]
-        path.append(points := points + normals * (np.maximum(clearance, 0) if step else clearance))
-        falls = down + 0.1 * outwards
-        points = points + unit(falls - normals * np.minimum(dot(falls, normals), 0)[:, None]) * length / (steps - 1)
+    obstacles = replace(body, triangles=body.triangles[on_head[body.triangles].any(1) | (rng.random() < 0.5)])
+    heights = np.column_stack([lifts * rng.uniform(-0.2, 0.8), np.tile(lifts, steps - 1)])
+    paths = comb(obstacles, roots, (down + 0.1 * outwards) * length / (steps - 1), heights, 0.15 * size)
     columns = int(rng.choice([2, 2, 3, 5]))
-    across = np.linspace(-1, 1, columns)[:, None] * size * rng.uniform(0.02, 0.06) * columns / 2
-    cards = np.stack(path, 1)[:, :, None] + across * np.cross(outwards, down)[:, None, None]
+    across = np.cross(outwards, down) * size * rng.uniform(0.02, 0.06) * columns / 2
+    return record.with_part(*ribbons(paths, across, columns), skull)
+
+
+def comb(skin: Surface, roots: Array, falls: Array, heights: Array, reach: float) -> Array:
+    """(strands, steps, 3) paths that start on the skin, and slide over it at their heights while it is in reach."""
+    points, path = roots, []
+    for step, height in enumerate(heights.T):
+        hits, gaps = kernels.closest_points(skin.points, skin.triangles, points)
+        normals = unit(hits.interpolate(skin.normals)) * ((gaps < reach) | (step == 0))[:, None]
+        clearance = height - dot(points - hits.interpolate(skin.points), normals)
+        path.append(points := points + normals * (np.maximum(clearance, 0) if step else clearance)[:, None])
+        points = points + unit(falls - normals * np.minimum(dot(falls, normals), 0)[:, None]) * norm(falls)[:, None]
+    return np.stack(path, 1)
+
+
+def ribbons(paths: Array, across: Array, columns: int) -> tuple[Array, Array]:
+    count, steps, _ = paths.shape
+    points = paths[:, :, None] + np.linspace(-1, 1, columns)[:, None] * across[:, None, None]
     faces = grid_triangles(steps, columns) + steps * columns * np.arange(count)[:, None, None]
-    return record.with_part(cards.reshape(-1, 3), faces.reshape(-1, 3), skull)
+    return points.reshape(-1, 3), faces.reshape(-1, 3)
 
 
 def add_held_prop(record: Record, rng: Generator) -> Record:
