@@ -28,7 +28,13 @@ COLOURS = {
 }
 SHOUT = {
     **{"head": ("Z", 32), "neck02": ("Z", 12), "jaw": ("X", 16), "eye.L": ("Z", -22), "eye.R": ("Z", -22)},
-    **{"clavicle.L": ("Y", -15), "upperarm01.L": ("Y", -62), "lowerarm01.L": ("Y", -60), "upperarm01.R": ("Y", -10), "lowerarm01.R": ("X", -70)},
+    **{
+        "clavicle.L": ("Y", -15),
+        "upperarm01.L": ("Y", -62),
+        "lowerarm01.L": ("Y", -60),
+        "upperarm01.R": ("Y", -10),
+        "lowerarm01.R": ("X", -70),
+    },
 }
 
 

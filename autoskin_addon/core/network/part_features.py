@@ -15,7 +15,7 @@ from .falloff import log_length
 
 CHOICES = 8  # bones for each part
 PART_FEATURES, CHOICE_FEATURES = 27, 54
-MOST_SAMPLES = 160  # points of one part
+SAMPLES, ALL_SAMPLES = (9, 160), 100_000  # points of one part, and of all where that leaves each enough
 ROOT_DEPTH = 0.008  # a part meets another wherever it is about this near to its closest
 NO_GAP = 0.5  # stands for the gap where there is nothing to meet
 ROLE_GROUPS = (
@@ -63,7 +63,9 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
     samples = _sample(figure, parts)
     points, own = mesh.points[samples.rows], weights[samples.rows]
     skin, skin_gaps, skin_cosines, skin_rises = _beneath(figure, samples, figure.body, weights)
-    host, host_gaps, _, _ = _beneath(figure, samples, hosts, weights)
+    host, host_gaps = (
+        (skin, skin_gaps) if (hosts == figure.body).all() else _beneath(figure, samples, hosts, weights)[:2]
+    )
     least_gaps = [extreme_by(np.minimum, samples.parts, gaps) for gaps in (skin_gaps, host_gaps)]
     skin_root, host_root = (
         np.exp((least[samples.parts] - gaps) / ROOT_DEPTH) + 1e-9
@@ -152,7 +154,7 @@ def _sample(figure: Figure, parts: Array) -> _Samples:
     owners = np.searchsorted(parts, mesh.parts[rows])
     sizes = np.bincount(owners)
     ranks = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[owners]
-    kept = ranks % -(-sizes // MOST_SAMPLES)[owners] == 0
+    kept = ranks % -(-sizes // np.clip(ALL_SAMPLES // len(parts), *SAMPLES))[owners] == 0
     return _Samples(rows[kept], owners[kept], mesh.full_surface.areas[rows[kept]])
 
 
