@@ -17,16 +17,16 @@ ARM, SLEEVE = tube(0.06, rings=37), tube(0.07, (0, 0, 0.2), (0, 0, 1), rings=25,
 
 @pytest.fixture(autouse=True)
 def short_solves(monkeypatch):
-    def shorten(task):
+    def shorten(task, steps):
         begin = task.__init__
 
         def briefly(self, targets, options, *others):
-            begin(self, targets, replace(options, settings=replace(options.settings, steps=50)), *others)
+            begin(self, targets, replace(options, settings=replace(options.settings, steps=steps)), *others)
 
         monkeypatch.setattr(task, "__init__", briefly)
 
-    shorten(installed("blender.jobs.correctives").CorrectivesTask)
-    shorten(installed("blender.jobs.correctives").BodyCorrectivesTask)
+    shorten(installed("blender.jobs.correctives").CorrectivesTask, 50)
+    shorten(installed("blender.jobs.correctives").BodyCorrectivesTask, 150)
 
 
 def dressed(rig):

@@ -47,16 +47,22 @@ def test_the_training_loss_is_the_solvers_energy_and_has_its_gradient(sample):
     poses = draw_poses(sample.problem, np.random.default_rng(0))
     shapes = torch.tensor(0.3 * sample.features.inputs["vectors"][:, :2], requires_grad=True)
 
-    def solvers_energy(answer):
+    pool = sample.physics.pool_of(poses)
+
+    def solvers_energy(answer, search=False):
+        """A search changes which contacts there are, so the slope is taken with those of the first."""
         offsets = kernels.combine(sample.problem.plan.values(poses.turns), sample.keys_from(answer.detach().numpy()))
-        found = sample.physics.evaluate(sample.physics.pool_of(poses), np.arange(len(offsets)), offsets)
+        found = sample.physics.evaluate(pool, np.arange(len(offsets)), offsets, search)
         return found.energy.mean() / sample.untreated[0]
 
     loss = sample.physics_loss(shapes, poses)
     loss.backward()
-    assert loss.item() == pytest.approx(solvers_energy(shapes), rel=1e-4)
-    step = 2e-3 * shapes.grad / shapes.grad.norm()
-    slope = (solvers_energy(shapes + step) - solvers_energy(shapes - step)) / 4e-3
+    assert loss.item() == pytest.approx(solvers_energy(shapes, search=True), rel=1e-4)
+    # The energy jumps where a contact slides off an edge, and a single step may cross such a place.
+    uphill, here = shapes.grad / shapes.grad.norm(), solvers_energy(shapes)
+    slope = np.median(
+        [(solvers_energy(shapes + step * uphill) - here) / step for step in (3e-5, -3e-5, 6e-5, -6e-5, 1e-4)]
+    )
     assert slope == pytest.approx(shapes.grad.norm().item(), rel=0.1)
 
 
