@@ -11,6 +11,7 @@ from ..character import Character
 from ..limits import check_parts
 from ..skeleton.purposes import find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
+from ..skeleton.roles import telling_names
 from ..weights.influences import Influences
 from . import kernels
 from .arrays import Array, extreme_by, norm, normalise_rows
@@ -61,7 +62,7 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
     centre, scale = frame_around(joints) if np.ptp(joints, axis=0).any() else frame_of(character)
     mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
     check_parts(mesh.part_count)
-    return mesh, prepare_rig(skeleton, centre, scale)
+    return mesh, prepare_rig(replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale)
 
 
 def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:

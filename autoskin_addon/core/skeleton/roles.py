@@ -3,6 +3,7 @@
 import functools
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -71,7 +72,8 @@ HANGING_ROLES = ("hair", "cloth")
 FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
 LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
 END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
-MANY_DEF_BONES = 8
+MANY_BONES = 8
+SHARED_WORD = 0.85  # of the bones
 PREFIXES = {"mixamorig", "def", "bip"}
 # MikuMikuDance's standard names. Longer ones come first, since they contain the shorter.
 JAPANESE = dict(
@@ -110,6 +112,18 @@ def _roles_of_word(word: str) -> frozenset[str]:
     return frozenset(role for role, pattern in _PATTERNS.items() if pattern.fullmatch(word))
 
 
+def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
+    """Without the words that nearly every bone has, such as the character's name, and with "top" only on leaves."""
+    words = [_words_of(name) for name in names]
+    counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
+    shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
+    leads_on = np.isin(np.arange(len(names)), parents)
+    return tuple(
+        " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
+        for own, inner in zip(words, leads_on, strict=False)
+    )
+
+
 def named(names: Sequence[str], *roles: str) -> Array:
     """A mask of the bones whose names have any of these roles."""
     return np.array([not roles_of(name).isdisjoint(roles) for name in names], bool)
@@ -120,7 +134,7 @@ def named_as_mechanism(names: Sequence[str]) -> Array:
     ends, deforming = (
         np.array([not words.isdisjoint(_words_of(name)) for name in names]) for words in (END_MARKERS, {"def"})
     )
-    return ends | (~deforming if deforming.sum() >= MANY_DEF_BONES else named(names, "control"))
+    return ends | (~deforming if deforming.sum() >= MANY_BONES else named(names, "control"))
 
 
 def role_table(names: Sequence[str]) -> Array:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, extreme_by, mean_by, norm, smoothstep
+from ..geometry.arrays import Array, extreme_by, mean_by, norm, smoothstep, sum_by
 from ..geometry.figures import Figure
 from ..geometry.welding import WeldedMesh
 from ..network.part_features import PartFeatures, compute_part_features
@@ -15,6 +15,9 @@ from .influences import Influences
 
 SPECK = 0.008  # a part smaller than this cannot be seen to bend, and had better stay on the skin
 NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone's weight over a part
+STRAND, ROOT_REACH = 0.15, 0.025  # the least length of one, and the gap across which it meets another or the skin
+CLUMP, ALIKE, MAJORITY = 8, 5, 0.6  # strands, the ratio of their areas, and the share that must agree
+SEGMENT_MEAN, SEGMENTED = (0.82, 0.85), 0.35  # the same for a closed part of a body whose largest has under this share
 TABLE_SIZE = 1_000_000  # parts times bones, at a time
 
 
@@ -34,7 +37,7 @@ def stiffen(
     for start in range(0, len(parts), step):
         some = parts[start : start + step]
         bones[some] = judge(compute_part_features(figure, some, weights, hosts))
-    bones = _props_as_one(figure, bones)
+    bones = _strands_as_one(figure, weights, _props_as_one(figure, bones), eligible & ~figure.body & (extents > STRAND))
     if mirror:
         bones = _alike_on_both_sides(mesh, mirror, eligible, bones)
     rigid = bones[mesh.parts] >= 0
@@ -46,14 +49,48 @@ def snap(figure: Figure, weights: Influences) -> Influences:
     mesh = figure.mesh
     if mesh.part_count == 1:
         return weights
-    leaders = weights.sorted(1).bones[:, 0]
-    shares = weights.weights.max(1) * (leaders == extreme_by(np.maximum, mesh.parts, leaders)[mesh.parts])
-    means = mean_by(mesh.parts, shares, mesh.full_surface.areas, mesh.part_count)
-    amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(
-        *NEARLY_RIGID_LEAST, extreme_by(np.minimum, mesh.parts, shares)
-    )
+    surface, count = mesh.full_surface, len(figure.rig)
+    votes, voters = np.unique(mesh.parts.astype(np.int64) * count + weights.sorted(1).bones[:, 0], return_inverse=True)
+    order = np.lexsort((np.bincount(voters, surface.areas), votes // count))
+    leaders = (votes[order] % count)[np.cumsum(np.bincount(votes // count)) - 1][mesh.parts]
+    shares = (weights.weights * (weights.bones == leaders[:, None])).sum(1)
+    means = mean_by(mesh.parts, shares, surface.areas, mesh.part_count)
+    least = extreme_by(np.minimum, mesh.parts, shares)
+    amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(*NEARLY_RIGID_LEAST, least)
+    areas = sum_by(mesh.parts, surface.areas, mesh.part_count)[figure.body]
+    if areas.max() < SEGMENTED * areas.sum():  # a robot or a puppet
+        closed = figure.body & (sum_by(mesh.parts, surface.on_border, mesh.part_count) == 0)
+        amounts = np.maximum(amounts, closed * smoothstep(*SEGMENT_MEAN, means))
     rows = np.flatnonzero(amounts[mesh.parts])
     return weights.replaced(rows, weights[rows].towards(Influences.rigid(leaders[rows]), amounts[mesh.parts[rows]]))
+
+
+def _strands_as_one(figure: Figure, weights: Influences, bones: Array, strands: Array) -> Array:
+    """Strands that grow from the same skin as most of their clump ride with it, wherever their tips lie."""
+    mesh, rig = figure.mesh, figure.rig
+    if strands.sum() < CLUMP:
+        return bones
+    areas = sum_by(mesh.parts, mesh.full_surface.areas, mesh.part_count)
+    rows = np.flatnonzero((strands & (areas < ALIKE * np.median(areas[strands])))[mesh.parts])
+    cells = np.unique(
+        np.floor(mesh.points[rows] / ROOT_REACH).astype(np.int64) @ (1 << 40, 1 << 20, 1), return_inverse=True
+    )[1]
+    links = np.column_stack([mesh.parts[rows], mesh.part_count + cells])
+    clumps = kernels.components(int(links.max()) + 1, links)[: mesh.part_count]
+    owned = figure.skin_shares(weights)
+    # As the head does. Along a wing or a trunk, each strand has a bone of its own to choose.
+    ends_a_chain = owned > 0.3 * rig.carried(owned[None])[0]
+    for clump in np.flatnonzero(np.bincount(clumps) >= CLUMP):
+        votes = np.bincount(bones[clumps == clump] + 1)
+        if (bone := votes.argmax() - 1) < 0 or not ends_a_chain[bone] or not MAJORITY <= votes.max() / votes.sum() < 1:
+            continue
+        skin = figure.on_body & (weights.only(rig.is_ancestor[:, bone]).totals > 0.5)
+        strays = np.flatnonzero(((clumps == clump) & (bones != bone))[mesh.parts])
+        gaps = kernels.closest_points(
+            mesh.points, mesh.triangles[skin[mesh.triangles].all(1)], mesh.points[strays], ROOT_REACH
+        )[1]
+        bones[mesh.parts[strays[np.isfinite(gaps)]]] = bone
+    return bones
 
 
 def _props_as_one(figure: Figure, bones: Array) -> Array:
