@@ -15,7 +15,7 @@ from .influences import Influences
 
 SPECK = 0.008  # a part smaller than this cannot be seen to bend, and had better stay on the skin
 NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone's weight over a part
-STRAND, ROOT_REACH = 0.15, 0.025  # the least length of one, and the gap across which it meets another or the skin
+STRAND, ROOT_REACH = 0.15, 0.04  # the least length of one, and the gap across which it meets another or the skin
 CLUMP, ALIKE, MAJORITY = 8, 5, 0.6  # strands, the ratio of their areas, and the share that must agree
 SEGMENT_MEAN, SEGMENTED = (0.82, 0.85), 0.35  # the same for a closed part of a body whose largest has under this share
 TABLE_SIZE = 1_000_000  # parts times bones, at a time

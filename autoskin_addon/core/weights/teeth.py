@@ -46,11 +46,15 @@ def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Inf
 
     rows, upwards = np.flatnonzero(mouth[mesh.parts]), rig.tails[skull] - rig.heads[skull]
     teeth = np.flatnonzero(named(rig.names, "teeth") & figure.live_bones)
+    heights = _heights_over_the_bite(figure, mouth, centres, sizes, upwards)
     if len(teeth) == 2:
         spans = np.stack([rig.heads[teeth], rig.tails[teeth]], axis=1)
-        heights = np.subtract(*kernels.segment_distances(mesh.points[rows], spans, np.arange(2)).T)
-        heights = heights / (kernels.segment_distances(spans.mean(1), spans, np.arange(2)).max() + 1e-6)
-    elif len(teeth) or (heights := _heights_over_the_bite(figure, mouth, centres, sizes, upwards)) is None:
+        order = np.lexsort((dot(spans.mean(1), upwards), ~rig.is_ancestor[teeth, jaw]))
+        teeth, spans = teeth[order], spans[order]
+        if heights is None:  # the nearer bone decides
+            heights = np.subtract(*kernels.segment_distances(mesh.points[rows], spans, np.arange(2)).T)
+            heights /= kernels.segment_distances(spans.mean(1), spans, np.arange(2)).max() + 1e-6
+    elif len(teeth) or heights is None:
         return weights, none
     else:
         teeth = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])
