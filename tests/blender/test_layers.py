@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from scenes import add_armature, add_mesh, bone_names, installed, paint, select, select_bones, select_vertices, weights
-from shapes import LIMB, join, largest_difference, largest_step, sweep, tube
+from shapes import LIMB, join, largest_difference, largest_step, sheet, sweep, tube
 
 from sample.character import build_character
 
@@ -180,3 +180,18 @@ def test_a_patch_with_no_weights_meets_those_around_it(rig, body):
     select(body)
     bpy.ops.object.auto_skin(only_selected_vertices=True)
     assert largest_step(weights(body), tube()[1]) < 1.5 * largest_step(house_style(points), tube()[1])
+
+
+def test_a_floor_in_the_selection_does_not_stop_a_garment_following(rig, body):
+    garment, floor = add_mesh(SLEEVE, "Garment"), add_mesh(sheet((-9, -9, -0.01), (18, 0, 0), (0, 18, 0)), "Floor")
+    select(rig, floor, garment)
+    bpy.ops.object.auto_skin()
+    assert largest_difference(weights(garment), house_style(SLEEVE[0])) < 0.05
+
+
+def test_a_copy_of_a_half_painted_mesh_is_weighted_all_over(rig, limb):
+    low = tube()[0][:, 2] < 0.9
+    paint(limb, rig, house_style(tube()[0]) * low[:, None])
+    table = weights(dress(rig, tube(), "Copy"))
+    assert table.sum(1) == pytest.approx(1)
+    assert largest_difference(table[low], house_style(tube()[0])[low]) < 2e-3

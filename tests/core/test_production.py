@@ -223,3 +223,30 @@ def test_a_shirt_bends_with_the_body_and_its_buttons_stay_on(bare):
     assert np.abs(skinned.weights["Shirt"] - bare[beneath]).sum(1).mean() < 0.12
     under_button = skinned.weights["Shirt"][np.linalg.norm(points[used] - button, axis=1).argmin()]
     assert largest_difference(skinned.weights["Button"], under_button) < 0.2
+
+
+def test_a_word_in_every_name_is_no_role(bare):
+    bones = {
+        f"Bow_{name}": (parent and f"Bow_{parent}", head, tail) for name, (parent, head, tail) in PERSON.bones.items()
+    }
+    assert largest_difference(replace(PERSON, bones=bones).skin().weights["Body"], bare) < 1e-4
+
+
+def test_a_small_floor_does_not_follow_the_feet():
+    floor = sheet((-1, -1, -0.005), (2, 0, 0), (0, 2, 0), 21, 21)
+    assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1
+
+
+def test_a_gown_over_the_root_is_not_taken_for_the_body():
+    bones = {"root": ("", (0, 0, 0), (0, 0, 0.9))} | PERSON.bones | {"hips": ("root", *PERSON.bones["hips"][1:])}
+    rooted, gown = replace(PERSON, bones=bones), tube(0.3, (0, 0, 0.01), (0, 0, 1), capped=False)
+    assert largest_difference(rooted.wearing(Gown=gown).skin().weights["Body"], rooted.skin().weights["Body"]) < 1e-4
+
+
+def test_a_twist_bone_that_the_hand_hangs_from_ramps_too():
+    (_, elbow, wrist), bones = PERSON.bones["forearm.L"], dict(PERSON.bones)
+    middle = np.add(elbow, wrist) / 2
+    bones |= {"forearm.L": ("upper_arm.L", elbow, middle), "hand.L": ("forearm_twist.L", *bones["hand.L"][1:])}
+    skinned = replace(PERSON, bones=bones).with_bone("forearm_twist.L", "forearm.L", middle, wrist).skin()
+    quarter = np.linalg.norm(BODY - (elbow + middle) / 2, axis=1) < 0.05
+    assert skinned.share("Body", "forearm_twist.L")[quarter].mean() == pytest.approx(0.19, abs=0.05)

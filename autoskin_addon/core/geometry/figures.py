@@ -139,7 +139,7 @@ def _group(whole: Figure) -> tuple[Array, Array]:
     for bone in np.argsort(rig.is_ancestor.sum(1), kind="stable"):
         if not held[bone] and held[rig.is_ancestor[bone]].any():
             bone_figures[bone] = bone_figures[rig.parents[bone]]
-    middles = mesh.points[np.unique(mesh.parts, return_index=True)[1]]
-    part_figures = kernels.segment_distances(middles, spans[bones], figures).argmin(1)
+    part_figures = extreme_by(np.minimum, mesh.parts, kernels.segment_distances(mesh.points, spans, bone_figures))
+    part_figures = part_figures.argmin(1)
     part_figures[parts] = figures
     return part_figures, bone_figures

@@ -1,13 +1,17 @@
 """Tells which of two meshes lies beneath the other."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..character import Character, PaintedMesh
 from . import kernels
 from .arrays import Array, norm
+from .meshes import submesh
 from .surface import area_normals
 
 REACH = 0.04  # of the size of the skeleton and the meshes together
+AROUND = 0.5  # of the skeleton's size
 PROBES = 2000
 LEAST_BODY = 0.15  # of the area of what it wears
 LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of about 0
@@ -15,10 +19,20 @@ LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of abou
 
 def meshes_beneath(character: Character, context: list[PaintedMesh], reach: float = REACH) -> list[PaintedMesh]:
     """The body, in any number of pieces, and meshes joined on by a seam. Eyes and teeth are too small to count."""
+    character = _without_scenery(character) if context else character
     areas = {mesh.name: area_of(mesh) for mesh in context if rise_above(character, mesh, reach) > LEVEL}
     total = sum(areas.values())
     least = 0.03 * total if areas and total > LEAST_BODY * area_of(character) else np.inf
     return [mesh for mesh in context if mesh.name in areas and (areas[mesh.name] > least or _meet(character, mesh))]
+
+
+def _without_scenery(character: Character) -> Character:
+    """Only the faces around the skeleton, if there are any."""
+    joints = np.vstack([character.skeleton.heads, character.skeleton.tails])[np.tile(character.skeleton.deform, 2)]
+    margin = AROUND * np.ptp(joints, axis=0).max()
+    near = ((character.vertices > joints.min(0) - margin) & (character.vertices < joints.max(0) + margin)).all(1)
+    used, faces = submesh(character.triangles[near[character.triangles].all(1)])
+    return replace(character, vertices=character.vertices[used], triangles=faces) if len(used) else character
 
 
 def is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:

@@ -22,6 +22,7 @@ COVERING = 0.6  # of a part's area; with more of the body beneath it than this, 
 PROBES = 3000  # triangles that stand for the parts' area
 TINY = 0.015  # of the body's area
 LARGEST_WORN, FURTHEST_WORN = 2.5, 0.4  # times the size of the character
+FLAT = 0.08  # a floor's thickness over its width
 LEAST_ENCLOSED = 0.3  # of the skeleton's length, for the enclosing parts to pass for a body
 SURROUNDED, GLIMPSE = 0.75, 0.03  # of a bone's rays: those that meet anything, and those that meet one fragment
 
@@ -67,6 +68,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
     count, faces = mesh.part_count, mesh.parts[mesh.triangles[:, 0]]
     areas = sum_by(faces, norm(area_normals(mesh.points, mesh.triangles)), count)
     structural = ~named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket", "control")
+    structural &= ~(named(rig.names, "root") & (rig.parents < 0))  # it lies on the floor, under any gown
     counted = rays.enclosing & structural[rays.bones]
     first, met, held = (np.bincount(rays.parts, counted * values, count) for values in (rays.first, rays.met, 1))
     body = (held > 0) & (first > UNCOVERED * met)
@@ -78,6 +80,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
     core = np.vstack([rig.heads, rig.tails, lows[body], highs[body]])
     size, gaps = norm(np.ptp(core, axis=0)), extreme_by(np.minimum, mesh.parts, rig.distances_to(mesh.points))
     scenery = ~body & ((norm(highs - lows) > LARGEST_WORN * size) | (gaps > FURTHEST_WORN * size))
+    scenery |= ~body & _floors(lows, highs, core.min(0), core.max(0))
     scenery &= (~scenery & (areas > 0)).any()
 
     lengths = norm(rig.tails - rig.heads) * structural
@@ -85,8 +88,8 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         return ~scenery, scenery
     # Bones within the body that no one part encloses lie under a patch of fragments.
     patched = structural & ~enclosed & rig.is_ancestor[enclosed].any(0)
-    patched &= np.bincount(rays.bones, rays.first, len(rig)) > SURROUNDED
-    body[rays.parts[patched[rays.bones] & (rays.first > GLIMPSE)]] = True
+    patched &= np.bincount(rays.bones, rays.first * ~scenery[rays.parts], len(rig)) > SURROUNDED
+    body[rays.parts[patched[rays.bones] & (rays.first > GLIMPSE) & ~scenery[rays.parts]]] = True
     # On a body of skin, a tiny part around bones that carry nothing further is an eye or the like.
     if areas[skin := np.argmax(areas * body)] > areas[body].sum() / 2:
         in_skin = np.isin(np.arange(len(rig)), rays.bones[rays.enclosing & (rays.parts == skin)])
@@ -95,6 +98,15 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
             areas > TINY * areas[body].sum()
         )
     return body & ~scenery, scenery
+
+
+def _floors(lows: Array, highs: Array, low: Array, high: Array) -> Array:
+    """A mask of the flat parts as wide as the character, that its box stands on."""
+    extents, own, parts = highs - lows, high - low, np.arange(len(lows))
+    axes, (thickness, width, _) = extents.argmin(1), np.sort(extents, axis=1).T
+    beneath = highs[parts, axes] < (low + FLAT * own)[axes]
+    # The back of a person is a side of the box too, but not one that can be stood on.
+    return (thickness < FLAT * width) & (width > 0.8 * own.max()) & beneath & (own[axes] > 0.3 * own.max())
 
 
 def _covering_shares(mesh: WeldedMesh, rig: Rig, chosen: Array) -> Array:

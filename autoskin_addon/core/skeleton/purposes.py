@@ -19,12 +19,17 @@ SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary b
 
 def hinted_bones(rig: Rig) -> Array:
     """A mask of the bones that may have no business with the body even when nothing else is selected."""
-    return _controls(rig) | named(rig.names, "socket", *INNER_ROLES, *HANGING_ROLES)
+    return helper_bones(rig) | named(rig.names, *INNER_ROLES, *HANGING_ROLES)
+
+
+def helper_bones(rig: Rig) -> Array:
+    """A mask of the likely controls and sockets."""
+    return _controls(rig) | named(rig.names, "socket")
 
 
 def _controls(rig: Rig) -> Array:
     # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
-    hinted = named_as_mechanism(rig.names) | np.isin(rig.bones, rig.skeleton.targets)
+    hinted = named_as_mechanism(rig.names, rig.is_ancestor) | np.isin(rig.bones, rig.skeleton.targets)
     # A root that the legs and the spine all hang from is the hips by another name.
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
@@ -50,9 +55,11 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
         to_accessories.mean(1),
     )
     controls = _controls(rig)
+    # A "Gun_hand" may be a hand, so it has the controls' test.
     sockets = named(rig.names, "socket")
-    sockets &= ~rig.is_ancestor[~sockets & ~controls].any(0)  # "Bow_Spine" may be a character's name
-    spare = _spare_bones(rig, controls, sockets, samples, to_body * place.in_body[:, None])
+    sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
+    sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
+    spare = _spare_bones(rig, controls | sockets, sure, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
@@ -100,11 +107,10 @@ def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> 
     return (met >= 0).reshape(len(rig), -1).mean(1)
 
 
-def _spare_bones(rig: Rig, controls: Array, sockets: Array, samples: Array, depths: Array) -> Array:
-    """Sockets, and controls with no flesh to themselves. A foot that is its own IK target has some."""
-    hinted = controls | sockets
+def _spare_bones(rig: Rig, hinted: Array, sure: Array, samples: Array, depths: Array) -> Array:
+    """The sure ones, and the hinted ones with no flesh to themselves. A foot that is its own IK target has some."""
     if hinted.all() or not hinted.any():
         return np.zeros(len(rig), bool)
     to_others = rig.subset(~hinted).distances_to(samples.reshape(-1, 3)).reshape(depths.shape)
     needed = (depths > 0) & (to_others > SPARE_REACH * depths.max(1, keepdims=True))
-    return sockets | controls & (needed.mean(1) < 0.5)
+    return sure | hinted & (needed.mean(1) < 0.5)

@@ -129,12 +129,13 @@ def named(names: Sequence[str], *roles: str) -> Array:
     return np.array([not roles_of(name).isdisjoint(roles) for name in names], bool)
 
 
-def named_as_mechanism(names: Sequence[str]) -> Array:
-    """A mask of the controls, the markers of chains' ends, and all but the "DEF" bones where there are many."""
+def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
+    """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
     ends, deforming = (
         np.array([not words.isdisjoint(_words_of(name)) for name in names]) for words in (END_MARKERS, {"def"})
     )
-    return ends | (~deforming if deforming.sum() >= MANY_BONES else named(names, "control"))
+    apart = ~is_ancestor[:, deforming].any(1) & (deforming.sum() >= MANY_BONES) & ~named(names, *HANGING_ROLES)
+    return ends | apart | named(names, "control") & ~deforming
 
 
 def role_table(names: Sequence[str]) -> Array:

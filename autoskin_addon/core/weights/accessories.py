@@ -6,7 +6,7 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep, sum_by
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig, nearest_kept
-from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
+from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
 from .influences import Influences
@@ -19,6 +19,7 @@ DETOUR = (
 )  # how much further round a layer is from the skin's bone than that skin is, if it only hangs beside
 ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
 SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
+LARGEST_PROP = 2.0  # the size of the body
 HOST = 0.01  # of the body's area: smaller accessories may sit on larger ones, as buttons and pockets do
 
 
@@ -53,7 +54,8 @@ def park_scenery(figure: Figure, weights: Influences) -> Influences:
     lows, highs = (extreme_by(pick, parts, mesh.points[rows]) for pick in (np.minimum, np.maximum))
     distances = kernels.segment_distances((lows + highs) / 2, rig.spans, rig.span_bones)
     nearest, root = distances.argmin(1), rig.is_ancestor.sum(0).argmax()
-    has_own = ~figure.body_bones[nearest] & (distances.min(1) < norm(highs - lows))
+    sizes, sockets = norm(highs - lows), figure.live_bones & ~figure.body_bones & ~named(rig.names, *HANGING_ROLES)
+    has_own = sockets[nearest] & (distances.min(1) < sizes) & (sizes < LARGEST_PROP)
     return weights.replaced(rows, Influences.rigid(np.where(has_own, nearest, root)[parts]))
 
 

@@ -1,5 +1,7 @@
 """Merges new weights with the user's own: pins, rules, selections, strength and locks."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ..geometry import kernels
@@ -7,7 +9,7 @@ from ..geometry.arrays import Array, extreme_by, smoothstep
 from ..geometry.meshes import cells_within, submesh
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
-from ..job import Edit, Job
+from ..job import Edit, Job, Rule
 from ..limits import MAX_INFLUENCES
 from ..skeleton.rig import Rig
 from .influences import NEGLIGIBLE, Influences
@@ -33,9 +35,20 @@ def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, paint: Pain
     weights = _blend_towards(mesh, rig, weights, current, pinned)
     amounts = np.where(pinned, 0, _change_amounts(mesh, job.character.triangles, edit))
     weights = _meet_the_rim(mesh, rig, weights, current, edit)
-    return _mix(
-        job, mesh.points[points], rig, restrict(job, mesh, rig, weights[points]), current, amounts, limits, exact
-    )
+    new = weights[points]
+    for lock in edit.locks:
+        if not (locked := lock.bones[rig.bones]).all():
+            rows = lock.vertices
+            new = new.replaced(rows, keep_to_bones(rig, new[rows], mesh.points[points[rows]], ~locked))
+    rules = [_without_locked_bones(rule, edit) for rule in job.rules]
+    new = restrict(replace(job, rules=[rule for rule in rules if rule.bones[rig.bones].any()]), mesh, rig, new)
+    return _mix(edit, rig, new, current, amounts, limits, exact)
+
+
+def _without_locked_bones(rule: Rule, edit: Edit) -> Rule:
+    """A rule lies within one mesh, and so under one lock at most."""
+    locks = [lock for lock in edit.locks if np.isin(rule.vertices[:1], lock.vertices).any()]
+    return replace(rule, bones=rule.bones & ~locks[0].bones) if locks else rule
 
 
 def _blend_towards(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Influences, pinned: Array) -> Influences:
@@ -103,10 +116,9 @@ def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
 
 
 def _mix(
-    job: Job, places: Array, rig: Rig, new: Influences, current: Influences, amounts: Array, limits: Array, exact: Array
+    edit: Edit, rig: Rig, new: Influences, current: Influences, amounts: Array, limits: Array, exact: Array
 ) -> tuple[Influences, Array]:
-    edit, most = job.edit, limits.copy()
-    assert edit
+    most = limits.copy()
     count, selected = len(current), edit.selected_bones[rig.bones]
     room = np.ones(count, np.float32)
     for lock in edit.locks:
@@ -114,10 +126,9 @@ def _mix(
         held = current[rows].only(locked)
         room[rows], limits[rows] = np.maximum(1 - held.totals, 0), most[rows] - (held.weights > 0).sum(1)
         current = current.replaced(rows, current[rows].only(~locked))
-        if locked.all():
-            amounts[rows] = 0
-        else:
-            new = new.replaced(rows, keep_to_bones(rig, new[rows], places[rows], ~locked))
+        # A rule reaches across a seam, into a mesh that may have other locks.
+        amounts[rows] *= new[rows].only(~locked).totals > 0
+        new = new.replaced(rows, new[rows].only(~locked).normalised())
     current = current.normalised()
     if not selected.all():
         # The selected bones take their new share, and the others keep their proportions in what is left.

@@ -23,7 +23,7 @@ class Paint:
         """From the points and bones of the whole rig to the figure's."""
         rows, kept = figure.rows[figure.seeds], np.isin(rig.bones, figure.rig.bones)
         weights = self.weights[rows].only(kept).renumbered(np.maximum(np.cumsum(kept) - 1, 0))
-        return Paint(self.painted[rows], weights.normalised())
+        return Paint(weights.totals > 0, weights.normalised())
 
     def parts(self, figure: Figure) -> Array:
         """A mask of the parts that are painted, or share a seam with a painted mesh."""
@@ -31,7 +31,7 @@ class Paint:
 
     def over(self, weights: Influences) -> Influences:
         """Puts the painted weights back, so that a copy or a seam gets them exactly."""
-        rows = np.flatnonzero(self.weights.totals > 0)
+        rows = np.flatnonzero(self.painted)
         return weights.replaced(rows, self.weights[rows]) if len(rows) else weights
 
     def seams(self, mesh: WeldedMesh, own_triangles: int) -> Array:
@@ -65,4 +65,4 @@ def paint_of(mesh: WeldedMesh, rig: Rig, meshes: list[PaintedMesh]) -> Paint:
     if meshes:
         theirs = rig.own_weights(Influences.stack([each.weights for each in meshes])).normalised()
         weights = weights.replaced(mesh.vertex_points[vertices], theirs.sorted())
-    return Paint(mesh.points_of(vertices), weights)
+    return Paint(weights.totals > 0, weights)

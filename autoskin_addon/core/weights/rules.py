@@ -8,6 +8,7 @@ from ..geometry.arrays import Array, normalise_rows
 from ..geometry.welding import WeldedMesh
 from ..job import Job
 from ..prior.distances import SOFTENING
+from ..skeleton.purposes import helper_bones
 from ..skeleton.rig import Rig
 from .influences import Influences
 from .transfer import follow_at_any_gap, lay_over
@@ -38,7 +39,9 @@ def restrict(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences) -> Influ
 
 def keep_to_bones(rig: Rig, weights: Influences, places: Array, bones: Array) -> Influences:
     """The weights, shared among the bones of a mask. Where they have none, the nearest take over."""
-    kept, allowed = weights.only(bones), rig.subset(bones)
+    kept, ordinary = weights.only(bones), bones & ~helper_bones(rig)
+    bones = ordinary if ordinary.any() else bones
+    allowed = rig.subset(bones)
     rows = np.flatnonzero(kept.totals < LEAST_KEPT)
     distances = kernels.segment_distances(places[rows], allowed.spans, allowed.span_bones) + SOFTENING
     nearest = Influences.from_dense(normalise_rows((distances.min(1, keepdims=True) / distances) ** FALLOFF))

@@ -19,15 +19,23 @@ GUM_BLEND = 0.15  # of the distance between the rows
 
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
     """The new weights, and a mask of the points that are teeth or gums. `eligible` is a mask of the parts."""
+    rig, teeth = figure.rig, np.zeros(len(weights), bool)
+    jaws = named(rig.names, "jaw") & figure.body_bones
+    skulls = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES, *INNER_ROLES))
+    for skull in np.unique(skulls[jaws & (skulls >= 0)]).tolist():
+        weights, found = _set_mouth(figure, weights, eligible, skull, jaws & (skulls == skull))
+        teeth |= found
+    return weights, teeth
+
+
+def _set_mouth(
+    figure: Figure, weights: Influences, eligible: Array, skull: int, jaws: Array
+) -> tuple[Influences, Array]:
     mesh, rig, none = figure.mesh, figure.rig, np.zeros(len(weights), bool)
-    jaws, is_upper = named(rig.names, "jaw") & figure.body_bones, named(rig.names, "upper")
-    if not (jaws & ~is_upper).any():
-        return weights, none
-    branches = rig.carried(figure.skin_shares(weights)[None])[0]
+    is_upper, branches = named(rig.names, "upper"), rig.carried(figure.skin_shares(weights)[None])[0]
     jaw = int((branches * (jaws & ~is_upper)).argmax())
-    skull = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES, *INNER_ROLES))[jaw]
     lower_face = rig.is_ancestor[:, jaw] & ~named(rig.names, "lid", "brow", "face")
-    if skull < 0 or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
+    if not jaws[jaw] or is_upper[jaw] or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
         return weights, none
     areas = mesh.full_surface.areas
     centres = mean_by(mesh.parts, mesh.points, areas, mesh.part_count)
@@ -45,16 +53,19 @@ def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Inf
         return weights, none
 
     rows, upwards = np.flatnonzero(mouth[mesh.parts]), rig.tails[skull] - rig.heads[skull]
-    teeth = np.flatnonzero(named(rig.names, "teeth") & figure.live_bones)
+    teeth = np.flatnonzero(named(rig.names, "teeth") & figure.live_bones & rig.is_ancestor[:, skull])
     heights = _heights_over_the_bite(figure, mouth, centres, sizes, upwards)
-    if len(teeth) == 2:
+    # Two fangs side by side are not two rows.
+    if len(teeth) == 2 and (
+        rig.is_ancestor[teeth, jaw].sum() == 1 or abs(dot(unit(np.subtract(*rig.heads[teeth])), unit(upwards))) > 0.5
+    ):
         spans = np.stack([rig.heads[teeth], rig.tails[teeth]], axis=1)
         order = np.lexsort((dot(spans.mean(1), upwards), ~rig.is_ancestor[teeth, jaw]))
         teeth, spans = teeth[order], spans[order]
         if heights is None:  # the nearer bone decides
             heights = np.subtract(*kernels.segment_distances(mesh.points[rows], spans, np.arange(2)).T)
             heights /= kernels.segment_distances(spans.mean(1), spans, np.arange(2)).max() + 1e-6
-    elif len(teeth) or heights is None:
+    elif len(teeth) > 2 or heights is None:
         return weights, none
     else:
         teeth = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, closest_on_segments, dot, norm, unit
 from ..geometry.figures import Figure
-from ..skeleton.rig import Rig
+from ..skeleton.rig import Rig, nearest_kept
 from ..skeleton.roles import ROLES, named
 from .influences import Influences
 
@@ -21,8 +21,10 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
         axis = rig.heads[onward] - rig.heads[limb]
         starts = dot(rig.heads[twists] - rig.heads[limb], axis) / dot(axis, axis)
         twists, is_upper = twists[np.argsort(starts)], lengths[onward] > LONG_NEXT_BONE * norm(axis)
-        # A forearm's twist bones take the far end. An upper arm's undo the shoulder's roll, and take the near one.
-        bones = np.append(twists, limb) if starts.mean() < (0.55 if is_upper else 0.2) else np.append(limb, twists)
+        # Twist bones take the far end of a forearm, and of any limb that hangs from them.
+        # An upper arm's undo the shoulder's roll, and take the near one.
+        is_near = starts.mean() < (0.55 if is_upper else 0.2) and not rig.is_ancestor[onward, twists].any()
+        bones = np.append(twists, limb) if is_near else np.append(limb, twists)
         pooled = np.isin(np.arange(len(rig)), bones)
         rows = np.flatnonzero(weights.only(pooled).totals > 0)
         along = dot(figure.mesh.points[rows] - rig.heads[limb], axis) / dot(axis, axis)
@@ -35,19 +37,19 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
 def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
     """Each limb that has twist bones, those bones, and the bone that follows the limb.
 
-    A twist bone lies along its parent, short of the next joint, and leads nowhere.
+    A twist bone lies along its limb, short of the next joint. With no telling name it must also lead nowhere.
     """
     sizes, is_named, limbs = rig.is_ancestor.sum(0), named(rig.names, "twist"), []
     at_tail = norm(rig.heads - rig.tails[rig.parents]) < OFF_AXIS * norm(rig.tails - rig.heads)[rig.parents]
-    unknown = ~named(rig.names, *ROLES) & ~at_tail
-    dead_ends = usable & (rig.parents >= 0) & ~rig.is_ancestor[~is_named].any(0) | usable & unknown & (sizes == 1)
-    for limb in np.unique(rig.parents[dead_ends & (rig.parents >= 0) & ~dead_ends[rig.parents]]).tolist():
-        onward = np.flatnonzero((rig.parents == limb) & ~dead_ends)
+    suspects = is_named | ~named(rig.names, *ROLES) & ~at_tail & (sizes == 1)
+    above = nearest_kept(rig.parents, ~suspects)
+    for limb in np.unique(above[suspects & usable & (above >= 0)]).tolist():
+        onward = np.flatnonzero((above == limb) & ~suspects)
         if not (len(onward) and usable[limb]):
             continue
         following = int(onward[sizes[onward].argmax()])
         head, end = rig.heads[limb], rig.heads[following]
-        twists = np.flatnonzero(dead_ends & rig.is_ancestor[:, limb] & ~rig.is_ancestor[:, onward].any(1))
+        twists = np.flatnonzero(suspects & usable & (above == limb))
         starts, length = rig.heads[twists], norm(end - head)
         on_limb = norm(starts - closest_on_segments(starts, head, end)) < OFF_AXIS * length
         # With no name to go by, it must start well down the limb and run along a good part of it.
