@@ -10,6 +10,7 @@ from ..errors import AutoSkinError, describe_import_error
 from ..geometry.kernels import usable_cores
 
 CUDA = "CUDAExecutionProvider"
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,10 @@ def open_on_gpu(model: bytes, gpu: Gpu, options: Any = None) -> Any:
 
 def session_options() -> Any:
     options = runtime().SessionOptions()
-    options.intra_op_num_threads = min(usable_cores(), 8)
+    # Left to itself it gives each thread a core, so that none spins on the core of the one that it waits for.
+    # But it would take every core of the machine, whatever this process may use.
+    if (threads := min(usable_cores(), MOST_THREADS)) != os.cpu_count():
+        options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # planned for one input size, and every character has another
     # Threads left spinning after a run would take the cores from the kernels that follow.
     options.add_session_config_entry("session.force_spinning_stop", "1")

@@ -20,7 +20,7 @@ from .problem import Problem, evaluate_keys, fit_keys, freedom, pose_problem
 from .weights import WeightFit
 
 # Steps times points, so that any outfit takes about the same time and any machine gives the same result.
-REFINED_WORK, QUICK_WORK = 1.2e6, 0.05e6
+REFINED_WORK, QUICK_WORK = 1.2e6, 0.035e6
 REFINED_STEPS, QUICK_STEPS = (100, 400), (6, 40)  # the fewest and the most
 REFINED_RATE, QUICK_RATE = 0.018, 0.012
 CAUTION, CAUTIOUS_STEPS = 6, 60  # for a second try, if the first keys uncover skin
