@@ -16,7 +16,7 @@ if __name__ == "__main__":
         totals.loglog(counts, [result["seconds"][name] for result in results], "o-", label=label)
     totals.set_xticks(counts, labels)
     totals.set_xticks([], minor=True)
-    table = {name: [result["stages"][name] for result in results] for name in list(results[0]["stages"])[:-1]}
+    table = {name: [result["stages"][name] for result in results] for name in results[0]["stages"]}
     for (name, times), top in zip(table.items(), np.cumsum(list(table.values()), axis=0), strict=True):
         stages.bar(labels, times, bottom=top - times, label=name)
     for axes, title in ((totals, "A whole click"), (stages, "Auto Skin, by stage")):
