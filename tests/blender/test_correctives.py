@@ -236,7 +236,7 @@ def test_blenders_exporters_carry_the_motion(rig, limb, sleeve, tmp_path, name):
     select(limb)
     bpy.ops.object.auto_skin_body_correctives(max_body_keys=6)
     select(sleeve)
-    bpy.ops.object.auto_skin_correctives(max_keys=6)
+    bpy.ops.object.auto_skin_correctives()
     corrected, last = (world_points(limb), world_points(sleeve)), bpy.context.scene.frame_end
     EXPORTERS[name](str(tmp_path / name))
     bpy.data.batch_remove([*bpy.data.objects, *bpy.data.meshes, *bpy.data.armatures, *bpy.data.actions])
@@ -245,10 +245,10 @@ def test_blenders_exporters_carry_the_motion(rig, limb, sleeve, tmp_path, name):
     meshes = sorted(
         (obj for obj in bpy.data.objects if obj.type == "MESH" and key_names(obj)), key=lambda o: o.data.name
     )
-    for mesh, before, after in zip(meshes, plain, corrected, strict=True):
+    for mesh, before, after, least in zip(meshes, plain, corrected, (0.005, 0.01), strict=True):
         points = world_points(mesh)
         assert largest_difference(points, after[nearest(points, after)]) < 1e-4
-        assert largest_difference(before, after) > 0.005
+        assert largest_difference(before, after) > least
 
 
 def test_the_command_line_adds_correctives(rig, limb, tmp_path):
