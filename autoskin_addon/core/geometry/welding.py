@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array
+from .arrays import Array, extreme_by, norm, sum_by
 from .meshes import cells_within
 from .surface import Surface, drop_slivers
 
@@ -32,6 +32,15 @@ class WeldedMesh:
     @cached_property
     def part_count(self) -> int:
         return int(self.parts.max()) + 1
+
+    @cached_property
+    def areas_by_part(self) -> Array:
+        return sum_by(self.parts, self.full_surface.areas, self.part_count)
+
+    @cached_property
+    def extents_by_part(self) -> Array:
+        """The diagonal of each part's bounding box."""
+        return norm(extreme_by(np.maximum, self.parts, self.points) - extreme_by(np.minimum, self.parts, self.points))
 
     @cached_property
     def point_vertices(self) -> Array:

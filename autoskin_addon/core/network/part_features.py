@@ -114,7 +114,7 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
         *(column[choices] for column in _bone_columns(figure, owned)),
     ]
 
-    areas = sum_by(mesh.parts, surface.areas, mesh.part_count)
+    areas = mesh.areas_by_part
     sizes, body_area = np.bincount(mesh.parts)[parts], areas[figure.body].sum()
     mean_gaps = samples.mean(skin_gaps)
     part_columns = [

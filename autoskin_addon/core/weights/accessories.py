@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep, sum_by
+from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig, nearest_kept
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
@@ -25,8 +25,7 @@ HOST = 0.01  # of the body's area: smaller accessories may sit on larger ones, a
 
 def host_parts(figure: Figure) -> Array:
     """A mask of the parts that others may sit on."""
-    mesh = figure.mesh
-    areas = sum_by(mesh.parts, mesh.full_surface.areas, mesh.part_count)
+    areas = figure.mesh.areas_by_part
     return figure.body | ((areas > HOST * areas[figure.body].sum()) & ~figure.scenery)
 
 

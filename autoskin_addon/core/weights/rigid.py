@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, extreme_by, mean_by, norm, smoothstep, sum_by
+from ..geometry.arrays import Array, extreme_by, mean_by, smoothstep, sum_by
 from ..geometry.figures import Figure
 from ..geometry.welding import WeldedMesh
 from ..network.part_features import PartFeatures, compute_part_features
@@ -31,13 +31,14 @@ def stiffen(
 ) -> tuple[Influences, Array]:
     """The new weights, and a mask of the points made rigid. `eligible` and `hosts` are masks of the parts."""
     mesh, bones = figure.mesh, np.full(figure.mesh.part_count, -1)
-    extents = norm(extreme_by(np.maximum, mesh.parts, mesh.points) - extreme_by(np.minimum, mesh.parts, mesh.points))
-    eligible = eligible & (extents > SPECK)
+    eligible = eligible & (mesh.extents_by_part > SPECK)
     parts, step = np.flatnonzero(eligible), TABLE_SIZE // len(figure.rig)
     for start in range(0, len(parts), step):
         some = parts[start : start + step]
         bones[some] = judge(compute_part_features(figure, some, weights, hosts))
-    bones = _strands_as_one(figure, weights, _props_as_one(figure, bones), eligible & ~figure.body & (extents > STRAND))
+    bones = _strands_as_one(
+        figure, weights, _props_as_one(figure, bones), eligible & ~figure.body & (mesh.extents_by_part > STRAND)
+    )
     if mirror:
         bones = _alike_on_both_sides(mesh, mirror, eligible, bones)
     rigid = bones[mesh.parts] >= 0
@@ -57,7 +58,7 @@ def snap(figure: Figure, weights: Influences) -> Influences:
     means = mean_by(mesh.parts, shares, surface.areas, mesh.part_count)
     least = extreme_by(np.minimum, mesh.parts, shares)
     amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(*NEARLY_RIGID_LEAST, least)
-    areas = sum_by(mesh.parts, surface.areas, mesh.part_count)[figure.body]
+    areas = mesh.areas_by_part[figure.body]
     if areas.max() < SEGMENTED * areas.sum():  # a robot or a puppet
         closed = figure.body & (sum_by(mesh.parts, surface.on_border, mesh.part_count) == 0)
         amounts = np.maximum(amounts, closed * smoothstep(*SEGMENT_MEAN, means))
@@ -70,7 +71,7 @@ def _strands_as_one(figure: Figure, weights: Influences, bones: Array, strands: 
     mesh, rig = figure.mesh, figure.rig
     if strands.sum() < CLUMP:
         return bones
-    areas = sum_by(mesh.parts, mesh.full_surface.areas, mesh.part_count)
+    areas = mesh.areas_by_part
     rows = np.flatnonzero((strands & (areas < ALIKE * np.median(areas[strands])))[mesh.parts])
     cells = np.unique(
         np.floor(mesh.points[rows] / ROOT_REACH).astype(np.int64) @ (1 << 40, 1 << 20, 1), return_inverse=True

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep, sum_by, unit
+from ..geometry.arrays import Array, dot, mean_by, smoothstep, unit
 from ..geometry.figures import Figure
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
@@ -43,7 +43,7 @@ def _set_mouth(
         mean_by(mesh.parts, weights.only(named(rig.names, role)).totals, areas, mesh.part_count) > 0.5
         for role in ("tongue", "eye")
     )
-    sizes = sum_by(mesh.parts, areas, mesh.part_count)
+    sizes = mesh.areas_by_part
     mouth = _in_the_mouth(figure, chin, centres, eligible & ~eyes)
     if not mouth.any():
         return weights, none
@@ -82,10 +82,9 @@ def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) 
     """A mask of the parts that are hidden in the head, close to the jaw's skin."""
     mesh = figure.mesh
     spread = float(np.sqrt(np.var(mesh.points[chin], axis=0).sum()))
-    extents = norm(extreme_by(np.maximum, mesh.parts, mesh.points) - extreme_by(np.minimum, mesh.parts, mesh.points))
     chin_faces = mesh.triangles[chin[mesh.triangles].all(1)]
     near = np.isfinite(kernels.closest_points(mesh.points, chin_faces, centres, FURTHEST * spread)[1])
-    mouth = eligible & (extents < LARGEST * spread) & (near & eligible).any()
+    mouth = eligible & (mesh.extents_by_part < LARGEST * spread) & (near & eligible).any()
     if mouth.any():
         ends = np.stack([centres[near & eligible]] * 2, axis=1)
         mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
