@@ -15,7 +15,7 @@ import pytest
 from commands import autoskin, convert, in_process, load, save
 from gltf_files import Gltf
 from mathutils import Matrix
-from scenes import add_armature, add_mesh, bend, link, paint, weights, world_points
+from scenes import add_armature, add_mesh, bend, installed, link, paint, weights, world_points
 from shapes import largest_difference, nearest, sheet, tube
 
 from tools.export_records import export
@@ -327,6 +327,20 @@ def test_a_signal_ends_a_batch_and_leaves_nothing_behind(tmp_path, send, number)
     assert not processes_with(mark) and not list((tmp_path / "temporary").iterdir())
     outputs = list((tmp_path / "out").glob("*.glb"))
     assert 0 < len(outputs) < 40 and len(list((tmp_path / "out").iterdir())) == 2 * len(outputs)
+
+
+def test_a_file_written_while_the_temporary_folder_is_emptied_goes_too(monkeypatch):
+    remove_empty, late = os.rmdir, ["progress", "reply"]
+
+    def write_first(path, **options):
+        if late:
+            (folder / late.pop()).touch()
+        remove_empty(path, **options)
+
+    monkeypatch.setattr(os, "rmdir", write_first)
+    with installed("blender.cli.temporary").private_temporary_folder() as folder:
+        assert os.environ["TMPDIR"] == str(folder)
+    assert not late and not folder.exists()
 
 
 @on_linux

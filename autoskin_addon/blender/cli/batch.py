@@ -2,13 +2,10 @@
 
 import argparse
 import json
-import os
 import shutil
 import tempfile
 import time
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -22,8 +19,7 @@ from .interrupts import Interrupted, Interrupts
 from .outputs import Output, staging, writing
 from .process import exit_now, is_command
 from .suffixes import GLTF, READABLE
-
-TEMPORARY_VARIABLES = ("TMPDIR", "TEMP", "TMP")
+from .temporary import private_temporary_folder
 
 
 def main(argv: list[str]) -> int:
@@ -44,7 +40,7 @@ def _run_command(argv: list[str]) -> int:
     except SystemExit as exit_request:  # Blender wants a return value
         return int(exit_request.code or 0)
 
-    with Interrupts() as interrupts, _private_temporary_folder():
+    with Interrupts() as interrupts, private_temporary_folder():
         batch = Batch(conversions, recipe, arguments, interrupts)
         try:
             code = batch.run()
@@ -125,20 +121,6 @@ class Batch:
             shutil.rmtree(stage)
             stage.mkdir()
             return self._blender.call(convert, conversion, self._recipe, stage)
-
-
-@contextmanager
-def _private_temporary_folder() -> Iterator[None]:
-    """Child processes keep their temporary files in it, and those go with it however the children end."""
-    before = {name: os.environ[name] for name in TEMPORARY_VARIABLES if name in os.environ}
-    with tempfile.TemporaryDirectory(prefix="autoskin-", ignore_cleanup_errors=True) as folder:
-        os.environ.update(dict.fromkeys(TEMPORARY_VARIABLES, folder))
-        try:
-            yield
-        finally:
-            for name in TEMPORARY_VARIABLES:
-                del os.environ[name]
-            os.environ.update(before)
 
 
 def serve_batch() -> None:
