@@ -33,6 +33,9 @@ def parse_arguments() -> argparse.Namespace:
         metavar="MODEL",
         help="start from it (default: the shipped one)",
     )
+    parser.add_argument(
+        "--teacher", type=Path, metavar="MODEL", help="learn its answers too, which steadies a short run"
+    )
     return parser.parse_args()
 
 
@@ -41,7 +44,9 @@ def main(arguments: argparse.Namespace) -> None:
         network, schedule, origin = read_model(start), FINE_TUNING, hashlib.sha256(start.read_bytes()).hexdigest()
     else:
         network, schedule, origin = SkinningNet(ARCHITECTURES[arguments.architecture]), FROM_NOTHING, ""
-    recipe = Recipe(Sampler(network.shape.candidates), concatenate, loss_of, *schedule, origin=origin)
+    recipe = Recipe(
+        Sampler(network.shape.candidates, arguments.teacher), concatenate, loss_of, *schedule, origin=origin
+    )
     if trained := fit(network, recipe, arguments):
         write_model(trained, arguments.output)
         print(f"Wrote {arguments.output}")

@@ -4,13 +4,13 @@ The two give the same result. ONNX Runtime's scatter adds in no fixed order, so 
 A GPU trains far quicker on scatters, and on characters concatenated into one graph.
 """
 
-from typing import Protocol
+from abc import ABC, abstractmethod
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from .layers import gather, gather_sum, sum_by, with_none
+from .layers import gather, gather_sum, look_up, sum_by, with_none
 
 Inputs = dict[str, Tensor]
 # For each list of indices: what they count. The index one past the last pair means "none".
@@ -23,32 +23,64 @@ INDEXED = {
 SLOT_FIRST = {"ring", "near", "joints", "bone_pairs", "ring_pairs", "near_pairs", "kin_pairs"}
 SLOT_FIRST |= {"node_degrees", "bone_degrees"}
 COUNTED_BY = {"nodes": "areas", "bones": "bone_features", "pairs": "part_groups", "groups": "group_bones"}
+PAIR_LISTS = ("ring_pairs", "near_pairs", "kin_pairs", "across_pairs")  # the pairs that each pair hears
 SUM_TREE = ("chunk_pairs", "group_chunks", "bone_groups")  # only `Single` needs these
 
 
-class Graph(Protocol):
-    inputs: Inputs
+class Graph(ABC):
+    def __init__(self, inputs: Inputs) -> None:
+        self.inputs = dict(inputs)
 
-    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
-        """For each of the named lists of pairs, the messages of those pairs."""
+    def keep(self, presence: Tensor) -> Tensor:
+        """Gives the pairs whose presence, of shape (nodes, k), is above 0. From now on only those have rows."""
+        inputs, width = self.inputs, presence.shape[1]
+        kept = presence.reshape(-1) > 0
+        rows, counts = kept.nonzero()[:, 0].int(), kept.cumsum(0, dtype=torch.int32)
+        numbers = torch.where(kept, counts - 1, counts[-1:])
+        inputs |= {name: inputs[name].index_select(-1, rows) for name in (*PAIR_LISTS, "part_groups")}
+        for name in sorted(inputs.keys() & {*PAIR_LISTS, "chunk_pairs"}):
+            inputs[name] = look_up(torch.cat([numbers, counts[-1:]]), inputs[name])
+        inputs["pair_rows"], inputs["pair_nodes"] = rows, torch.div(rows, width, rounding_mode="trunc")
+        inputs["node_pairs"] = numbers.reshape(-1, width)
+        inputs["presence"] = self.of_pairs(presence)
+        return rows
 
+    def of_pairs(self, table: Tensor) -> Tensor:
+        """A column with a row for each pair, from a table of (nodes, k)."""
+        return table.reshape(-1, 1).index_select(0, self.inputs["pair_rows"])
+
+    def by_node(self, column: Tensor) -> Tensor:
+        """The reverse, with 0 for the pairs that were dropped."""
+        return look_up(with_none(column)[:, 0], self.inputs["node_pairs"])
+
+    @abstractmethod
+    def hear(self, messages: Tensor) -> list[Tensor]:
+        """For each of `PAIR_LISTS`, the messages of those pairs."""
+
+    @abstractmethod
+    def blend(self, pairs: Tensor, weights: Tensor) -> Tensor:
+        """For each node, the sum of its pairs under the (nodes, k) weights."""
+
+    @abstractmethod
     def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
         """The messages under each of two shares, and the shares: summed by loose part and bone, and by bone."""
 
+    @abstractmethod
     def describe(self, nodes: Tensor, bones: Tensor) -> Tensor:
         """For each node, the means of both over its character."""
 
     def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
         """Dropout with one mask for a whole character, so that it does not roughen the weights."""
+        return rows
 
 
-class Single:
-    def __init__(self, inputs: Inputs) -> None:
-        self.inputs = inputs
-
-    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
+class Single(Graph):
+    def hear(self, messages: Tensor) -> list[Tensor]:
         padded = with_none(messages)
-        return [functional.embedding(self.inputs[name], padded) for name in names]
+        return [functional.embedding(self.inputs[name], padded) for name in PAIR_LISTS]
+
+    def blend(self, pairs: Tensor, weights: Tensor) -> Tensor:
+        return (weights[:, None] @ functional.embedding(self.inputs["node_pairs"], with_none(pairs)))[:, 0]
 
     def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
         chunks = self.inputs["chunk_pairs"].T
@@ -60,24 +92,25 @@ class Single:
     def describe(self, nodes: Tensor, bones: Tensor) -> Tensor:
         return torch.cat([nodes.mean(0), bones.mean(0)]) + 0 * nodes[:, :1]
 
-    def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
-        return rows
 
-
-class Batch:
+class Batch(Graph):
     """`inputs` are from `concatenate`."""
 
     def __init__(self, inputs: Inputs, training: bool) -> None:
-        self.inputs, self._training, self._size = inputs, training, len(inputs["node_counts"])
+        super().__init__(inputs)
+        self._training, self._size = training, len(inputs["node_counts"])
 
-    def hear(self, messages: Tensor, names: tuple[str, ...]) -> list[Tensor]:
+    def hear(self, messages: Tensor) -> list[Tensor]:
         # A "none" reads the pair itself and is masked: the backward pass would queue on one shared row of zeros.
         own, heard = torch.arange(len(messages), device=messages.device), []
-        for pairs in (self.inputs[name] for name in names):
+        for pairs in (self.inputs[name] for name in PAIR_LISTS):
             present = pairs < len(messages)
             rows = gather(messages, torch.where(present, pairs, own).reshape(-1, len(own)))
             heard.append(rows.reshape(*pairs.shape, -1) * present[..., None])
         return heard
+
+    def blend(self, pairs: Tensor, weights: Tensor) -> Tensor:
+        return sum_by(self.inputs["pair_nodes"], pairs * self.of_pairs(weights), len(weights))
 
     def sums(self, messages: Tensor, shares: Tensor) -> tuple[Tensor, Tensor]:
         rows = torch.cat([messages * shares[:, :1], messages * shares[:, 1:], shares], dim=1)
@@ -94,8 +127,9 @@ class Batch:
     def drop_channels(self, rows: Tensor, kind: str, share: float) -> Tensor:
         if not self._training:
             return rows
-        masks = functional.dropout(rows.new_ones(self._size, rows.shape[-1]), share)[self.inputs[f"{kind}_owners"]]
-        return rows * (masks[:, None] if rows.ndim == 3 else masks)
+        owners = self.inputs["bone_owners" if kind == "bone" else "node_owners"]
+        owners = owners[self.inputs["pair_nodes"]] if kind == "pair" else owners
+        return rows * functional.dropout(rows.new_ones(self._size, rows.shape[-1]), share)[owners]
 
 
 def concatenate(samples: list[Inputs]) -> Inputs:

@@ -17,6 +17,10 @@ def gather(rows: Tensor, lists: Tensor) -> Tensor:
     return rows.index_select(0, lists.reshape(-1)).reshape(lists.shape[0], -1, rows.shape[1])
 
 
+def look_up(values: Tensor, indices: Tensor) -> Tensor:
+    return functional.embedding(indices, values[:, None])[..., 0]
+
+
 def gather_mean(rows: Tensor, lists: Tensor) -> Tensor:
     return gather(rows, lists).sum(0) * (1 / lists.shape[0])
 

@@ -1,6 +1,7 @@
 """Samples for SkinningNet: the inputs for one of the pipeline's proxies, and the artist's weights on it."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -8,6 +9,7 @@ from autoskin_addon.core.geometry.arrays import Array, norm, normalise_rows, sum
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import Proxy
 from autoskin_addon.core.network.features import UNUSABLE, Features, compute_features
+from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
@@ -25,6 +27,7 @@ FAINT_BONE = 2e-5  # of all the weight
 @dataclass(frozen=True)
 class Sampler:
     candidates: int
+    teacher: Path | None = None  # a model whose answers go with each sample
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         mesh, rig = weld_character(record.character)
@@ -35,7 +38,10 @@ class Sampler:
         else:
             proxy, truth = body_proxy(figure, np.exp(rng.uniform(*np.log(DETAILS)))), truth[figure.on_body]
         features = network_features(proxy, self.candidates)
-        return features.inputs | make_targets(proxy, features, _on_kept_bones(truth[proxy.node_points], record, proxy))
+        targets = make_targets(proxy, features, _on_kept_bones(truth[proxy.node_points], record, proxy))
+        if self.teacher:
+            targets["taught"] = load_network(self.teacher).run(features.inputs, "CPU").values
+        return features.inputs | targets
 
 
 def network_features(proxy: Proxy, candidates: int) -> Features:

@@ -5,6 +5,7 @@ also keeps a state of its own, so that a bone's weight can be compared with the 
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -19,7 +20,7 @@ from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mlp, with_none
 
 # There are few rigs to learn from, and the network would otherwise learn to recognise them.
 DROPOUT, BONE_DROPOUT, BONE_NOISE = 0.1, 0.25, 0.2
-PAIR_LISTS = ("ring_pairs", "near_pairs", "kin_pairs", "across_pairs")
+FADE = (0.007, 0.02)  # the screened weights over which a pair fades out, so that no rounding makes a step
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
 
@@ -36,26 +37,33 @@ class Architecture:
     pair_blocks: int = 6
     candidates: int = CANDIDATES
     multiple_aggregators: bool = True
+    screen: bool = True
 
 
 ARCHITECTURES = {
     "default": Architecture(),
     "small": Architecture((32,), (48, 48), 16, 48, (48,), 1 / 3, 48, 16, 4),
-    "paper": Architecture((128, 256, 512), (128, 256, 512), 256, 512, (256, 128, 64), 1, 64, 32, 1, 5),
+    "paper": Architecture((128, 256, 512), (128, 256, 512), 256, 512, (256, 128, 64), 1, 64, 32, 1, 5, screen=False),
     "one-aggregator": Architecture(multiple_aggregators=False),
     "no-skeleton-stream": Architecture(skeleton=()),
 }
 
 
-def _pool(messages: Tensor, weights: Tensor, graph: Graph) -> Tensor:
+class Logits(NamedTuple):
+    weights: Tensor  # (nodes, k)
+    screened: Tensor  # the same, as the screen estimated them
+    use: Tensor  # for each bone, that an artist would use it
+
+
+def _pool(messages: Tensor, shares: Tensor, graph: Graph) -> Tensor:
     """For each pair, the mean of its bone's messages over its loose part, and over the skin that the bone carries."""
-    areas, width = graph.inputs["areas"][:, None], messages.shape[1]
-    shares = torch.stack([areas * weights.new_ones(1, weights.shape[1]), areas * weights], dim=2).reshape(-1, 2)
-    by_group, by_bone = graph.sums(messages, shares)
+    inputs, width = graph.inputs, messages.shape[1]
+    areas = inputs["areas"][:, None].index_select(0, inputs["pair_nodes"])
+    by_group, by_bone = graph.sums(messages, areas * torch.cat([inputs["presence"], shares], dim=1))
     group_means = by_group[:, :width] / (by_group[:, -2:-1] + 1e-2)
     bone_means = by_bone[:, width:-2] / (by_bone[:, -1:] + 1e-2)
-    means = torch.cat([group_means, bone_means.index_select(0, graph.inputs["group_bones"])], dim=1)
-    return means.index_select(0, graph.inputs["part_groups"])
+    means = torch.cat([group_means, bone_means.index_select(0, inputs["group_bones"])], dim=1)
+    return means.index_select(0, inputs["part_groups"])
 
 
 class PairBlock(nn.Module):
@@ -72,16 +80,29 @@ class PairBlock(nn.Module):
         self.update = nn.Linear(hidden, width)
 
     def forward(self, pairs: Tensor, weights: Tensor, nodes: Tensor, graph: Graph) -> Tensor:
-        """`pairs` is (nodes * k, channels) and `weights` (nodes, k), the estimate so far."""
-        width, normed = weights.shape[1], self.norm(pairs)
-        messages = self.message(normed) + self.share(weights.reshape(-1, 1))
-        ring, near, kin, across = graph.hear(messages, PAIR_LISTS)
+        """`weights` is (nodes, k), the estimate so far."""
+        normed, shares = self.norm(pairs), graph.of_pairs(weights)
+        messages = self.message(normed) + self.share(shares)
+        ring, near, kin, across = graph.hear(messages * graph.inputs["presence"])
         around = [slots.sum(0) * (1 / slots.shape[0]) - messages for slots in (ring, near)]
-        hidden = self.own(torch.cat([normed, *around, *kin.unbind(0), _pool(messages, weights, graph), across], dim=1))
-        chosen = (weights[:, None] @ normed.reshape(-1, width, normed.shape[1]))[:, 0]
-        hidden = hidden.reshape(-1, width, hidden.shape[1]) + self.context(torch.cat([chosen, nodes], dim=1))[:, None]
-        hidden = graph.drop_channels(hidden, "node", DROPOUT)
-        return pairs + self.update(torch.relu(hidden).reshape(-1, hidden.shape[2]))
+        hidden = self.own(torch.cat([normed, *around, *kin.unbind(0), _pool(messages, shares, graph), across], dim=1))
+        context = self.context(torch.cat([graph.blend(normed, weights), nodes], dim=1))
+        hidden = graph.drop_channels(hidden + context.index_select(0, graph.inputs["pair_nodes"]), "pair", DROPOUT)
+        return pairs + self.update(torch.relu(hidden))
+
+
+class Screen(nn.Module):
+    """A quick estimate of the weights, by which the pairs that will get none are spared the blocks."""
+
+    def __init__(self, shape: Architecture, node_width: int) -> None:
+        super().__init__()
+        self.own, self.context = nn.Linear(shape.pair, shape.pair // 2), nn.Linear(node_width, shape.pair // 2)
+        self.score = nn.Linear(shape.pair // 2, 1, bias=False)
+        nn.init.zeros_(self.score.weight)
+
+    def forward(self, pairs: Tensor, nodes: Tensor) -> Tensor:
+        """What to add to the (nodes, k) logits."""
+        return self.score(torch.relu(self.own(pairs) + self.context(nodes)[:, None]))[..., 0]
 
 
 class SkinningNet(nn.Module):
@@ -112,6 +133,8 @@ class SkinningNet(nn.Module):
         self.bones_to_mesh = Aggregation(message, shape.mixed, shape.multiple_aggregators)
         self.head = stream(node_width + shape.mixed + 2 * shape.descriptor, shape.head, 2)
         self.blocks = nn.ModuleList(PairBlock(shape, shape.head[-1]) for _ in range(shape.pair_blocks))
+        if shape.screen:
+            self.screen = Screen(shape, shape.head[-1])
         self.score = nn.Linear(shape.pair, 1, bias=False)
         # From zero, the network starts at the heat, and a skinning-2 model, which lacks the last two, where it was.
         for layer in (self.score, self.role_input, self.side_input):
@@ -119,13 +142,12 @@ class SkinningNet(nn.Module):
 
     def weights(self, inputs: Inputs) -> Tensor:
         """(nodes, k) weights of one character."""
-        return torch.softmax(self._logits(Single(inputs))[0], dim=1)
+        return torch.softmax(self._logits(Single(inputs)).weights, dim=1)
 
-    def forward(self, batch: Inputs) -> tuple[Tensor, Tensor]:
-        """(nodes, k) logits of the weights, and for each bone the logit that an artist would use it."""
+    def forward(self, batch: Inputs) -> Logits:
         return self._logits(Batch(batch, self.training))
 
-    def _logits(self, graph: Graph) -> tuple[Tensor, Tensor]:
+    def _logits(self, graph: Graph) -> Logits:
         inputs = graph.inputs
         usable = (inputs["prior_logits"] > UNUSABLE / 2).float()
         prior = inputs["heat_logits"] + UNUSABLE * (1 - usable)
@@ -151,11 +173,20 @@ class SkinningNet(nn.Module):
         nodes = torch.cat([nodes, mixed, graph.drop_channels(descriptor, "node", 2 * BONE_DROPOUT)], dim=1)
         for layer in self.head:
             nodes = layer(nodes, ring, near)
-        pairs, logits = pairs.reshape(-1, self.shape.pair), prior
+        weights, screened = self._refine(pairs, nodes, prior, graph)
+        return Logits(weights, screened, self.bone_use(bones)[:, 0])
+
+    def _refine(self, pairs: Tensor, nodes: Tensor, prior: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
+        screened, presence = prior, torch.ones_like(prior)
+        if self.shape.screen:
+            screened = prior + self.screen(pairs, nodes)
+            presence = ((torch.softmax(screened.detach(), dim=1) - FADE[0]) / (FADE[1] - FADE[0])).clamp(0, 1)
+        pairs = pairs.reshape(-1, self.shape.pair).index_select(0, graph.keep(presence))
+        logits = prior = torch.where(presence > 0, prior + torch.log(presence + 1e-9), UNUSABLE)
         for block in self.blocks:
             pairs = block(pairs, torch.softmax(logits, dim=1), nodes, graph)
-            logits = prior + self.score(pairs).reshape(-1, self.shape.candidates)
-        return logits, self.bone_use(bones)[:, 0]
+            logits = prior + graph.by_node(self.score(pairs))
+        return logits, screened
 
     def _embed(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:
         nodes, bones, pairs = (

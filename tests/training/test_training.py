@@ -30,7 +30,7 @@ from training.part_samples import PartSampler
 from training.pool import SamplePool
 from training.records import Record, load_record
 from training.samples import Sampler, make_targets
-from training.skinning_net import ARCHITECTURES, SkinningNet
+from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
 
 
@@ -158,7 +158,8 @@ def test_the_deformation_loss_is_the_error_over_sampled_poses(studio):
     sampled = np.sqrt((np.square(errors)).sum(2).mean(0)).mean() / (np.radians(1) * np.sqrt(2 / 3))
     features = Features(np.tile([0, 1], (count, 1)), {"prior_logits": np.zeros((count, 2))})
     sample = tensors(make_targets(proxy, features, truth) | {"candidates": features.candidates})
-    losses = skinning_losses(torch.from_numpy(np.log(truth[:, ::-1] + 1e-9)).float(), torch.zeros(2), sample)
+    swapped = torch.from_numpy(np.log(truth[:, ::-1] + 1e-9)).float()
+    losses = skinning_losses(Logits(swapped, swapped, torch.zeros(2)), sample)
     assert losses["deform"].item() == pytest.approx(sampled, rel=0.05)
 
 
