@@ -93,8 +93,17 @@ inline float intersect_triangle(Vec3 origin, Vec3 direction, Vec3 a, Vec3 b, Vec
   return u >= -kSlack && v >= -kSlack && u + v <= 1 + kSlack && t >= 0 ? t : kInfinity;
 }
 
+// Within 2e-5 of std::atan2, and several times as quick (Abramowitz and Stegun 4.4.47).
+inline float angle_of(float y, float x) {
+  constexpr float kPi = 3.14159265f;
+  const float run = std::abs(x), rise = std::abs(y), t = least(run, rise) / (most(run, rise) + 1e-37f), s = t * t;
+  const float octant = t * (0.9998660f + s * (-0.3302995f + s * (0.1801410f + s * (-0.0851330f + s * 0.0208351f))));
+  const float quadrant = rise > run ? kPi / 2 - octant : octant;
+  return std::copysign(x < 0 ? kPi - quadrant : quadrant, y);
+}
+
 // The signed solid angle of a triangle seen from the origin (van Oosterom and Strackee 1983).
 inline float solid_angle(Vec3 a, Vec3 b, Vec3 c) {
   const float la = length(a), lb = length(b), lc = length(c);
-  return 2 * std::atan2(dot(a, cross(b, c)), la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb);
+  return 2 * angle_of(dot(a, cross(b, c)), la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb);
 }

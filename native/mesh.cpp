@@ -1,27 +1,54 @@
 // Mesh clean-up and reduction: welding, connected parts, orientation, clustering, and the way back.
-#include <unordered_map>
-
 #include "containers.h"
 #include "geometry.h"
 #include "runtime.h"
+
+namespace {
+struct Ranked {
+  float height;
+  int32_t index;
+};
+
+// A stable radix sort. A float's bits rise with its value once the negative ones are inverted.
+void sort_by_height(std::vector<Ranked>& items) {
+  constexpr int kBits = 11;
+  std::vector<Ranked> sorted(items.size());
+  for (int shift = 0; shift < 32; shift += kBits) {
+    const auto digit = [shift](Ranked item) {
+      uint32_t bits;
+      std::memcpy(&bits, &item.height, sizeof bits);
+      return (bits >> 31 ? ~bits : bits | 1u << 31) >> shift & ((1 << kBits) - 1);
+    };
+    std::array<uint32_t, (1 << kBits) + 1> starts{};
+    for (Ranked item : items) ++starts[digit(item) + 1];
+    std::partial_sum(starts.begin(), starts.end(), starts.begin());
+    for (Ranked item : items) sorted[starts[digit(item)]++] = item;
+    items.swap(sorted);
+  }
+}
+}  // namespace
 
 // Numbers the distinct positions along an oblique direction, so the numbering ignores the input's order.
 KERNEL autoskin_weld(Allocate allocate, const Vec3* points, int32_t count, float tolerance) {
   return guarded([&] {
     constexpr Vec3 kSweep{0.2718282f, 0.4142136f, 0.8686406f};
-    std::vector<std::pair<float, int32_t>> order(count);
+    std::vector<Ranked> order(count);
     for (int32_t i = 0; i < count; ++i) order[i] = {dot(points[i], kSweep), i};
-    std::sort(order.begin(), order.end());
+    sort_by_height(order);
+    std::vector<Vec3> swept(count);
+    parallel_for(count, 16384, [&](int32_t rank) { swept[rank] = points[order[rank].index]; });
     int32_t* labels = result<int32_t>(allocate, count);
     std::vector<int32_t> firsts;
     std::vector<std::pair<float, Vec3>> kept;
-    for (const auto& [height, i] : order) {
+    firsts.reserve(count), kept.reserve(count);
+    for (int32_t rank = 0; rank < count; ++rank) {
+      const auto [height, i] = order[rank];
       auto match = static_cast<int32_t>(kept.size()) - 1;
       const auto in_reach = [&, h = height] { return match >= 0 && h - kept[match].first <= tolerance; };
-      while (in_reach() && squared(kept[match].second - points[i]) > tolerance * tolerance) --match;
+      while (in_reach() && squared(kept[match].second - swept[rank]) > tolerance * tolerance) --match;
       if (!in_reach()) {
         match = static_cast<int32_t>(kept.size());
-        kept.emplace_back(height, points[i]);
+        kept.emplace_back(height, swept[rank]);
         firsts.push_back(i);
       }
       labels[i] = match;
@@ -82,55 +109,64 @@ struct Clustering {
 
 // Poisson-disc clusters that grow along edges only, so that no cluster spans a gap.
 Clustering grow_clusters(const Vec3* points, const float* radii, float growth, int32_t count,
-                         const Lists<int32_t>& neighbours) {
+                         const Lists<Edge>& opposites) {
   Clustering result{std::vector<int32_t>(count, -1), {}};
   std::vector<float> distances(count, kInfinity);
-  std::vector<int32_t> queue;
+  std::vector<int32_t> queue, offered(count, -1);
   for (int32_t seed = 0; seed < count; ++seed) {
     if (result.clusters[seed] >= 0) continue;
     const auto cluster = static_cast<int32_t>(result.seeds.size());
     result.seeds.push_back(seed);
-    result.clusters[seed] = cluster, distances[seed] = 0;
+    result.clusters[seed] = offered[seed] = cluster, distances[seed] = 0;
     queue.assign(1, seed);
     bool joined = false;
-    for (size_t next = 0; next < queue.size(); ++next)
-      for (int32_t point : neighbours[queue[next]]) {
-        if (result.clusters[point] == cluster) continue;
-        const float distance = squared(points[point] - points[seed]), radius = growth * least(radii[seed], radii[point]);
-        // The margin keeps a tie with its first seed whatever the rounding.
-        if (distance >= radius * radius || distance >= 0.99f * distances[point]) {
-          joined = true;
-          continue;
-        }
-        result.clusters[point] = cluster, distances[point] = distance;
-        queue.push_back(point);
+    const auto offer = [&](int32_t point) {
+      if (offered[point] == cluster) return;
+      offered[point] = cluster;
+      const float distance = squared(points[point] - points[seed]), radius = growth * least(radii[seed], radii[point]);
+      // The margin keeps a tie with its first seed whatever the rounding.
+      if (distance >= radius * radius || distance >= 0.99f * distances[point]) {
+        joined = true;
+        return;
       }
+      result.clusters[point] = cluster, distances[point] = distance;
+      queue.push_back(point);
+    };
+    for (size_t next = 0; next < queue.size(); ++next)
+      for (const Edge& edge : opposites[queue[next]]) offer(edge[0]), offer(edge[1]);
     result.joined += joined;
   }
   return result;
 }
 
 // The sorted triples of clusters that triangles span. A link that no such triangle covers is (a, a, b).
-std::vector<Triangle> spanning_triples(const std::vector<int32_t>& clusters, const Triangle* triangles, int32_t count) {
-  std::vector<Triangle> triples;
-  std::unordered_map<uint64_t, bool> covered;
-  const auto key = [](int32_t a, int32_t b) { return static_cast<uint64_t>(a) << 32 | b; };
+std::vector<Triangle> spanning_triples(const Clustering& clustering, const Triangle* triangles, int32_t count) {
+  std::vector<Triangle> spanned;
   for (int32_t t = 0; t < count; ++t) {
-    const int32_t p = clusters[triangles[t][0]], q = clusters[triangles[t][1]], r = clusters[triangles[t][2]];
+    const auto& of = clustering.clusters;
+    const int32_t p = of[triangles[t][0]], q = of[triangles[t][1]], r = of[triangles[t][2]];
     const int32_t a = std::min({p, q, r}), c = std::max({p, q, r}), b = p ^ q ^ r ^ a ^ c;
-    if (a != b && b != c) {
-      triples.push_back({a, b, c});
-      covered[key(a, b)] = covered[key(b, c)] = covered[key(a, c)] = true;
-    } else if (a != c) {
-      covered.try_emplace(key(a, c), false);
-    }
+    const Triangle triple{a, b == c ? a : b, c};
+    if (a != c && (spanned.empty() || spanned.back() != triple)) spanned.push_back(triple);
   }
-  for (const auto& [link, in_triangle] : covered) {
-    const auto a = static_cast<int32_t>(link >> 32);
-    if (!in_triangle) triples.push_back({a, a, static_cast<int32_t>(link)});
+  const auto clusters = static_cast<int32_t>(clustering.seeds.size());
+  const Lists<Edge> rests(clusters, [&](auto add) {
+    for (const auto [a, b, c] : spanned) add(a, Edge{b, c});
+  });
+  const Lists<int32_t> sides(clusters, [&](auto add) {
+    for (const auto [a, b, c] : spanned)
+      if (a != b) add(a, b), add(a, c), add(b, c);
+  });
+  std::vector<Triangle> triples;
+  std::vector<int32_t> covered_from(clusters, -1);
+  for (int32_t a = 0; a < clusters; ++a) {
+    const auto first = static_cast<ptrdiff_t>(triples.size());
+    for (int32_t other : sides[a]) covered_from[other] = a;
+    for (const auto [b, c] : rests[a])
+      if (b != a || covered_from[c] != a) triples.push_back({a, b, c});
+    std::sort(triples.begin() + first, triples.end());
+    triples.erase(std::unique(triples.begin() + first, triples.end()), triples.end());
   }
-  std::sort(triples.begin(), triples.end());
-  triples.erase(std::unique(triples.begin(), triples.end()), triples.end());
   return triples;
 }
 }  // namespace
@@ -139,23 +175,22 @@ std::vector<Triangle> spanning_triples(const std::vector<int32_t>& clusters, con
 KERNEL autoskin_cluster(Allocate allocate, const Vec3* points, const float* radii, int32_t count,
                         const Triangle* triangles, int32_t triangle_count, int32_t budget) {
   return guarded([&] {
-    const Lists<int32_t> neighbours(count, [&](auto add) {
-      for (int32_t t = 0; t < triangle_count; ++t)
-        for (int side = 0; side < 3; ++side) {
-          add(triangles[t][side], triangles[t][(side + 1) % 3]);
-          add(triangles[t][(side + 1) % 3], triangles[t][side]);
-        }
+    const Lists<Edge> opposites(count, [&](auto add) {
+      for (int32_t t = 0; t < triangle_count; ++t) {
+        const auto [a, b, c] = triangles[t];
+        add(a, Edge{b, c}), add(b, Edge{c, a}), add(c, Edge{a, b});
+      }
     });
     float growth = 1;
-    Clustering result = grow_clusters(points, radii, growth, count, neighbours);
+    Clustering result = grow_clusters(points, radii, growth, count, opposites);
     for (int round = 0; round < 16 && result.joined > budget; ++round) {
       // The count falls with the radius squared on a dense mesh, and more slowly where edges are long already.
       growth *= std::min(1.06f * std::pow(static_cast<float>(result.joined) / budget, 0.6f), 2.f);
-      result = grow_clusters(points, radii, growth, count, neighbours);
+      result = grow_clusters(points, radii, growth, count, opposites);
     }
     give(allocate, result.clusters);
     give(allocate, result.seeds);
-    give(allocate, spanning_triples(result.clusters, triangles, triangle_count));
+    give(allocate, spanning_triples(result, triangles, triangle_count));
   });
 }
 

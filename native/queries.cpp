@@ -103,25 +103,66 @@ KERNEL autoskin_radius_neighbours(Allocate allocate, const Vec3* points, int32_t
     std::vector<int32_t> order(count);
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](int32_t a, int32_t b) { return points[a][axis] < points[b][axis]; });
+    std::vector<Vec3> swept(count);
+    std::vector<float> heights(count);
+    for (int32_t rank = 0; rank < count; ++rank) swept[rank] = points[order[rank]], heights[rank] = swept[rank][axis];
     parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
       std::vector<uint64_t> found;
+      std::vector<float> shares;
       for (int64_t rank = begin; rank < end; ++rank) {
-        const Vec3 point = points[order[rank]];
+        const auto first = std::lower_bound(heights.begin(), heights.end(), heights[rank] - radius) - heights.begin();
+        shares.resize(std::upper_bound(heights.begin(), heights.end(), heights[rank] + radius) - heights.begin() - first);
+        const Vec3 point = swept[rank];
+        for (size_t i = 0; i < shares.size(); ++i) shares[i] = squared(swept[first + i] - point) / (radius * radius);
+        shares[rank - first] = kInfinity;
         found.clear();
-        for (int step : {-1, 1})
-          for (int64_t other = rank + step; other >= 0 && other < count; other += step) {
-            const Vec3 offset = points[order[other]] - point;
-            if (std::abs(offset[axis]) > radius) break;
-            // Coarse distances, so that rounding noise does not reorder the ties of a regular mesh.
-            const float share = squared(offset) / (radius * radius);
-            if (share < 1) found.push_back(static_cast<uint64_t>(share * 61.7f) << 32 | order[other]);
-          }
-        std::sort(found.begin(), found.end());
+        // Coarse distances, so that rounding noise does not reorder the ties of a regular mesh.
+        for (size_t i = 0; i < shares.size(); ++i)
+          if (shares[i] < 1) found.push_back(static_cast<uint64_t>(shares[i] * 61.7f) << 32 | order[first + i]);
         const size_t kept = std::min<size_t>(width, found.size());
         int32_t* row = neighbours + static_cast<size_t>(order[rank]) * width;
         std::fill_n(row, width, -1);
-        for (size_t k = 0; k < kept; ++k) row[k] = static_cast<int32_t>(found[(2 * k + 1) * found.size() / (2 * kept)]);
+        auto nearer = found.begin();
+        for (size_t k = 0; k < kept; ++k) {
+          const auto chosen = found.begin() + (2 * k + 1) * found.size() / (2 * kept);
+          std::nth_element(nearer, chosen, found.end());
+          row[k] = static_cast<int32_t>(*chosen), nearer = chosen + 1;
+        }
       }
+    });
+  });
+}
+
+// The point nearest to each query, or -1 if none is within `tolerance`, which is small beside the points' spacing.
+KERNEL autoskin_coincident_points(Allocate allocate, const Vec3* points, int32_t count, const Vec3* queries,
+                                  int32_t query_count, float tolerance) {
+  return guarded([&] {
+    // A hashed grid, whose cells are so wide that most queries need only their own.
+    const float per_cell = 1 / (24 * tolerance);
+    const auto cell_of = [&](Vec3 point, float shift) {
+      const auto along = [&](float x) { return static_cast<int64_t>(std::floor((x + shift) * per_cell + 0.37f)); };
+      return std::array<int64_t, 3>{along(point.x), along(point.y), along(point.z)};
+    };
+    const uint32_t keys = count / 2 + 1;
+    const auto key_of = [&](uint64_t x, uint64_t y, uint64_t z) {
+      return static_cast<int32_t>(static_cast<uint32_t>(x + y * 19349663 + z * 83492791) % keys);
+    };
+    const Lists<std::pair<Vec3, int32_t>> cells(keys, [&](auto add) {
+      for (int32_t i = 0; i < count; ++i) {
+        const auto [x, y, z] = cell_of(points[i], 0);
+        add(key_of(x, y, z), std::pair{points[i], i});
+      }
+    });
+    int32_t* nearest = result<int32_t>(allocate, query_count);
+    parallel_for(query_count, 4096, [&](int32_t i) {
+      const auto low = cell_of(queries[i], -tolerance), high = cell_of(queries[i], tolerance);
+      float bound = tolerance * tolerance;
+      nearest[i] = -1;
+      for (auto z = low[2]; z <= high[2]; ++z)
+        for (auto y = low[1]; y <= high[1]; ++y)
+          for (auto x = low[0]; x <= high[0]; ++x)
+            for (const auto& [point, index] : cells[key_of(x, y, z)])
+              if (squared(point - queries[i]) < bound) bound = squared(point - queries[i]), nearest[i] = index;
     });
   });
 }

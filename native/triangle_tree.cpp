@@ -16,43 +16,52 @@ bool ray_meets(const Box& box, Vec3 origin, Vec3 inverse_direction, float reach)
 }  // namespace
 
 TriangleTree::TriangleTree(const Vec3* points, const Triangle* triangles, int32_t count) : triangles_(triangles) {
-  faces_.reserve(count);
+  std::vector<Centroid> centroids(count);
   for (int32_t i = 0; i < count; ++i)
-    faces_.push_back({points[triangles[i][0]], points[triangles[i][1]], points[triangles[i][2]], i, kMixedGroups});
+    centroids[i] = {points[triangles[i][0]] + points[triangles[i][1]] + points[triangles[i][2]], i};
   nodes_.reserve(count);
-  if (count) build(0, count);
+  if (count) split(centroids, 0, count);
+  faces_.reserve(count);
+  for (const Centroid& centroid : centroids) faces_.push_back({{}, {}, {}, centroid.index, kMixedGroups});
+  refit(points);
+  sum_dipoles();
 }
 
-int32_t TriangleTree::build(int32_t begin, int32_t end) {
+int32_t TriangleTree::split(std::vector<Centroid>& centroids, int32_t begin, int32_t end) {
   const auto index = static_cast<int32_t>(nodes_.size());
-  nodes_.emplace_back();
-  Node node{{}, begin, end, 0, kMixedGroups, {}, {}, 0};
-  Box centres;
-  float area = 0;
-  for (int32_t i = begin; i < end; ++i) {
-    const Face& face = faces_[i];
-    const Vec3 normal = cross(face.b - face.a, face.c - face.a) * 0.5f, centre = (face.a + face.b + face.c) * (1 / 3.f);
-    const float weight = length(normal) + 1e-20f;
-    for (Vec3 corner : {face.a, face.b, face.c}) node.box.add(corner);
-    centres.add(centre);
-    node.area_normal = node.area_normal + normal;
-    node.centre = node.centre + centre * weight;
-    area += weight;
-  }
-  node.centre = node.centre * (1 / area);
-  node.squared_radius = squared(highest(node.box.high - node.centre, node.centre - node.box.low));
-  if (end - begin > kLeafSize) {
-    const int axis = centres.longest_axis();
-    const int32_t middle = begin + (end - begin) / 2;
-    std::nth_element(faces_.begin() + begin, faces_.begin() + middle, faces_.begin() + end,
-                     [axis](const Face& p, const Face& q) {
-                       return p.a[axis] + p.b[axis] + p.c[axis] < q.a[axis] + q.b[axis] + q.c[axis];
-                     });
-    build(begin, middle);
-    node.second_child = build(middle, end);
-  }
-  nodes_[index] = node;
+  nodes_.push_back({{}, begin, end, 0, kMixedGroups, {}, {}, 0});
+  if (end - begin <= kLeafSize) return index;
+  Box box;
+  for (int32_t i = begin; i < end; ++i) box.add(centroids[i].sum);
+  const auto along = std::array{&Vec3::x, &Vec3::y, &Vec3::z}[box.longest_axis()];
+  const int32_t middle = begin + (end - begin) / 2;
+  std::nth_element(centroids.begin() + begin, centroids.begin() + middle, centroids.begin() + end,
+                   [along](const Centroid& p, const Centroid& q) { return p.sum.*along < q.sum.*along; });
+  split(centroids, begin, middle);
+  const int32_t second = split(centroids, middle, end);
+  nodes_[index].second_child = second;
   return index;
+}
+
+void TriangleTree::sum_dipoles() {
+  std::vector<float> areas(nodes_.size());
+  for (auto index = static_cast<int32_t>(nodes_.size()) - 1; index >= 0; --index) {
+    Node& node = nodes_[index];
+    const auto add = [&](Vec3 area_normal, Vec3 centre, float area) {
+      node.area_normal += area_normal, node.centre += centre * area, areas[index] += area;
+    };
+    if (node.second_child) {
+      for (int32_t child : {index + 1, node.second_child}) add(nodes_[child].area_normal, nodes_[child].centre, areas[child]);
+    } else {
+      for (int32_t i = node.begin; i < node.end; ++i) {
+        const Face& face = faces_[i];
+        const Vec3 normal = cross(face.b - face.a, face.c - face.a) * 0.5f;
+        add(normal, (face.a + face.b + face.c) * (1 / 3.f), length(normal) + 1e-20f);
+      }
+    }
+    node.centre = node.centre * (1 / areas[index]);
+    node.squared_radius = squared(highest(node.box.high - node.centre, node.centre - node.box.low));
+  }
 }
 
 void TriangleTree::refit(const Vec3* points) {

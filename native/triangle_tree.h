@@ -43,7 +43,12 @@ class TriangleTree {
     Vec3 centre, area_normal;
     float squared_radius;
   };
-  int32_t build(int32_t begin, int32_t end);
+  struct Centroid {
+    Vec3 sum;  // of the corners
+    int32_t index;
+  };
+  int32_t split(std::vector<Centroid>& centroids, int32_t begin, int32_t end);
+  void sum_dipoles();
 
   const Triangle* triangles_;
   std::vector<Face> faces_;

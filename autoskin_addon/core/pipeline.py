@@ -16,11 +16,13 @@ from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.chains import swinging_parts
 from .weights.estimate import body_proxy, dressed_proxy, estimate
-from .weights.influences import Influences
+from .weights.influences import WIDTH, Influences
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen
 from .weights.teeth import set_teeth
 from .weights.twist import ramp_twists
+
+SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
 
 
 def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None = None) -> Result:
@@ -37,7 +39,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     paint, figures = paint_of(mesh, rig, beneath), find_figures(mesh, rig)
 
     progress(0.3, "Measuring distances")
-    solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings.symmetry) for figure in figures]
+    solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]
     weights = _assemble(figures, solved, rig)
 
     weights = rules.follow_where_told(job, mesh, paint.over(weights), paint.painted)
@@ -47,10 +49,10 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
 
 
 def skin_figure(
-    figure: Figure, paint: Paint, predictor: Predictor | None, symmetry: bool, detail: float = 1
+    figure: Figure, paint: Paint, predictor: Predictor | None, settings: Settings, detail: float = 1
 ) -> Influences:
     """The body first and alone, then what it wears. Meshes that are painted already lead the others."""
-    correct, weights = predictor.correct if predictor else None, paint.weights
+    correct, weights, symmetry = predictor.correct if predictor else None, paint.weights, settings.symmetry
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
     mirror = find_mirror(figure.rig) if symmetry and not paint.painted.any() else None
 
@@ -73,8 +75,9 @@ def skin_figure(
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn & ~teeth)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
-    weights = weights.mixed(*figure.embedding) if figure.embedding else weights
-    return symmetrise_points(figure.points, mirror, weights) if mirror else weights
+    width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
+    weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
+    return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights
 
 
 def warm_up(settings: Settings, progress: Progress = no_progress) -> str:
@@ -95,7 +98,7 @@ def _painted_beneath(job: Job) -> list[PaintedMesh]:
 
 
 def _assemble(figures: list[Figure], solved: list[Influences], rig: Rig) -> Influences:
-    numbered = [w.renumbered(np.searchsorted(rig.bones, f.rig.bones)) for f, w in zip(figures, solved, strict=True)]
     if len(figures) == 1:
-        return numbered[0]
+        return solved[0]
+    numbered = [w.renumbered(np.searchsorted(rig.bones, f.rig.bones)) for f, w in zip(figures, solved, strict=True)]
     return Influences.stack(numbered)[np.argsort(np.concatenate([figure.rows for figure in figures]))]

@@ -133,6 +133,24 @@ def test_radius_neighbours_match_scipy():
         assert len(set(row[row >= 0])) == min(5, len(expected) - 1)
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_coincident_points_match_scipy(seed):
+    rng = np.random.default_rng(seed)
+    points = rng.uniform(-0.1, 0.1, (3000, 3))
+    queries = points[rng.integers(0, 3000, 2000)] + rng.normal(0, 7e-4, (2000, 3))
+    distances, nearest = KDTree(points).query(queries)
+    assert 0.2 < (distances < 1e-3).mean() < 0.8
+    assert (kernels.coincident_points(points, queries, 1e-3) == np.where(distances < 1e-3, nearest, -1)).all()
+
+
+def test_the_heaviest_influences_match_a_sort():
+    table = np.random.default_rng(0).random((200, 9), np.float32) ** 8
+    bones, weights = kernels.heaviest_influences(table, 0.01, 5)
+    expected = -np.sort(-table, axis=1)[:, :5]
+    assert (weights == np.where(expected > 0.01 * expected[:, :1], expected, 0)).all()
+    assert (np.take_along_axis(table, bones, 1) == weights)[weights > 0].all()
+
+
 def test_results_do_not_depend_on_the_number_of_threads():
     results = []
     for threads in (1, 5, kernels.usable_cores()):

@@ -9,7 +9,10 @@ Array = NDArray[Any]
 
 
 def in_32_bits(arrays: dict[str, Array]) -> dict[str, Array]:
-    return {name: array.astype(np.float32 if array.dtype.kind == "f" else np.int32) for name, array in arrays.items()}
+    return {
+        name: np.ascontiguousarray(array, np.float32 if array.dtype.kind == "f" else np.int32)
+        for name, array in arrays.items()
+    }
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -30,7 +33,7 @@ def closest_on_segments(points: Array, starts: Array, ends: Array) -> Array:
 
 
 def normalise_rows(values: Array) -> Array:
-    return values / np.maximum(values.sum(-1, keepdims=True), 1e-20)
+    return values / np.maximum(np.einsum("...i->...", values), 1e-20)[..., None]
 
 
 def smoothstep(low: float | Array, high: float | Array, values: Array) -> Array:

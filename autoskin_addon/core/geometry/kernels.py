@@ -160,6 +160,11 @@ def radius_neighbours(points: Array, radius: float, width: int) -> Array:
     return call("radius_neighbours", (INT,), points, len(points), float(radius), width)[0].reshape(-1, width)
 
 
+def coincident_points(points: Array, queries: Array, tolerance: float) -> Array:
+    """The point nearest to each query, or -1 if none is within the tolerance."""
+    return call("coincident_points", (INT,), points, len(points), queries, len(queries), float(tolerance))[0]
+
+
 def cut_cell_graph(
     points: Array, triangles: Array, edges: Array, spans: Array, span_bones: Array, resolution: int
 ) -> CutCellGraph:
@@ -194,6 +199,12 @@ def solve_screened_poisson(
         *(len(targets), edges, cotan_weights, len(edges), screening, targets, targets.shape[1], tolerance, iterations),
     )
     return solution.reshape(targets.shape)
+
+
+def heaviest_influences(table: Array, least_share: float, kept: int) -> tuple[Array, Array]:
+    """The columns and values of each row's heaviest, heaviest first, down to a share of the first."""
+    bones, weights = call("heaviest_influences", (INT, FLOAT), table, *table.shape, float(least_share), kept)
+    return bones.reshape(len(table), kept), weights.reshape(len(table), kept)
 
 
 def mix_influences(bones: Array, weights: Array, sources: Array, shares: Array, kept: int) -> tuple[Array, Array]:

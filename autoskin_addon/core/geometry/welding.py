@@ -76,4 +76,4 @@ class WeldedMesh:
 
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
     vertex_points, firsts = kernels.weld(vertices, tolerance)
-    return WeldedMesh(vertices[firsts], vertex_points[triangles], vertex_points)
+    return WeldedMesh(vertices.take(firsts, 0), vertex_points.take(triangles), vertex_points)

@@ -87,6 +87,7 @@ JAPANESE = dict(
     for pair in names.split()
 )
 ROLE_FEATURES = len(ROLES) + 1
+_ROWS = {role: row for row, role in enumerate(ROLES)}
 _PATTERNS = {role: re.compile(words) for role, words in ROLES.items()}
 
 
@@ -126,7 +127,7 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
 
 def named(names: Sequence[str], *roles: str) -> Array:
     """A mask of the bones whose names have any of these roles."""
-    return np.array([not roles_of(name).isdisjoint(roles) for name in names], bool)
+    return _role_flags(tuple(names))[[_ROWS[role] for role in roles]].sum(0) > 0
 
 
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
@@ -140,4 +141,14 @@ def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
 
 def role_table(names: Sequence[str]) -> Array:
     """(bones, ROLE_FEATURES): a flag for each role, and one for having any."""
-    return np.array([[role in found for role in ROLES] + [bool(found)] for found in map(roles_of, names)], np.float32)
+    flags = _role_flags(tuple(names))
+    return np.vstack([flags, flags.any(0)]).T.astype(np.float32)
+
+
+@functools.lru_cache(maxsize=16)
+def _role_flags(names: tuple[str, ...]) -> Array:
+    """(roles, bones)"""
+    flags = np.zeros((len(ROLES), len(names)), bool)
+    for bone, name in enumerate(names):
+        flags[[_ROWS[role] for role in roles_of(name)], bone] = True
+    return flags

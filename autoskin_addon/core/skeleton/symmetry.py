@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, norm, smoothstep, sum_by, unit
 from ..geometry.proxy import Proxy
-from ..weights.influences import Influences
+from ..weights.influences import WIDTH, Influences
 from .rig import Rig
 
 JOINT_TOLERANCE = 0.006
@@ -38,6 +38,8 @@ def find_mirror(rig: Rig) -> Mirror | None:
     for pair in np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]:
         a, b = rig.heads[left[pair]], rig.heads[right[pair]]
         mirrors.append(_match_bones(rig, unit(a - b), float(dot(unit(a - b), (a + b) / 2))))
+        if mirrors[-1].matched.all():
+            break
     best = max(mirrors, key=lambda mirror: mirror.matched.sum(), default=None)
     return best if best and best.matched.mean() >= 0.6 else None
 
@@ -56,34 +58,35 @@ def symmetrise_nodes(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influ
     mutual = np.isin(links % count * count + links // count, links[shares > 0.5]) & (shares > 0.5)
     facing = dot(_reflect(surface.normals, mirror.normal, 0), images.interpolate(surface.normals)) > -0.2
     amounts = mutual[link_of] * facing * (1 - smoothstep(SURFACE_TOLERANCE / 2, 2 * SURFACE_TOLERANCE, gaps))
-    return _average(mirror, weights, weights.mixed(*images), amounts)
+    return _average(mirror, weights, weights.mixed(*images), np.arange(len(amounts)), amounts, WIDTH)
 
 
-def symmetrise_points(points: Array, mirror: Mirror, weights: Influences) -> Influences:
+def symmetrise_points(points: Array, mirror: Mirror, weights: Influences, width: int) -> Influences:
     """Gives exactly mirrored points exactly mirrored weights. The rows must be sorted."""
     twins = find_twins(points, mirror)
     # Where two bones share a joint the mirror may pair them wrongly, and an average would bend a rigid eye.
     rigid = weights.weights[:, 0] > 0.9999
-    return _average(mirror, weights, weights[twins], (twins >= 0) & ~(rigid & rigid[twins]))
+    return _average(mirror, weights, weights, np.maximum(twins, 0), (twins >= 0) & ~(rigid & rigid[twins]), width)
 
 
 def find_twins(points: Array, mirror: Mirror) -> Array:
     """The point at each one's image, or -1."""
-    count = len(points)
-    labels, _ = kernels.weld(np.vstack([points, mirror.reflect(points)]), TWIN_TOLERANCE)
-    point_at = np.full(2 * count, -1)
-    point_at[labels[:count]] = np.arange(count)
-    twins = point_at[labels[count:]]
-    return np.where(twins[twins] == np.arange(count), twins, -1)
+    twins = kernels.coincident_points(points, mirror.reflect(points), TWIN_TOLERANCE)
+    return np.where(twins.take(twins) == np.arange(len(points)), twins, -1)
 
 
-def _average(mirror: Mirror, own: Influences, opposite: Influences, amounts: Array) -> Influences:
+def _average(
+    mirror: Mirror, own: Influences, opposite: Influences, images: Array, amounts: Array, width: int
+) -> Influences:
+    """Each row with the row `images` of `opposite`."""
     if not mirror.matched.all():
         # Near a bone that only one side has, the sides are meant to differ.
-        one_sided = own.only(~mirror.matched).totals + opposite.only(~mirror.matched).totals
+        one_sided = own.only(~mirror.matched).totals + opposite.only(~mirror.matched).totals[images]
         amounts = amounts * (1 - smoothstep(0.02, 0.2, one_sided))
         opposite = opposite.only(mirror.matched).normalised()
-    return own.towards(opposite.renumbered(mirror.partners), amounts.astype(np.float32) / 2)
+    halves, both = amounts.astype(np.float32) / 2, Influences.stack([own, opposite.renumbered(mirror.partners)])
+    sources = np.column_stack([np.arange(len(own)), len(own) + images])
+    return both.mixed(sources, np.column_stack([1 - halves, halves]), width)
 
 
 def _match_bones(rig: Rig, normal: Array, offset: float) -> Mirror:

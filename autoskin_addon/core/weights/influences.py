@@ -11,6 +11,7 @@ from ..geometry.arrays import Array, normalise_rows
 
 WIDTH = 12  # influences carried between steps, well above what finishing keeps
 NEGLIGIBLE = 0.004
+TRACE = 1e-4  # of the heaviest weight. Smoothing leaves one of every bone, which would slow each later step.
 
 
 @dataclass(frozen=True)
@@ -22,8 +23,9 @@ class Influences:
 
     @classmethod
     def from_dense(cls, table: Array) -> "Influences":
-        bones = np.argsort(-table, axis=1, kind="stable")[:, :WIDTH]
-        return cls(bones.astype(np.int32), np.take_along_axis(table, bones, 1).astype(np.float32))
+        return cls(
+            *kernels.heaviest_influences(table.astype(np.float32, copy=False), TRACE, min(WIDTH, table.shape[1]))
+        )
 
     @classmethod
     def empty(cls, count: int) -> "Influences":
@@ -35,12 +37,12 @@ class Influences:
 
     @classmethod
     def stack(cls, blocks: Sequence["Influences"]) -> "Influences":
-        width = max(block.bones.shape[1] for block in blocks)
-
-        def padded(array: Array) -> Array:
-            return np.pad(array, ((0, 0), (0, width - array.shape[1])))
-
-        return cls(np.vstack([padded(b.bones) for b in blocks]), np.vstack([padded(b.weights) for b in blocks]))
+        shape = sum(map(len, blocks)), max(block.bones.shape[1] for block in blocks)
+        whole, start = cls(np.zeros(shape, np.int32), np.zeros(shape, np.float32)), 0
+        for block in blocks:
+            place = np.s_[start : start + len(block), : block.bones.shape[1]]
+            whole.bones[place], whole.weights[place], start = block.bones, block.weights, start + len(block)
+        return whole
 
     def __len__(self) -> int:
         return len(self.bones)
@@ -52,7 +54,7 @@ class Influences:
 
     @property
     def totals(self) -> Array:
-        return self.weights.sum(1)
+        return np.einsum("nk->n", self.weights)  # several times as quick as `sum` on such short rows
 
     def dense(self, bone_count: int) -> Array:
         return self.summed_by(np.arange(len(self)), len(self), bone_count)
@@ -68,11 +70,11 @@ class Influences:
         return np.bincount(self.bones[self.weights > least], minlength=bone_count) > 0
 
     def scaled(self, factors: Array) -> "Influences":
-        return Influences(self.bones, (self.weights * factors).astype(np.float32))
+        return Influences(self.bones, (self.weights * factors).astype(np.float32, copy=False))
 
     def only(self, bones: Array) -> "Influences":
         """Without the weights of the bones that the mask leaves out."""
-        return self.scaled(bones[self.bones])
+        return self.scaled(bones.take(self.bones))
 
     def replaced(self, rows: Array, others: "Influences") -> "Influences":
         sources = np.arange(len(self))
@@ -80,14 +82,16 @@ class Influences:
         return Influences.stack([self, others])[sources]
 
     def renumbered(self, numbers: Array) -> "Influences":
-        return Influences(numbers[self.bones].astype(np.int32), self.weights)
+        return Influences(numbers.astype(np.int32).take(self.bones), self.weights)
 
     def normalised(self) -> "Influences":
         return Influences(self.bones, normalise_rows(self.weights))
 
     def mixed(self, sources: Array, shares: Array, width: int = WIDTH) -> "Influences":
         """Row i is the blend of the rows `sources[i]`, heaviest bone first."""
-        return Influences(*kernels.mix_influences(self.bones, self.weights, sources, shares.astype(np.float32), width))
+        return Influences(
+            *kernels.mix_influences(self.bones, self.weights, sources, shares.astype(np.float32, copy=False), width)
+        )
 
     def sorted(self, width: int = WIDTH) -> "Influences":
         return self.mixed(np.arange(len(self))[:, None], np.ones((len(self), 1)), width)
