@@ -83,17 +83,22 @@ def memory(folder: Path) -> dict[str, Any]:
 
 
 def panel(folder: Path) -> Iterator[float]:
-    """From the click to the result, with the worker as warm as opening the panel makes it."""
-    preferences, status = installed("blender.ui.preferences"), installed("blender.ui.operators").status
+    """From the click to the result, with the worker as warm as opening the panel makes it, and the viewport on."""
+    preferences, status = installed("blender.ui.preferences"), installed("blender.ui.status").status
     preferences.warm_worker(preferences.preferred_settings(bpy.context))
-    for area in bpy.context.window.screen.areas:  # a software renderer would take the cores to draw the mesh
-        area.type = "PROPERTIES"
-    yield 2
+    for area in bpy.context.window.screen.areas:
+        if area.type == "VIEW_3D":
+            area.spaces.active.show_region_ui = True
+    yield 4
     start = time.perf_counter()
     bpy.ops.object.auto_skin("INVOKE_DEFAULT")
     while status.progress:
         yield 0.005
-    (folder / "panel.json").write_text(json.dumps({"Panel, first click": time.perf_counter() - start}))
+    times = {"Panel, first click": time.perf_counter() - start}
+    yield 2
+    if sum(len(mesh.vertices) for mesh in bpy.data.meshes) < PATIENCE:
+        times["Window, Automatic Weights"] = best_of(1, automatic_weights)
+    (folder / "panel.json").write_text(json.dumps(times))
     bpy.ops.wm.quit_blender()
 
 

@@ -15,7 +15,17 @@ from autoskin_addon.core.character import join_meshes
 from benchmarks.timing import automatic_weights, best_of, installed, megabytes, script_arguments, shell
 from sample.character import build_character, link
 
-USUAL = ("bones:50", "bones:500", "objects:20", "objects:200", "parts:500", "parts:5000", "files:100", "start:1")
+USUAL = (
+    "bones:50",
+    "bones:500",
+    "objects:20",
+    "objects:200",
+    "parts:500",
+    "parts:5000",
+    "files:100",
+    "glb:3",
+    "start:1",
+)
 PATIENCE = {"bones": 500, "objects": 2000, "parts": 5000}  # above these, Automatic Weights is not run
 CORNERS = np.vstack([np.eye(3), -np.eye(3)])
 FACES = np.array([(a, b, c) for a in (0, 3) for b in (1, 4) for c in (2, 5)])
@@ -73,6 +83,26 @@ for number in range({count}):
     return f"{ours:.1f} s; Automatic Weights {theirs:.1f} s"
 
 
+def time_glb(runs: int) -> str:
+    spots(0)
+    automatic_weights()
+    with tempfile.TemporaryDirectory() as folder:
+        bpy.ops.export_scene.gltf(filepath=f"{folder}/in.glb")
+        heat = f"""import bpy
+bpy.data.batch_remove(bpy.data.objects)
+bpy.ops.import_scene.gltf(filepath={folder!r} + "/in.glb", disable_bone_shape=True)
+bpy.context.view_layer.objects.active = next(obj for obj in bpy.data.objects if obj.type == "ARMATURE")
+bpy.ops.object.select_all(action="SELECT")
+bpy.ops.object.parent_set(type="ARMATURE_AUTO")
+bpy.ops.export_scene.gltf(filepath={folder!r} + "/heat.glb")"""
+        commands = (
+            ("-c", "autoskin", f"{folder}/in.glb", "-o", f"{folder}/out.glb", "--force"),
+            ("-b", "--python-expr", heat),
+        )
+        ours, theirs = np.min([[shell(*command) for command in commands] for _ in range(runs)], axis=0)
+    return f"{ours:.2f} s; Automatic Weights {theirs:.2f} s"
+
+
 def time_start(_: int) -> str:
     enable = "import addon_utils, time; start = time.perf_counter(); addon_utils.enable({!r}, default_set=True)"
     script = enable.format(installed("worker").__package__) + "; print('took', time.perf_counter() - start)"
@@ -82,5 +112,7 @@ def time_start(_: int) -> str:
 
 if __name__ == "__main__":
     for name, _, size in (case.partition(":") for case in script_arguments() or USUAL):
-        figures = {"start": time_start, "files": time_batch}.get(name, partial(time_scene, name))(int(size))
+        figures = {"start": time_start, "files": time_batch, "glb": time_glb}.get(name, partial(time_scene, name))(
+            int(size)
+        )
         print(f"RESULT {name} {size}: {figures}", flush=True)

@@ -17,7 +17,7 @@ def test_a_click_binds_and_the_limb_bends(rig, limb):
     assert limb.parent == rig
     assert [(m.type, m.object) for m in limb.modifiers] == [("ARMATURE", rig)]
     assert (weights(limb).sum(1) == 1).all()
-    assert "on the CPU" in installed("blender.ui.operators").status.message
+    assert "on the CPU" in installed("blender.ui.status").status.message
     bend(rig, "lower", np.pi / 2)
     assert largest_difference(world_points(limb)[-2:], [(0, 0, 0), (0, -0.6, 0.6)]) < 0.02
 
@@ -142,7 +142,7 @@ def test_objects_that_share_a_mesh_each_follow_their_own_bones():
     assert (weights(first).sum(1) == 1).all()
     assert (weights(second, ["other"]) == 1).all()
     assert not bystander.vertex_groups
-    assert '"Limb", "Second" single-user' in installed("blender.ui.operators").status.message
+    assert '"Limb", "Second" single-user' in installed("blender.ui.status").status.message
 
 
 def test_names_are_only_text():

@@ -28,7 +28,7 @@ def test_our_own_weights_pass():
     ops.auto_skin()
     bend(rig, "forearm.L")
     assert check() == []
-    assert installed("blender.ui.operators").status.message == "No faults found."
+    assert installed("blender.ui.status").status.message == "No faults found."
 
 
 def test_it_selects_and_fixes_each_simple_fault():

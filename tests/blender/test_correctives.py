@@ -73,7 +73,7 @@ def test_keys_relieve_a_bend_smoothly_and_leave_the_rest_pose(rig, sleeve):
     assert "Cloth lower +X" in key_names(sleeve)
     assert [m.type for m in sleeve.modifiers] == ["ARMATURE"]
     assert all(curve.driver.is_simple_expression for curve in sleeve.data.shape_keys.animation_data.drivers)
-    assert "Skin showing" in installed("blender.ui.operators").status.message
+    assert "Skin showing" in installed("blender.ui.status").status.message
     shapes = [bend(rig, "lower", angle) or world_points(sleeve) for angle in np.linspace(-3, 3, 121)]
     assert largest_difference(shapes[60], SLEEVE[0]) < 1e-6
     assert np.linalg.norm(np.diff(shapes, axis=0), axis=2).max() < 0.035  # the turn alone moves the cuff 0.021
@@ -135,7 +135,7 @@ def test_reruns_and_removal_spare_the_users_keys_and_sculpting(rig, sleeve):
     assert key_names(sleeve) == first
     sleeve.data.shape_keys.key_blocks[2].data[5].co.x += 0.01
     bpy.ops.object.auto_skin_correctives(max_keys=3)
-    assert "Kept 1 that you have edited" in installed("blender.ui.operators").status.message
+    assert "Kept 1 that you have edited" in installed("blender.ui.status").status.message
     bpy.ops.object.auto_skin_correctives_remove()
     assert key_names(sleeve) == ["Basis", "Cloth of my own", f"Sculpted {first[2]}"]
     assert sleeve.data.shape_keys.key_blocks[2].mute
@@ -423,7 +423,7 @@ def test_a_selected_garment_follows_the_body_and_another_is_named(rig, limb, sle
     select(limb)
     bpy.ops.object.auto_skin_body_correctives()
     assert key_names(sleeve) == []
-    assert 'Add Correctives for "Sleeve"' in installed("blender.ui.operators").status.message
+    assert 'Add Correctives for "Sleeve"' in installed("blender.ui.status").status.message
     twist(rig, 1)
     plain = thinnest(sleeve, SLEEVE)
     select(limb, sleeve)

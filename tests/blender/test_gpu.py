@@ -37,7 +37,7 @@ def preferences():
 def test_the_gpu_gives_the_cpus_weights_and_its_crash_loses_nothing(limb, plain, gpu, preferences, tmp_path):
     preferences.device = "GPU"
     bpy.ops.object.auto_skin()
-    assert f"on the GPU ({gpu.name})" in installed("blender.ui.operators").status.message
+    assert f"on the GPU ({gpu.name})" in installed("blender.ui.status").status.message
     assert largest_difference(weights(limb), plain) < 3e-3
 
     (process,) = children_of(worker.start().pid)

@@ -217,7 +217,7 @@ def test_a_parents_motion_and_shape_are_kept(rig, limb, make_parent, kind):
     bpy.ops.object.auto_skin()
     assert largest_difference(shapes_over_time(limb), before) < 1e-4
     assert (weights(limb).sum(1) == 1).all()
-    assert 'Kept the parent of "Limb"' in installed("blender.ui.operators").status.message
+    assert 'Kept the parent of "Limb"' in installed("blender.ui.status").status.message
 
 
 def test_weights_fit_the_shape_that_a_lattice_parent_gives(rig, plain):

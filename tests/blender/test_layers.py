@@ -34,7 +34,7 @@ def test_a_garment_follows_the_painted_body_and_leaves_it_alone(rig, body):
     before = weights(body)
     assert largest_difference(weights(dress(rig, SLEEVE)), house_style(SLEEVE[0])) < 0.05
     assert (weights(body) == before).all()
-    assert 'Followed "Limb"' in installed("blender.ui.operators").status.message
+    assert 'Followed "Limb"' in installed("blender.ui.status").status.message
 
 
 def test_a_hidden_body_counts_only_if_picked(rig, body):

@@ -12,7 +12,7 @@ from shapes import tube
 
 
 def steps():
-    status, worker = installed("blender.ui.operators").status, installed("blender.jobs.tasks").worker
+    status, worker = installed("blender.ui.status").status, installed("blender.jobs.tasks").worker
     press("ESC")  # closes the splash screen
     yield
     bpy.data.batch_remove(bpy.data.objects)

@@ -47,6 +47,8 @@ def read_geometry(obj: Object, world: Matrix) -> tuple[Array, Array]:
         return vertices, np.empty((0, 3), np.int32)
     # Far quicker than asking each triangle for its vertices.
     corner_vertices = read_attribute(mesh.attributes[".corner_vert"].data, "value", np.int32)
+    if len(corner_vertices) == 3 * len(mesh.polygons):
+        return vertices, corner_vertices.reshape(-1, 3)
     return vertices, corner_vertices[read_attribute(mesh.loop_triangles, "loops", np.int32, 3)]
 
 

@@ -17,8 +17,9 @@ from .corrective_properties import (
     cloth_options_from,
     flesh_options_from,
 )
-from .operators import TaskOperator, show
+from .operators import TaskOperator
 from .preferences import preferred_settings
+from .status import show
 
 
 class OBJECT_OT_auto_skin_correctives(GarmentProperties, SharedProperties, TaskOperator):

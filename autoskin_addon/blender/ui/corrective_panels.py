@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from .corrective_properties import BODY_PROPERTIES, GARMENT_PROPERTIES
 from .layout import SubPanel, operator_button
-from .operators import status
+from .status import status
 
 
 class VIEW3D_PT_auto_skin_body(SubPanel):

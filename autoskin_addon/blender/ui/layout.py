@@ -5,7 +5,7 @@ from typing import Any
 
 from bpy.types import Context, Panel, UILayout
 
-from .operators import status
+from .status import status
 
 CHARACTER_WIDTH = 6.6  # of a label's text, in interface pixels
 

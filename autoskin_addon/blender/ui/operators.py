@@ -1,6 +1,6 @@
 """The operators that compute. A click runs in the background; a script's call blocks."""
 
-from dataclasses import dataclass
+import time
 
 import bpy
 from bpy.props import StringProperty
@@ -13,31 +13,9 @@ from ..jobs.tasks import Task, worker
 from ..scene.targets import find_targets
 from .corrective_properties import ClothProperties, cloth_options_from, flesh_options_from
 from .properties import FRESH, SkinOptions, options_from
+from .status import show, status
 
-
-@dataclass
-class Status:
-    """What the panel shows."""
-
-    progress: tuple[float, str] | None = None
-    message: str = ""
-    failed: bool = False
-
-
-status = Status()
-
-
-def show(context: Context, progress: tuple[float, str] | None, message: str = "", failed: bool = False) -> None:
-    status.progress, status.message, status.failed = progress, message, failed
-    if context.workspace and context.window:
-        context.workspace.status_text_set(f"Auto Skin: {progress[1]}. Esc cancels." if progress else None)
-    redraw(context)
-
-
-def redraw(context: Context) -> None:
-    for window in context.window_manager.windows:
-        for area in window.screen.areas:
-            area.tag_redraw()
+PROGRESS_SECONDS = 0.3  # between redraws, which take time from the worker
 
 
 class TaskOperator(Operator):
@@ -59,9 +37,9 @@ class TaskOperator(Operator):
             self._run = BackgroundRun(context, self.tasks(context))
         except AutoSkinError as error:
             return self._end(context, str(error), failed=True)
-        self._timer = context.window_manager.event_timer_add(0.01, window=context.window)
+        self._timer = context.window_manager.event_timer_add(0.005, window=context.window)
         context.window_manager.modal_handler_add(self)
-        show(context, worker.progress())
+        self._show_progress(context)
         return {"RUNNING_MODAL"}
 
     def modal(self, context: Context, event: Event) -> set[str]:
@@ -72,8 +50,8 @@ class TaskOperator(Operator):
         if event.type != "TIMER":
             return {"PASS_THROUGH"}
         if not worker.done():
-            if (progress := worker.progress()) != status.progress:
-                show(context, progress)
+            if time.monotonic() > self._next_redraw and worker.progress() != status.progress:
+                self._show_progress(context)
             return {"PASS_THROUGH"}
         try:
             message, failed = self._run.advance(context), False
@@ -92,6 +70,10 @@ class TaskOperator(Operator):
         context.window_manager.event_timer_remove(self._timer)
         worker.stop()
         show(context, None)
+
+    def _show_progress(self, context: Context) -> None:
+        show(context, worker.progress())
+        self._next_redraw = time.monotonic() + PROGRESS_SECONDS
 
     def _end(self, context: Context, message: str, failed: bool = False) -> set[str]:
         show(context, None, message, failed)

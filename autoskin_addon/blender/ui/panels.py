@@ -8,10 +8,10 @@ from ..jobs.check import KINDS, findings
 from .corrective_properties import CLOTH_PROPERTIES
 from .layout import SidebarPanel, SubPanel, operator_button, paragraph
 from .menus import adjust_buttons, check_button
-from .operators import status
 from .pins import pinned_vertices
 from .preferences import preferred_settings, warm_worker
 from .rules import meshes_in_view
+from .status import status
 
 SKIN_PROPERTIES = ("method", "max_influences", "symmetry", "follow_body")
 MOST_ROWS = 24  # of findings, and of the rules of several meshes

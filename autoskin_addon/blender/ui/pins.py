@@ -18,7 +18,8 @@ from ..scene.read import read_group_mask
 from ..scene.regions import Placed, add_group
 from ..scene.selection import reveal_selection, select_vertices, selected_vertices, shown_positions, shows_selection
 from ..scene.targets import Targets, check_editable, outside_edit_mode
-from .operators import redraw
+from .properties import FRESH
+from .status import redraw
 
 PIN_COLOUR, RIM_COLOUR = (1, 0.3, 0.85, 1), (0, 0, 0, 1)  # no weight is drawn in either
 PIN_PIXELS, RIM_PIXELS = 4, 6
@@ -45,7 +46,7 @@ class OBJECT_OT_auto_skin_pin(Operator):
             ("CLEAR", "Clear", "Unpin all vertices"),
             ("SELECT", "Select", "Select the pinned vertices"),
         ),
-        options={"SKIP_SAVE"},
+        options=FRESH,
     )
 
     @classmethod
@@ -127,7 +128,7 @@ def _count_active() -> None:
     obj = bpy.context.view_layer.objects.active
     if obj and obj.type == "MESH":
         _count(obj)
-        redraw(bpy.context)
+        redraw(bpy.context, "UI", "WINDOW")
 
 
 @bpy.app.handlers.persistent

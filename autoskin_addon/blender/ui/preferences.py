@@ -13,6 +13,7 @@ from ...core.job import Settings
 from ...core.models import SKINNING_MODEL
 from ...core.pipeline import warm_up
 from ...worker import Worker, worker
+from .status import redraw
 
 PACKAGE = str(__package__).removesuffix(".blender.ui")
 
@@ -88,9 +89,7 @@ class DeviceProbe:
             self._text = str(error)
         self._worker.stop()
         self._running = None
-        for window in bpy.context.window_manager.windows:
-            for area in window.screen.areas:
-                area.tag_redraw()
+        redraw(bpy.context, "WINDOW")
         return None
 
 

@@ -11,8 +11,8 @@ from ..jobs.repairs import fill_weights, limit_weights, mirror_side, smooth_weig
 from ..jobs.runner import run_tasks
 from ..jobs.scope import Scope
 from ..scene.targets import outside_edit_mode
-from .operators import show
 from .properties import FRESH, panel_options
+from .status import show
 
 
 def deform_bone_names(_operator: Operator, context: Context, _text: str) -> list[str]:
