@@ -136,8 +136,8 @@ def test_radius_neighbours_match_scipy():
 @pytest.mark.parametrize("seed", range(3))
 def test_coincident_points_match_scipy(seed):
     rng = np.random.default_rng(seed)
-    points = rng.uniform(-0.1, 0.1, (3000, 3))
-    queries = points[rng.integers(0, 3000, 2000)] + rng.normal(0, 7e-4, (2000, 3))
+    points = np.float32(rng.uniform(-0.1, 0.1, (3000, 3)))
+    queries = np.float32(points[rng.integers(0, 3000, 2000)] + rng.normal(0, 7e-4, (2000, 3)))
     distances, nearest = KDTree(points).query(queries)
     assert 0.2 < (distances < 1e-3).mean() < 0.8
     assert (kernels.coincident_points(points, queries, 1e-3) == np.where(distances < 1e-3, nearest, -1)).all()

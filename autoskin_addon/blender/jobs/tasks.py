@@ -132,7 +132,9 @@ class SkinTask(Task):
         for obj in gathered.targets.meshes:
             check_bindable(obj, armature)
         self._keep_parents = [keeps_parent(obj, armature, objects) for obj in gathered.targets.meshes]
-        return (gather_job(context, gathered, self._options),)
+        job = gather_job(context, gathered, self._options)
+        self._current = job.edit.current if job.edit else None
+        return (job,)
 
     def check(self, arguments: tuple[Any, ...], result: Result) -> None:
         check_weights(arguments[0], result)
@@ -148,7 +150,7 @@ class SkinTask(Task):
             swaps.append(choose_swaps(obj.name, mesh, result.weights[rows], armature) if mesh.swaps else ())
             changed[rows[mesh.own_count :]] = False  # mirror images
         copied, rests = make_single_user(objects), rest_matrices(context, armature, objects)
-        write_weights_of(objects, np.array(starts), armature, result.weights, changed)
+        write_weights_of(objects, np.array(starts), armature, result.weights, changed, self._current)
         for obj, rest, keep, own_swaps in zip(objects, rests, self._keep_parents, swaps, strict=True):
             if not keep:
                 reparent(obj, armature, rest)

@@ -9,7 +9,7 @@ from bpy.types import Object, VertexGroup
 from ...core.geometry.arrays import Array
 from ...core.weights.influences import Influences
 from .group_users import GroupUsers
-from .read import read_cells
+from .read import read_weights
 from .targets import armatures_of
 
 # There is no bulk API for weights, but one call can set many vertices to one value.
@@ -35,9 +35,17 @@ def write_weights(obj: Object, armature: Object, weights: Influences, changed: A
 
 
 def write_weights_of(
-    objects: list[Object], starts: Array, armature: Object, weights: Influences, changed: Array
+    objects: list[Object],
+    starts: Array,
+    armature: Object,
+    weights: Influences,
+    changed: Array,
+    current: Influences | None = None,
 ) -> None:
-    """The same for many meshes in one pass. Each one's vertices are the rows from its start on."""
+    """The same for many meshes in one pass. Each one's vertices are the rows from its start on.
+
+    `current` is what they have now, if that has been read already.
+    """
     rows, users = np.flatnonzero(changed), GroupUsers()
     bones = [(bone.name, bone.use_deform) for bone in armature.data.bones]
     owners, bounds = np.searchsorted(starts, rows, "right") - 1, [*np.searchsorted(rows, starts).tolist(), len(rows)]
@@ -47,7 +55,9 @@ def write_weights_of(
         existing, own = dict(obj.vertex_groups.items()), slice(bounds[place], bounds[place + 1])
         replaced = _replaced_groups(obj, armature, bones, users) if existing else {}
         if len(replaced) * len(vertices[own]) > MOST_BLIND_REMOVALS:
-            new.weights[own] = _remove_stale(obj, replaced, vertices[own], new[own])
+            columns = {group.name: bone for bone, group in replaced.items()}
+            old = current[rows[own]] if current else read_weights(obj, columns, vertices[own])
+            new.weights[own] = _remove_stale(replaced, vertices[own], old, new[own])
         elif replaced:
             members = vertices[own].tolist()
             for group in replaced.values():
@@ -97,16 +107,17 @@ def _replaced_groups(
     }
 
 
-def _remove_stale(obj: Object, groups: dict[int, VertexGroup], rows: Array, new: Influences) -> Array:
+def _remove_stale(groups: dict[int, VertexGroup], vertices: Array, old: Influences, new: Influences) -> Array:
     """Removes the weights that `new` does not replace. Returns its values, with 0 for those already right."""
-    places, bones, values = read_cells(obj, {group.name: bone for bone, group in groups.items()}, rows)
-    stale, unwritten = np.ones(len(places), bool), new.weights.copy()
+    cells = np.flatnonzero(old.weights)
+    rows, bones, values = cells // old.bones.shape[1], old.bones.take(cells), old.weights.take(cells)
+    stale, unwritten = np.ones(len(cells), bool), new.weights.copy()
     for slot in range(new.bones.shape[1]):
-        wanted = new.weights[:, slot].take(places)
-        same_cell = (new.bones[:, slot].take(places) == bones) & (wanted > 0)
+        wanted = new.weights[:, slot].take(rows)
+        same_cell = (new.bones[:, slot].take(rows) == bones) & (wanted > 0)
         stale &= ~same_cell
-        unwritten[places[same_cell & (wanted == values)], slot] = 0
-    vertices, bones = rows[places[stale]], bones[stale]
-    for bone in np.unique(bones).tolist():
+        unwritten[rows[same_cell & (wanted == values)], slot] = 0
+    vertices, bones = vertices[rows[stale]], bones[stale]
+    for bone in groups.keys() & set(np.unique(bones).tolist()):
         groups[bone].remove(vertices[bones == bone].tolist())
     return unwritten
