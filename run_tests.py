@@ -87,7 +87,7 @@ def prepare(suites: set[str], all_platforms: bool) -> None:
 
 def jobs_of(suite: str, options: list[str]) -> Iterator[Job]:
     # A Blender for each file: 4.3 can crash on loading a file late in one long run of them all.
-    files = sorted((TESTS / "blender").glob("test_*.py"), key=lambda path: -path.stat().st_size)
+    files = sorted((TESTS / "blender").rglob("test_*.py"), key=lambda path: -path.stat().st_size)
     if suite == "blender":
         for file in files:
             for blender in blenders_to_test():

@@ -55,6 +55,22 @@ def add_bones(places: np.ndarray) -> None:
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
+def time_garment(count: int) -> str:
+    """A skirt of about so many vertices, over a body that is skinned already."""
+    spots(0)
+    bpy.ops.object.auto_skin()
+    bpy.ops.object.select_all(action="DESELECT")
+    side = round(count**0.5)
+    drops, turns = (values.ravel() for values in np.mgrid[0 : 1 : side * 1j, 0 : 2 * np.pi : side * 1j])
+    radii = 0.18 + 0.12 * drops
+    points = np.column_stack([radii * np.cos(turns), 0.8 * radii * np.sin(turns), 1 - 0.6 * drops])
+    corners = np.arange(side * side).reshape(side, side)[:-1, :-1].ravel()
+    skirt = link("Skirt", bpy.data.meshes.new("Skirt"))
+    skirt.data.from_pydata(points.tolist(), [], (corners[:, None] + (0, 1, side + 1, side)).tolist())
+    bpy.context.object.select_set(True)
+    return f"{best_of(2, bpy.ops.object.auto_skin):.2f} s; Automatic Weights {best_of(1, automatic_weights):.2f} s"
+
+
 def time_scene(case: str, count: int) -> str:
     places = spots(count)
     if case == "bones":
@@ -112,7 +128,6 @@ def time_start(_: int) -> str:
 
 if __name__ == "__main__":
     for name, _, size in (case.partition(":") for case in script_arguments() or USUAL):
-        figures = {"start": time_start, "files": time_batch, "glb": time_glb}.get(name, partial(time_scene, name))(
-            int(size)
-        )
+        timers = {"start": time_start, "files": time_batch, "glb": time_glb, "garment": time_garment}
+        figures = timers.get(name, partial(time_scene, name))(int(size))
         print(f"RESULT {name} {size}: {figures}", flush=True)

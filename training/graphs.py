@@ -34,14 +34,15 @@ class Graph(ABC):
     def keep(self, presence: Tensor) -> Tensor:
         """Gives the pairs whose presence, of shape (nodes, k), is above 0. From now on only those have rows."""
         inputs, width = self.inputs, presence.shape[1]
-        kept = presence.reshape(-1) > 0
-        rows, counts = kept.nonzero()[:, 0].int(), kept.cumsum(0, dtype=torch.int32)
+        nodes, slots = (presence > 0).nonzero().int().unbind(1)
+        rows, kept = nodes * width + slots, presence.reshape(-1) > 0
+        counts = kept.float().cumsum(0)  # WebGPU does little with integers
         numbers = torch.where(kept, counts - 1, counts[-1:])
+        renumbering = torch.cat([numbers, counts[-1:]]).int()
         inputs |= {name: inputs[name].index_select(-1, rows) for name in (*PAIR_LISTS, "part_groups")}
         for name in sorted(inputs.keys() & {*PAIR_LISTS, "chunk_pairs"}):
-            inputs[name] = look_up(torch.cat([numbers, counts[-1:]]), inputs[name])
-        inputs["pair_rows"], inputs["pair_nodes"] = rows, torch.div(rows, width, rounding_mode="trunc")
-        inputs["node_pairs"] = numbers.reshape(-1, width)
+            inputs[name] = look_up(renumbering[:, None], inputs[name])
+        inputs |= {"pair_rows": rows, "pair_nodes": nodes, "node_pairs": numbers.int().reshape(-1, width)}
         inputs["presence"] = self.of_pairs(presence)
         return rows
 
@@ -51,7 +52,7 @@ class Graph(ABC):
 
     def by_node(self, column: Tensor) -> Tensor:
         """The reverse, with 0 for the pairs that were dropped."""
-        return look_up(with_none(column)[:, 0], self.inputs["node_pairs"])
+        return look_up(with_none(column), self.inputs["node_pairs"])
 
     @abstractmethod
     def hear(self, messages: Tensor) -> list[Tensor]:

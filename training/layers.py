@@ -17,12 +17,18 @@ def gather(rows: Tensor, lists: Tensor) -> Tensor:
     return rows.index_select(0, lists.reshape(-1)).reshape(lists.shape[0], -1, rows.shape[1])
 
 
-def look_up(values: Tensor, indices: Tensor) -> Tensor:
-    return functional.embedding(indices, values[:, None])[..., 0]
+def look_up(column: Tensor, indices: Tensor) -> Tensor:
+    return functional.embedding(indices, column).squeeze(-1)
 
 
 def gather_mean(rows: Tensor, lists: Tensor) -> Tensor:
-    return gather(rows, lists).sum(0) * (1 / lists.shape[0])
+    return mean_of_slots(gather(rows, lists))
+
+
+def mean_of_slots(slots: Tensor) -> Tensor:
+    """As a product, which ONNX Runtime does several times as quickly as a reduction over the first axis."""
+    count = slots.shape[0]
+    return (slots.new_full((1, count), 1 / count) @ slots.reshape(count, -1)).reshape(-1, slots.shape[2])
 
 
 def gather_sum(rows: Tensor, lists: Tensor) -> Tensor:

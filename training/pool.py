@@ -3,8 +3,8 @@
 import hashlib
 import os
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 import torch
@@ -23,7 +23,13 @@ SOURCE_POWER = -0.6  # of a source's size, so that small sources are drawn far a
 RECIPE = ["autoskin_addon/core/**/*.py", "native/*", "training/variations/*.py", "training/*samples.py"]
 RECIPE += ["training/records.py", "training/subdivision.py", "training/metrics.py"]
 
-Sampler = Callable[[Record, np.random.Generator], dict[str, Array]]
+
+class Sampler(Protocol):
+    @property
+    def models(self) -> tuple[Path, ...]:
+        """Those that it runs."""
+
+    def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]: ...
 
 
 def read_emphasis(path: Path | None) -> dict[str, float]:
@@ -38,7 +44,7 @@ class SamplePool(Dataset[Sample]):
         factors = [emphasis.get(path.stem, emphasis.get(source_of(path), 1)) for path in paths]
         self.chances = normalise_rows(np.array([sizes[source_of(path)] ** SOURCE_POWER for path in paths]) * factors)
         stamp = hashlib.sha256(repr((sampler, self.chances.tolist())).encode())
-        for source in (*(path for pattern in RECIPE for path in sorted(ROOT.glob(pattern))), *paths):
+        for source in (*(path for pattern in RECIPE for path in sorted(ROOT.glob(pattern))), *paths, *sampler.models):
             stamp.update(source.read_bytes())
         self.folder = cache / stamp.hexdigest()[:12]
         self.folder.mkdir(parents=True, exist_ok=True)

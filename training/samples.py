@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
+from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.arrays import Array, norm, normalise_rows, sum_by
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import Proxy
@@ -29,6 +30,10 @@ class Sampler:
     candidates: int
     teacher: Path | None = None  # a model whose answers go with each sample
 
+    @property
+    def models(self) -> tuple[Path, ...]:
+        return (self.teacher,) if self.teacher else ()
+
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         mesh, rig = weld_character(record.character)
         figure = find_figures(mesh, rig)[0]
@@ -40,7 +45,9 @@ class Sampler:
         features = network_features(proxy, self.candidates)
         targets = make_targets(proxy, features, _on_kept_bones(truth[proxy.node_points], record, proxy))
         if self.teacher:
-            targets["taught"] = load_network(self.teacher).run(features.inputs, "CPU").values
+            if (teacher := load_network(self.teacher)).candidate_count != self.candidates:
+                raise AutoSkinError(f'The teacher "{self.teacher}" has another number of candidate bones.')
+            targets["taught"] = teacher.run(features.inputs, "CPU").values
         return features.inputs | targets
 
 

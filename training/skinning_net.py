@@ -16,7 +16,7 @@ from autoskin_addon.core.network.features import UNUSABLE
 from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 
 from .graphs import Batch, Graph, Inputs, Single
-from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mlp, with_none
+from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, with_none
 
 # There are few rigs to learn from, and the network would otherwise learn to recognise them.
 DROPOUT, BONE_DROPOUT, BONE_NOISE = 0.1, 0.25, 0.2
@@ -84,7 +84,7 @@ class PairBlock(nn.Module):
         normed, shares = self.norm(pairs), graph.of_pairs(weights)
         messages = self.message(normed) + self.share(shares)
         ring, near, kin, across = graph.hear(messages * graph.inputs["presence"])
-        around = [slots.sum(0) * (1 / slots.shape[0]) - messages for slots in (ring, near)]
+        around = [mean_of_slots(slots) - messages for slots in (ring, near)]
         hidden = self.own(torch.cat([normed, *around, *kin.unbind(0), _pool(messages, shares, graph), across], dim=1))
         context = self.context(torch.cat([graph.blend(normed, weights), nodes], dim=1))
         hidden = graph.drop_channels(hidden + context.index_select(0, graph.inputs["pair_nodes"]), "pair", DROPOUT)

@@ -12,6 +12,7 @@ from scenes import add_mesh, children_of, click, installed, select, weights
 from shapes import largest_difference, tube
 
 worker = installed("blender.jobs.tasks").worker
+LISTING_THE_SCREENED_PAIRS = ["NonZero", "Transpose", "Cast", "Slice", "Slice"]  # whose number depends on the values
 
 
 @pytest.fixture
@@ -63,8 +64,8 @@ def test_the_preferences_name_the_device_without_waiting_for_it(gpu, preferences
         assert children_of(os.getpid()) == before
 
 
-@pytest.mark.parametrize("kind", ["skinning", "garments"])
-def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkeypatch):
+@pytest.mark.parametrize(("kind", "cpu_steps"), [("skinning", LISTING_THE_SCREENED_PAIRS), ("garments", [])])
+def test_all_the_arithmetic_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, cpu_steps, monkeypatch):
     bpy.ops.object.auto_skin()
     select(rig, add_mesh(tube(0.13, (0, 0, 0.2), (0, 0, 1), capped=False), "Sleeve"))
     bpy.ops.object.auto_skin()
@@ -78,8 +79,10 @@ def test_every_step_of_each_network_runs_on_the_gpu(rig, limb, gpu, kind, monkey
     loaded, inputs, _ = next(call for call in runs if call[0].format.startswith(kind))
 
     options = devices.session_options()
-    options.add_session_config_entry("session.disable_cpu_ep_fallback", "1")
+    options.add_session_config_entry("session.record_ep_graph_assignment_info", "1")
     session = devices.open_on_gpu(job.settings.model.read_bytes(), gpu, options)
+    left = [graph for graph in session.get_provider_graph_assignment_info() if graph.ep_name.startswith("CPU")]
+    assert [node.op_type for graph in left for node in graph.get_nodes()] == cpu_steps
     on_gpu = session.run(None, {entry.name: inputs[entry.name] for entry in session.get_inputs()})[0]
     on_cpu = run(loaded, inputs, "CPU").values
     assert largest_difference(on_gpu, on_cpu) < 1e-3 * np.abs(on_cpu).max()

@@ -103,6 +103,24 @@ def test_characters_get_in_a_batch_what_they_get_alone():
     assert (together - torch.cat([network.weights(sample) for sample in samples])).abs().max() < 1e-4
 
 
+def test_the_screen_spares_the_blocks_most_pairs_and_none_that_matter():
+    network, sample = read_model(SKINNING_MODEL), tensors(compute_features(sleeved_limb(12)).inputs)
+    screened = network.weights(sample)
+    network.shape = replace(network.shape, screen=False)
+    assert (screened == 0).float().mean() > 0.4
+    assert (network.weights(sample) * (screened == 0)).sum(1).mean() < 0.03
+
+
+def test_a_teacher_draws_the_network_to_its_own_answers(studio):
+    teacher, record = RELEASED / "skinning-2.onnx", load_record(studio / "limb0--a.npz")
+    sample = tensors(Sampler(8, teacher)(record, np.random.default_rng(0)))
+    losses = [
+        skinning_losses(read_model(model)(concatenate([sample])), sample)["teacher"]
+        for model in (teacher, SKINNING_MODEL)
+    ]
+    assert losses[0] < 1e-4 < losses[1]
+
+
 def falls(loss, network, batch, rate):
     optimiser, losses = torch.optim.Adam(network.parameters(), rate), []
     for _ in range(6):

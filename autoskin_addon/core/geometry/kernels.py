@@ -155,6 +155,11 @@ def segment_distances(points: Array, segments: Array, owners: Array) -> Array:
     return distances.reshape(-1, count)
 
 
+def point_distances(points: Array, others: Array) -> Array:
+    """(points, others)"""
+    return segment_distances(points, np.stack([others, others], axis=1), np.arange(len(others)))
+
+
 def radius_neighbours(points: Array, radius: float, width: int) -> Array:
     """Up to `width` other points within `radius`, spread from near to far; -1 pads a row."""
     return call("radius_neighbours", (INT,), points, len(points), float(radius), width)[0].reshape(-1, width)

@@ -38,7 +38,6 @@ def placement(heat: Heat, falloff: Falloff, candidates: Array, hoods: Neighbourh
     below = _descent(rig, candidates)
     closeness = (nearest / geodesic)[:, None, :]
     inner, outer = (below * closeness).max(2), (~below * closeness).max(2)
-    hops = np.count_nonzero(rig.is_ancestor[first] != rig.is_ancestor[candidates], axis=2)
 
     groups, areas = hoods.lists["part_groups"].ravel(), np.repeat(surface.areas, candidates.shape[1])
     part_areas = surface.part_areas[:, None]
@@ -97,7 +96,7 @@ def placement(heat: Heat, falloff: Falloff, candidates: Array, hoods: Neighbourh
         parents == first,
         rig.is_ancestor[first, candidates],
         rig.is_ancestor[candidates, first],
-        np.minimum(hops, 6) / 3,
+        np.minimum(_hops(rig, first, candidates), 6) / 3,
         2 * part_share / part_areas,
         part_share / ((surface.areas @ falloff.smooth)[candidates] + 1e-9),
         # The solid angle that the part covers as the bone sees it: whether it wraps the bone.
@@ -172,7 +171,7 @@ def sides(heat: Heat, candidates: Array) -> Array:
         np.log(lengths / bone_lengths[above]).clip(-3, 3) / 1.5,
     ]
     # Distances over the skin, from the nodes nearest to the tail and from those nearest to the whole bone.
-    to_tails = kernels.segment_distances(points, np.stack([rig.tails, rig.tails], 1), np.arange(len(rig)))
+    to_tails = kernels.point_distances(points, rig.tails)
     for straight, slack in ((to_tails, 1.05), (heat.distances.straight, 1.25)):
         nodes, bones = np.nonzero(straight <= slack * straight.min(0))
         seeds, costs = np.column_stack([bones, nodes]), straight[nodes, bones]
@@ -180,6 +179,13 @@ def sides(heat: Heat, candidates: Array) -> Array:
         paths, straight = (np.take_along_axis(table, candidates, 1) + SOFTENING for table in (paths, straight))
         columns += [np.minimum(np.log(paths / straight), 1.5) * 2 - 1, 2 * np.exp(-paths / (lengths + 0.02))]
     return np.stack(columns, dtype=np.float32).transpose(1, 2, 0).copy()
+
+
+def _hops(rig: Rig, first: Array, second: Array) -> Array:
+    """The joints between two bones. Many nodes ask about the same two."""
+    pairs, asked = np.unique((first * len(rig) + second).ravel(), return_inverse=True)
+    ones, others = rig.is_ancestor[np.stack(np.divmod(pairs, len(rig)))]
+    return np.count_nonzero(ones != others, axis=1)[asked].reshape(second.shape)
 
 
 def _descent(rig: Rig, candidates: Array) -> Array:

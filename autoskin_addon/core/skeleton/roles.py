@@ -29,7 +29,8 @@ ROLES = {
     "jaw": "jaw|chin|mandible|mandibula|beak|bill|lowerjaw|kiefer|machoire",
     "eye": "eyes?|eyeball|ojo|oeil|auge",
     "iris": "iris|pupil",
-    "lid": r"lids?|eyelids?|blink|lash\w*|orbicularis",
+    "lid": r"lids?|eyelids?|blink|lash\w*|orbicularis|(under|upper|lower|top|bottom)eye"
+    "|eye(bag|corner|upper|lower|top|bottom)",
     "brow": "brows?|eyebrows?|forehead",
     "lip": "lips?|mouth|oris|boca|upperlip|lowerlip",
     "face": r"cheek\w*|nose|nostrils?|snout|face|temple|levator|risorius|masseter",

@@ -90,8 +90,10 @@ def _average(
 
 
 def _match_bones(rig: Rig, normal: Array, offset: float) -> Mirror:
-    bones, depths = np.arange(len(rig)), rig.is_ancestor.sum(1)
-    head_gaps, tail_gaps = (norm(_reflect(ends, normal, offset)[:, None] - ends) for ends in (rig.heads, rig.tails))
+    bones, depths = np.arange(len(rig)), rig.is_ancestor.sum(1, dtype=np.float32)
+    head_gaps, tail_gaps = (
+        kernels.point_distances(_reflect(ends, normal, offset), ends) for ends in (rig.heads, rig.tails)
+    )
     # Tails and depth only tell apart bones that share a head.
     partners = (head_gaps + 0.02 * tail_gaps + 1e-3 * np.abs(depths[:, None] - depths)).argmin(1)
     matched = (head_gaps[bones, partners] < JOINT_TOLERANCE) & (partners[partners] == bones)
