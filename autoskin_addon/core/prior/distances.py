@@ -10,8 +10,8 @@ from ..geometry.arrays import Array, mean_by
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
-RESOLUTION = 40  # cells along the longest side
-CELL_BUDGET = 12_000  # a bulky character has no fine passages, so its grid may be coarser
+RESOLUTION = 64  # cells along the longest side
+CELL_BUDGET = 40_000  # a bulky character has no fine passages, so its grid may be coarser
 GRID_BIAS = 1.15  # how much longer than a straight line a path along the graph can be
 UNREACHABLE = 0.4  # how much further a bone with no path is than the nearest one with a path, at the least
 SOFTENING = 0.003  # keeps ratios of distances finite where a bone touches the surface
