@@ -1,5 +1,7 @@
 """The whole pipeline. `skin` takes a job to its result, and `skin_figure` weights one character."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, together
@@ -14,7 +16,7 @@ from .skeleton.rig import Rig
 from .skeleton.symmetry import find_mirror, symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
-from .weights.chains import swinging_parts
+from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
 from .weights.painted import Paint, paint_of
@@ -66,6 +68,7 @@ def skin_figure(
 
     if worn.any():
         dressed = estimate(figure, dressed_proxy(figure, weights), correct, symmetry)
+        dressed = replace(dressed, weights=swing_together(figure, dressed.weights))
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
         if predictor:
             accessories = ~figure.body & ~figure.scenery & unpainted & ~swinging_parts(figure, weights)

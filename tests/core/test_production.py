@@ -147,6 +147,13 @@ def test_long_hair_hands_over_to_its_chain_which_takes_no_skin(named):
     assert skinned.share("Body", "hair").max() == 0
 
 
+def test_the_outer_strands_of_wide_hair_swing_with_the_rest():
+    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
+    hair = hair_cards(20, 0.6, arc=1.0)
+    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin()
+    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
+
+
 def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():
     joints = [(0, 0.14, z) for z in np.linspace(1.68, 1.15, 4)]
     assert PERSON.with_chain("ponytail", "head", joints).skin().share("Body", "ponytail").max() == 0

@@ -9,10 +9,31 @@ from ..skeleton.rig import Rig
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from .influences import Influences
 from .rules import keep_to_bones
-from .transfer import Layer
+from .transfer import Layer, lay_over
 
 HANDOVER = (0.1, 0.9)  # along the chain's first bone
 SERVED = (0.15, 0.25)  # the chains' estimated share of what lies past their roots, for that to be theirs
+NARROW, AS_LONG = 0.25, 0.7  # a strand's width over its length, and its length over that of those that swing
+ALONGSIDE, MOST_OF_IT = 0.06, 0.75  # the gap to a swinging strand, and the share of a strand that is so near
+SPREADS = 6  # strands deep
+
+
+def swing_together(figure: Figure, estimate: Influences) -> Influences:
+    """The outer strands of a head of hair lie far from its chains, and go as the strands alongside them do."""
+    mesh = figure.mesh
+    for _ in range(SPREADS):
+        if not (swinging := swinging_parts(figure, estimate) & ~figure.body).any():
+            break
+        lengths = mesh.extents_by_part
+        strands = (mesh.areas_by_part < NARROW * lengths**2) & (lengths > AS_LONG * np.median(lengths[swinging]))
+        if not (layer := lay_over(mesh, (strands & ~swinging)[mesh.parts] & figure.worn, swinging[mesh.parts])):
+            break
+        parts = mesh.parts[layer.rows]
+        near = mean_by(parts, layer.gaps < ALONGSIDE, layer.surface.areas, mesh.part_count)[parts] > MOST_OF_IT
+        if not near.any():
+            break
+        estimate = estimate.replaced(layer.rows[near], estimate.mixed(*layer.hits.of(near)))
+    return estimate
 
 
 def swinging_parts(figure: Figure, estimate: Influences) -> Array:
