@@ -67,7 +67,7 @@ class Job:
 
 @dataclass(frozen=True)
 class Result:
-    weights: Influences  # without those of locked bones
+    weights: Influences  # without those of locked bones, and of no use where nothing changes
     changed: Array  # a mask of the vertices to write
     device: str
     body: list[str]  # the painted meshes that were followed

@@ -102,4 +102,5 @@ def read_group_mask(obj: Object, name: str) -> Array:
 
 
 def read_selection(obj: Object) -> Array:
-    return read_attribute(obj.data.vertices, "select", bool)
+    flags = obj.data.attributes.get(".select_vert")  # far quicker than asking each vertex
+    return read_attribute(flags.data, "value", bool) if flags else np.zeros(len(obj.data.vertices), bool)

@@ -7,8 +7,8 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.geometry.arrays import Array, unit
-from ...core.geometry.meshes import cells_within
-from ...core.repairs.cropping import bounding_frame, touching
+from ...core.geometry.meshes import all_in, any_in, cells_within
+from ...core.repairs.cropping import bounding_frame
 from ...core.repairs.mirror_images import pair_bones
 from ...core.repairs.reach import FAINT
 from ...core.repairs.region import Allowance, Change, Region
@@ -138,9 +138,9 @@ class SceneRegion:
         # Beside held weights the sum stays what it was, or the held ones would count for more or less than they did.
         room = np.where((kept > 0) & (free.totals > 0), free.totals, 1 - kept)
         allowance = Allowance(np.array(locks), cases, room, max_influences - held.sum(1))
-        triangles = touching(gathered.character.triangles, near)
+        triangles = gathered.character.triangles[any_in(gathered.character.triangles, near)]
         cut = np.zeros(len(near), bool)
-        cut[triangles[~near[triangles].all(1)]] = True
+        cut[triangles[~all_in(triangles, near)]] = True
         self.region = Region(
             vertices=placed.vertices[near],
             triangles=cells_within(triangles, near),

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, sum_by, unit
+from ..geometry.meshes import all_in
 from ..geometry.surface import area_normals, edges_of
 from ..repairs.comparison import difference, leading_bones, on_one_bone
 from ..skeleton.posing import apply
@@ -45,7 +46,7 @@ def find_stretch(survey: Survey, matrices: Array, checked: Array) -> list[Findin
     corners = leaders[mesh.triangles]
     edges = edges_of(mesh.triangles[(corners[:, 0] != corners[:, 1]) | (corners[:, 0] != corners[:, 2])])
     usable = (checked & (weights.totals > 0))[mesh.point_vertices] & ~named(survey.rig.names, *OPENINGS)[leaders]
-    edges = edges[usable[edges].all(1)]
+    edges = edges[all_in(edges, usable)]
     if not len(edges := edges[:: len(edges) // MOST_PROBES + 1]):
         return []
     rest, vertices = mesh.points[edges.ravel()], mesh.point_vertices[edges]
@@ -65,7 +66,7 @@ def find_showing_skin(survey: Survey, matrices: Array, checked: Array) -> list[F
     """The places where a part that lies over another at rest sinks beneath it."""
     points, weights, depths = survey.points, survey.weights[survey.seeds], survey.distances.min(1)
     usable = checked[survey.seeds] & (weights.totals > 0)
-    skin = survey.triangles[usable[survey.triangles].all(1)]
+    skin = survey.triangles[all_in(survey.triangles, usable)]
     if not (len(skin) and survey.parts.any()):
         return []
     hits, gaps = kernels.closest_points(points, skin, points, WORN, (survey.parts, survey.parts))

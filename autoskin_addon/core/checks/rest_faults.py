@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import Array, mean_by, norm, sum_by
+from ..geometry.meshes import all_in
 from ..geometry.surface import edges_of
 from ..skeleton.rig import Rig
 from ..skeleton.roles import ROLES, named
@@ -85,7 +86,7 @@ def _cut_off(survey: Survey, cells: Array, patches: Array) -> Array:
         patch_bones, np.bincount(patches, areas / (survey.distances[clusters, bones] + TOUCHING) ** 4)
     )
     neighbours = _skeleton_gaps(survey.rig) < NEIGHBOURLY
-    a, b = patch_bones[meetings[is_home[meetings].all(1)]].T
+    a, b = patch_bones[meetings[all_in(meetings, is_home)]].T
     neighbours[a, b] = neighbours[b, a] = True
     groups = kernels.components(count, meetings[neighbours[tuple(patch_bones[meetings].T)]])
     group_parts = np.zeros(groups.max() + 1, int)

@@ -7,7 +7,7 @@ import numpy as np
 from ..character import Character, PaintedMesh
 from . import kernels
 from .arrays import Array, norm
-from .meshes import submesh
+from .meshes import all_in, submesh
 from .surface import area_normals
 
 REACH = 0.04  # of the size of the skeleton and the meshes together
@@ -31,7 +31,7 @@ def _without_scenery(character: Character) -> Character:
     joints = np.vstack([character.skeleton.heads, character.skeleton.tails])[np.tile(character.skeleton.deform, 2)]
     margin = AROUND * np.ptp(joints, axis=0).max()
     near = ((character.vertices > joints.min(0) - margin) & (character.vertices < joints.max(0) + margin)).all(1)
-    used, faces = submesh(character.triangles[near[character.triangles].all(1)])
+    used, faces = submesh(character.triangles[all_in(character.triangles, near)])
     return replace(character, vertices=character.vertices[used], triangles=faces) if len(used) else character
 
 

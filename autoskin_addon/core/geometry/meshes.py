@@ -1,8 +1,19 @@
 """Pieces of a triangle mesh."""
 
+from functools import reduce
+
 import numpy as np
 
 from .arrays import Array
+
+
+def all_in(cells: Array, chosen: Array) -> Array:
+    """A mask of the edges or faces whose corners are all in a mask of points. `all` is slow on such short rows."""
+    return reduce(np.logical_and, chosen.take(cells).T)
+
+
+def any_in(cells: Array, chosen: Array) -> Array:
+    return reduce(np.logical_or, chosen.take(cells).T)
 
 
 def submesh(faces: Array) -> tuple[Array, Array]:
@@ -14,4 +25,4 @@ def submesh(faces: Array) -> tuple[Array, Array]:
 
 def cells_within(cells: Array, chosen: Array) -> Array:
     """The edges or faces whose corners are all in a mask of points, numbered over those points alone."""
-    return (np.cumsum(chosen, dtype=np.int32) - 1)[cells[chosen[cells].all(1)]]
+    return (np.cumsum(chosen, dtype=np.int32) - 1).take(cells.compress(all_in(cells, chosen), 0))

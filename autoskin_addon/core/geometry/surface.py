@@ -36,7 +36,7 @@ class Surface:
 
     @cached_property
     def edge_lengths(self) -> Array:
-        return norm(self.points[self.edges[:, 0]] - self.points[self.edges[:, 1]])
+        return norm(np.subtract(*self.points.take(self.edges.T, 0)))
 
     @cached_property
     def face_normals(self) -> Array:
@@ -61,7 +61,7 @@ class Surface:
     @cached_property
     def cotan_weights(self) -> Array:
         """Cotangent weights, kept positive and bounded so that diffusion never overshoots on bad triangles."""
-        corners = self.points[self.triangles]
+        corners = self.points.take(self.triangles, 0)
         cosines = dot(np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners)
         halves = cosines / (4 * norm(self.face_normals)[:, None] + 1e-20)
         return np.clip(sum_by(self.side_edges.ravel(), halves.ravel(), len(self.edges)), 0.02, 10)
@@ -89,7 +89,7 @@ class Surface:
 
 
 def area_normals(points: Array, triangles: Array) -> Array:
-    a, b, c = points[triangles.T]
+    a, b, c = points.take(triangles.T, 0)
     return np.cross(b - a, c - a) / 2
 
 
@@ -105,5 +105,6 @@ def _edge_keys(a: Array, b: Array) -> Array:
 
 
 def drop_slivers(points: Array, triangles: Array) -> Array:
-    sides = points[triangles] - points[np.roll(triangles, 1, axis=1)]
-    return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(1)]
+    corners = points.take(triangles.T, 0)
+    sides = corners - corners[[2, 0, 1]]
+    return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(0)]

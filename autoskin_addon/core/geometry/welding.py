@@ -7,7 +7,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, extreme_by, norm, sum_by
-from .meshes import cells_within
+from .meshes import all_in, any_in, cells_within
 from .surface import Surface, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
@@ -68,9 +68,9 @@ class WeldedMesh:
 
         They are another layer, such as the skin that a plate was copied from, and not the far side of a seam.
         """
-        covered = self.points_of(np.flatnonzero(chosen))[self.vertex_points[triangles]].all(1)
+        covered = all_in(triangles, self.points_of(np.flatnonzero(chosen))[self.vertex_points])
         mask = np.zeros_like(chosen)
-        mask[triangles[covered & ~chosen[triangles].any(1)]] = True
+        mask[triangles[covered & ~any_in(triangles, chosen)]] = True
         return mask
 
 

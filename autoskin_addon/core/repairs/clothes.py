@@ -8,6 +8,7 @@ from ..character import Character, join_meshes
 from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..geometry.layering import is_worn_over
+from ..geometry.meshes import any_in
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
@@ -36,7 +37,7 @@ def update_clothes(job: Job, edited: Array, progress: Progress = no_progress) ->
     beneath = Influences.stack([mesh.weights for mesh in job.painted]).normalised().mixed(*hits)
     old, new = (weights.only(~own_bones(job)).normalised() for weights in (job.edit.current, result.weights))
     lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
-    lagging &= edited[hits.corners].any(1)
+    lagging &= any_in(hits.corners, edited)
     mesh = weld(vertices, clothes.triangles)
     distances = mesh.full_surface.distances_from(mesh.points_of(lagging), mesh.full_surface.edge_lengths)
     # Cloth that hangs free takes its weights from far along the garment.

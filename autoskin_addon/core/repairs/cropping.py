@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Array
+from ..geometry.meshes import any_in
 
 GRID_CELLS = 128  # at most, along each side of the grid that finds a region
 MARGIN_CELLS = 6
@@ -35,10 +36,5 @@ def surroundings(vertices: Array, seeds: Array, margin: float) -> Array:
 def with_neighbours(chosen: Array, triangles: Array) -> Array:
     """A mask of vertices, and those that share a face with them."""
     grown = chosen.copy()
-    grown[touching(triangles, chosen)] = True
+    grown[triangles[any_in(triangles, chosen)]] = True
     return grown
-
-
-def touching(triangles: Array, chosen: Array) -> Array:
-    """The triangles with a corner in a mask."""
-    return triangles[chosen[triangles[:, 0]] | chosen[triangles[:, 1]] | chosen[triangles[:, 2]]]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import Array, normalise_rows
+from ..geometry.meshes import all_in
 from ..job import Progress, no_progress
 from .region import FIXED, Change, Patch, Region
 
@@ -22,7 +23,7 @@ def fill(region: Region, bones: Array, reach: float, progress: Progress = no_pro
     known, table = mesh.points_of(np.flatnonzero(sources)), patch.table_of(sources)
     adrift = np.flatnonzero((np.bincount(surface.parts, known)[surface.parts] == 0) & mesh.points_of(holes))
     if len(adrift):
-        skin = surface.triangles[known[surface.triangles].all(1)]
+        skin = surface.triangles[all_in(surface.triangles, known)]
         if not len(skin):
             return None
         hits, gaps = kernels.closest_points(mesh.points, skin, mesh.points[adrift])

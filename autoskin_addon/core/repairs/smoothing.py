@@ -4,6 +4,7 @@ import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import Array, mean_by, normalise_rows
+from ..geometry.meshes import all_in
 from ..job import Progress, no_progress
 from .region import FIXED, Change, Patch, Region
 
@@ -23,7 +24,7 @@ def smooth(region: Region, bones: Array, strength: float, progress: Progress = n
     ends, lengths = surface.edges.ravel(), np.repeat(surface.edge_lengths, 2)
     spacing = mean_by(ends, lengths, np.ones(len(ends)), len(free))
     blur = strength * np.maximum(BLUR_RADII * patch.radii, BLUR_EDGES * spacing) + 1e-6
-    linked = weighted[surface.edges].all(1)
+    linked = all_in(surface.edges, weighted)
     screening = np.where(free, np.minimum(surface.areas / blur**2, FIXED), FIXED)
     blurred = kernels.solve_screened_poisson(
         surface.edges[linked], surface.cotan_weights[linked], screening, table, 1e-3, 300

@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
 from ..geometry.figures import Figure
+from ..geometry.meshes import all_in
 from ..skeleton.rig import Rig
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from .influences import Influences
@@ -65,7 +66,7 @@ def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones:
 
     # A sleeve that hangs as low as the skirt is another piece of what lies past the roots.
     past, shares = along > HANDOVER[0], estimate.only(in_chain).totals
-    pieces = kernels.components(len(past), surface.edges[past[surface.edges].all(1)])
+    pieces = kernels.components(len(past), surface.edges[all_in(surface.edges, past)])
     served = smoothstep(*SERVED, mean_by(pieces, shares, surface.areas, pieces.max() + 1))[pieces]
     chained = keep_to_bones(rig, estimate, surface.points, in_chain)
     return estimate.towards(chained, served * smoothstep(*HANDOVER, along))

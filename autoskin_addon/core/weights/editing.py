@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import Array, extreme_by, smoothstep
-from ..geometry.meshes import cells_within, submesh
+from ..geometry.meshes import all_in, any_in, cells_within, submesh
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..job import Edit, Job, Rule
@@ -72,7 +72,7 @@ def _meet_the_rim(mesh: WeldedMesh, rig: Rig, weights: Influences, current: Infl
     if not edit.border or chosen.all() or not empty.any():
         return weights
     around = np.zeros_like(empty)
-    around[mesh.triangles[empty[mesh.triangles].any(1)]] = True
+    around[mesh.triangles[any_in(mesh.triangles, empty)]] = True
     if not len(rim := np.flatnonzero((around & ~empty)[mesh.vertex_points[: len(chosen)]] & (current.totals > 0))):
         return weights
     rows, patch, held = _patch(mesh, around, rim)
@@ -106,11 +106,11 @@ def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
         not chosen.all()
         and (outside := mesh.points_of(np.flatnonzero(~chosen & ~mesh.doubling(triangles, chosen)))).any()
     ):
-        points, faces = submesh(mesh.triangles[~outside[mesh.triangles].all(1)])
+        points, faces = submesh(mesh.triangles[~all_in(mesh.triangles, outside)])
         patch, outside = Surface.of(mesh.points[points], faces), outside[points]
         rings = np.minimum(patch.distances_from(outside, np.ones(len(patch.edges))), edit.border + 1)
         # A patch narrower than the border still gets the full strength in its middle.
-        patches = kernels.components(len(rings), patch.edges[~outside[patch.edges].any(1)])
+        patches = kernels.components(len(rings), patch.edges[~any_in(patch.edges, outside)])
         amounts[points] *= smoothstep(0, np.maximum(extreme_by(np.maximum, patches, rings), 1)[patches], rings)
     return amounts[mesh.vertex_points[: len(chosen)]] * chosen
 
@@ -129,12 +129,20 @@ def _mix(
         # A rule reaches across a seam, into a mesh that may have other locks.
         amounts[rows] *= new[rows].only(~locked).totals > 0
         new = new.replaced(rows, new[rows].only(~locked).normalised())
-    current = current.normalised()
+    changed = amounts > 0
+    rows = np.flatnonzero(changed)
+    new, current, amounts = new[rows], current[rows].normalised(), amounts[rows]
     if not selected.all():
         # The selected bones take their new share, and the others keep their proportions in what is left.
         theirs, others = new.only(selected), current.only(~selected)
         others = others.towards(new.only(~selected), others.totals < 1e-6).normalised()
         involved = np.maximum(theirs.totals, current.only(selected).totals) > NEGLIGIBLE
         new, amounts = theirs + others.scaled(1 - theirs.totals[:, None]), amounts * involved
-    merged = current.towards(new, amounts).normalised().limited(np.maximum(limits, 1), exact)
-    return merged.scaled(room[:, None]), amounts > 0
+        changed[rows] = amounts > 0
+    merged = (
+        current.towards(new, amounts)
+        .normalised()
+        .limited(np.maximum(limits[rows], 1), exact[rows])
+        .scaled(room[rows, None])
+    )
+    return merged if len(rows) == count else Influences.empty(count).replaced(rows, merged), changed

@@ -7,6 +7,7 @@ import numpy as np
 from ..character import PaintedMesh
 from ..geometry.arrays import Array
 from ..geometry.figures import Figure
+from ..geometry.meshes import all_in, any_in
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import Rig
@@ -41,8 +42,8 @@ class Paint:
             shared &= np.bincount(mesh.triangles[:own_triangles].ravel(), minlength=len(shared)) > 0
         if not shared.any():
             return shared
-        theirs, ours = (faces[shared[faces].any(1)] for faces in np.split(mesh.triangles, [own_triangles])[::-1])
-        goes_on = np.bincount(ours[~shared[ours].all(1)].ravel(), minlength=len(shared)) > 0
+        theirs, ours = (faces[any_in(faces, shared)] for faces in np.split(mesh.triangles, [own_triangles])[::-1])
+        goes_on = np.bincount(ours[~all_in(ours, shared)].ravel(), minlength=len(shared)) > 0
         return shared & goes_on & Surface.of(mesh.points, theirs).on_border
 
     def lead(self, figure: Figure, weights: Influences) -> Influences:
@@ -51,7 +52,7 @@ class Paint:
         if not painted.any():
             return weights
         faces = figure.mesh.triangles
-        new = np.isin(np.arange(len(painted)), faces[(figure.on_body & ~painted)[faces].any(1)])  # with their seams
+        new = np.isin(np.arange(len(painted)), faces[any_in(faces, figure.on_body & ~painted)])  # with their seams
         layer = lay_over(figure.mesh, new, painted)
         if not layer:
             return weights

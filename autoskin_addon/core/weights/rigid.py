@@ -7,6 +7,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, extreme_by, mean_by, smoothstep, sum_by
 from ..geometry.figures import Figure
+from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
 from ..network.part_features import PartFeatures, compute_part_features
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
@@ -88,7 +89,7 @@ def _strands_as_one(figure: Figure, weights: Influences, bones: Array, strands: 
         skin = figure.on_body & (weights.only(rig.is_ancestor[:, bone]).totals > 0.5)
         strays = np.flatnonzero(((clumps == clump) & (bones != bone))[mesh.parts])
         gaps = kernels.closest_points(
-            mesh.points, mesh.triangles[skin[mesh.triangles].all(1)], mesh.points[strays], ROOT_REACH
+            mesh.points, mesh.triangles[all_in(mesh.triangles, skin)], mesh.points[strays], ROOT_REACH
         )[1]
         bones[mesh.parts[strays[np.isfinite(gaps)]]] = bone
     return bones

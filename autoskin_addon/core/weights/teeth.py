@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, smoothstep, unit
 from ..geometry.figures import Figure
+from ..geometry.meshes import all_in
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from .influences import Influences
@@ -82,7 +83,7 @@ def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) 
     """A mask of the parts that are hidden in the head, close to the jaw's skin."""
     mesh = figure.mesh
     spread = float(np.sqrt(np.var(mesh.points[chin], axis=0).sum()))
-    chin_faces = mesh.triangles[chin[mesh.triangles].all(1)]
+    chin_faces = mesh.triangles[all_in(mesh.triangles, chin)]
     near = np.isfinite(kernels.closest_points(mesh.points, chin_faces, centres, FURTHEST * spread)[1])
     mouth = eligible & (mesh.extents_by_part < LARGEST * spread) & (near & eligible).any()
     if mouth.any():

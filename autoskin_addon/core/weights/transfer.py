@@ -10,7 +10,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, smoothstep, unit
 from ..geometry.kernels import Embedding
-from ..geometry.meshes import cells_within
+from ..geometry.meshes import all_in, cells_within
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from .influences import Influences
@@ -55,7 +55,7 @@ class Layer:
 def lay_over(mesh: WeldedMesh, upper: Array, lower: Array) -> Layer | None:
     """The points of one mask over those of another. None if either is empty."""
     faces = mesh.full_surface.triangles
-    skin_faces = faces[lower[faces].all(1)]
+    skin_faces = faces[all_in(faces, lower)]
     if not (len(skin_faces) and upper.any()):
         return None
     surface = Surface.of(mesh.points[upper], cells_within(faces, upper))

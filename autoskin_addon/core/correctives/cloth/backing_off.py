@@ -4,6 +4,7 @@ import numpy as np
 
 from ...geometry import kernels
 from ...geometry.arrays import Array, smoothstep, sum_by
+from ...geometry.meshes import all_in
 from ..shell import Evaluation
 from ..skinned import coarsen
 from .physics import Physics
@@ -54,5 +55,5 @@ def _around(physics: Physics, uncovered: Array) -> Array:
     cloth, over = physics.surface, np.zeros(len(physics.surface.points), bool)
     over[kernels.closest_points(cloth.points, cloth.triangles, physics.outfit.body.points[uncovered])[0].corners] = True
     # Through the air, so that all the layers there are weakened alike.
-    distances = kernels.closest_points(cloth.points, cloth.triangles[over[cloth.triangles].all(1)], cloth.points)[1]
+    distances = kernels.closest_points(cloth.points, cloth.triangles[all_in(cloth.triangles, over)], cloth.points)[1]
     return 1 - smoothstep(PATCH / 3, 2 * PATCH, distances)

@@ -9,7 +9,7 @@ from ...errors import AutoSkinError
 from ...geometry import kernels
 from ...geometry.arrays import Array, dot, smoothstep
 from ...geometry.kernels import Embedding
-from ...geometry.meshes import submesh
+from ...geometry.meshes import any_in, submesh
 from ...geometry.surface import Surface
 from ...skeleton.rig import Rig
 from ...weights.influences import Influences
@@ -62,7 +62,7 @@ def prepare_outfit(job: ClothJob, body: list[PaintedMesh]) -> Outfit:
     near = np.isfinite(kernels.closest_points(cloth.points, cloth.triangles, skin.points, BODY_REACH)[1])
     near[beneath.corners] = True
     gaps = np.copysign(gaps, dot(cloth.points - beneath.interpolate(skin.points), beneath.interpolate(skin.normals)))
-    kept, faces = submesh(skin.triangles[near[skin.triangles].any(1)])
+    kept, faces = submesh(skin.triangles[any_in(skin.triangles, near)])
     return Outfit(
         space,
         bone_radii(space.rig, skin, whole.weights),
