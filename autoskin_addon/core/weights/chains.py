@@ -16,6 +16,7 @@ HANDOVER = (0.1, 0.9)  # along the chain's first bone
 SERVED = (0.15, 0.25)  # the chains' estimated share of what lies past their roots, for that to be theirs
 NARROW, AS_LONG = 0.25, 0.7  # a strand's width over its length, and its length over that of those that swing
 ALONGSIDE, MOST_OF_IT = 0.06, 0.75  # the gap to a swinging strand, and the share of a strand that is so near
+LEADING = 0.35  # the chains' share of a strand that leaves no doubt
 SPREADS = 6  # strands deep
 
 
@@ -23,7 +24,7 @@ def swing_together(figure: Figure, estimate: Influences) -> Influences:
     """The outer strands of a head of hair lie far from its chains, and go as the strands alongside them do."""
     mesh = figure.mesh
     for _ in range(SPREADS):
-        if not (swinging := swinging_parts(figure, estimate) & ~figure.body).any():
+        if not (swinging := swinging_parts(figure, estimate, LEADING) & ~figure.body).any():
             break
         lengths = mesh.extents_by_part
         strands = (mesh.areas_by_part < NARROW * lengths**2) & (lengths > AS_LONG * np.median(lengths[swinging]))
@@ -37,7 +38,7 @@ def swing_together(figure: Figure, estimate: Influences) -> Influences:
     return estimate
 
 
-def swinging_parts(figure: Figure, estimate: Influences) -> Array:
+def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0]) -> Array:
     """A mask of the parts that run along a chain, and so must bend."""
     mesh, chains = figure.mesh, _chain_bones(figure.rig, ~figure.body_bones)
     if not chains.any():
@@ -46,7 +47,7 @@ def swinging_parts(figure: Figure, estimate: Influences) -> Array:
     shares = mean_by(mesh.parts, chained.totals, mesh.full_surface.areas, mesh.part_count)
     leaders, firm = chained.sorted(1).bones[:, 0], chained.totals > 0.5
     lowest, highest = (extreme_by(pick, mesh.parts, np.where(firm, leaders, -1)) for pick in (np.minimum, np.maximum))
-    return (shares > SERVED[0]) & (lowest < highest)
+    return (shares > least) & (lowest < highest)
 
 
 def _chain_bones(rig: Rig, own_bones: Array) -> Array:
