@@ -182,6 +182,14 @@ def test_a_foot_that_is_its_own_target_keeps_its_skin():
     assert replace(PERSON, bones=bones).skin().share("Body", "foot_ik")[toes].min() > 0.8
 
 
+def test_a_head_that_is_named_as_a_control_keeps_its_skin():
+    def renamed(name):
+        return "CTRL_head" if name == "head" else name
+
+    bones = {renamed(name): (renamed(parent), *ends) for name, (parent, *ends) in PERSON.bones.items()}
+    assert replace(PERSON, bones=bones).skin().share("Body", "CTRL_head")[BODY[:, 2] > 1.7].min() > 0.9
+
+
 def test_a_socket_carries_every_piece_of_its_prop():
     x, y, z = -0.75, -0.02, 1.205
     person = PERSON.with_bone("weapon", "hand.R", (x, y, z), (x, y, z + 0.15)).wearing(

@@ -15,6 +15,10 @@ WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encl
 IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
 CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
+# Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
+SOLE_REACHES = dict.fromkeys(("head", "jaw", "hand", "finger", "foot", "tail", "wing"), 0.6) | dict.fromkeys(
+    INNER_ROLES, 0
+)
 
 
 def hinted_bones(rig: Rig) -> Array:
@@ -112,5 +116,9 @@ def _spare_bones(rig: Rig, hinted: Array, sure: Array, samples: Array, depths: A
     if hinted.all() or not hinted.any():
         return np.zeros(len(rig), bool)
     to_others = rig.subset(~hinted).distances_to(samples.reshape(-1, 3)).reshape(depths.shape)
-    needed = (depths > 0) & (to_others > SPARE_REACH * depths.max(1, keepdims=True))
+    reaches, markers = np.full(len(rig), SPARE_REACH), named(rig.names, "end", "socket")
+    for role, reach in SOLE_REACHES.items():
+        if hinted[with_role := named(rig.names, role)].all():
+            reaches[with_role & ~markers] = reach
+    needed = (depths > 0) & (to_others > (reaches * depths.max(1))[:, None])
     return sure | hinted & (needed.mean(1) < 0.5)

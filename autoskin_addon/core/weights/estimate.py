@@ -15,15 +15,14 @@ from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
 
-NODE_BUDGET = 1700
+NODE_BUDGET = 1500
 MOST_NODES = 6000
 # Near these bones the spacing stays as fine as they ask for, and it grows by this much away from them.
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
-NODES_PER_BONE = 32  # which tells a face rig with unknown names
+NODES_PER_BONE = 28  # which tells a face rig with unknown names
 CONTEXT_BUDGET = 800  # for the body while its accessories are solved
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
-ACCESSORY_BUDGET = 2400
-MOST_ACCESSORY_NODES = 5000  # at full spacing; past this, a sample of the small parts stands for the others
+ACCESSORY_BUDGET = 2400  # past this many at full spacing, a sample of the small parts stands for the others
 SMALL_PART = 200  # nodes
 
 
@@ -65,11 +64,11 @@ def dressed_proxy(figure: Figure, body_weights: Influences) -> Proxy:
 def _representatives(figure: Figure, radii: Array) -> Array:
     """A mask of the accessories' points, less most of the small parts where there are thousands of hair cards."""
     mesh, worn = figure.mesh, figure.worn
-    if worn.sum() <= MOST_ACCESSORY_NODES:
+    if worn.sum() <= ACCESSORY_BUDGET:
         return worn
     nodes = np.bincount(mesh.parts[gather(mesh, worn, radii, len(worn)).seeds], minlength=mesh.part_count)
     small = (nodes >= 3) & (nodes < SMALL_PART)
-    share = min(MOST_ACCESSORY_NODES / max(nodes[small].sum(), 1), 1)
+    share = min(ACCESSORY_BUDGET / max(nodes[small].sum(), 1), 1)
     kept = np.diff(np.floor(np.cumsum(small) * share), prepend=0) > 0
     return worn & (kept | ~small)[mesh.parts]
 
