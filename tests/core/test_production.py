@@ -190,6 +190,13 @@ def test_a_head_that_is_named_as_a_control_keeps_its_skin():
     assert replace(PERSON, bones=bones).skin().share("Body", "CTRL_head")[BODY[:, 2] > 1.7].min() > 0.9
 
 
+def test_a_dagger_beside_the_hip_and_a_pack_on_the_back_stay_rigid():
+    dagger, pack = tube(0.015, (0.21, 0, 1.0), (0.22, 0.03, 0.65)), tube(0.08, (0, 0.2, 1.1), (0, 0.2, 1.4))
+    skinned = PERSON.wearing(Dagger=dagger, Pack=pack).skin()
+    for part in ("Dagger", "Pack"):
+        assert max(skinned.share(part, bone).min() for bone in BONES) > 0.999
+
+
 def test_a_socket_carries_every_piece_of_its_prop():
     x, y, z = -0.75, -0.02, 1.205
     person = PERSON.with_bone("weapon", "hand.R", (x, y, z), (x, y, z + 0.15)).wearing(

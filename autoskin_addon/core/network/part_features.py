@@ -17,6 +17,7 @@ CHOICES = 8  # bones for each part
 PART_FEATURES, CHOICE_FEATURES = 27, 54
 SAMPLES, ALL_SAMPLES = (9, 160), 100_000  # points of one part, and of all where that leaves each enough
 ROOT_DEPTH = 0.008  # a part meets another wherever it is about this near to its closest
+LEAST_SOLID = 0.15  # across; a button had better move with what it is sewn on
 NO_GAP = 0.5  # stands for the gap where there is nothing to meet
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
@@ -28,6 +29,7 @@ ROLE_GROUPS = (
 class PartFeatures:
     parts: Array
     choices: Array  # (parts, CHOICES) bones
+    solid: Array  # a mask of the closed accessories that are large enough to be seen to bend
     inputs: dict[str, Array]
 
 
@@ -116,14 +118,14 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
 
     areas = mesh.areas_by_part
     sizes, body_area = np.bincount(mesh.parts)[parts], areas[figure.body].sum()
-    mean_gaps = samples.mean(skin_gaps)
+    mean_gaps, borders = samples.mean(skin_gaps), sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts]
     part_columns = [
         np.log(areas[parts] / body_area) / 3 + 1.5,
         np.log(areas[parts] / radii[:, 0] ** 2 + 0.1) / 2,
         *log_length(spreads.T),
         np.log(sizes) / 2 - 2,
-        sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts] / sizes,
-        sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts] > 0,
+        borders / sizes,
+        borders > 0,
         samples.mean(np.abs(dot(surface.normals[samples.rows], unit(offsets)))),
         np.sqrt(samples.mean((norm(offsets) / radii[samples.parts, 0] - 1) ** 2)),
         *(log_length(gaps) for gaps in (*least_gaps, mean_gaps, extreme_by(np.maximum, samples.parts, skin_gaps))),
@@ -144,7 +146,8 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
         "choice_features": np.stack(choice_columns, axis=-1, dtype=np.float32),
         "offered": offered.astype(np.float32),
     }
-    return PartFeatures(parts, choices, in_32_bits(inputs))
+    solid = (borders == 0) & ~figure.body[parts] & (mesh.extents_by_part[parts] > LEAST_SOLID)
+    return PartFeatures(parts, choices, solid, in_32_bits(inputs))
 
 
 def _sample(figure: Figure, parts: Array) -> _Samples:

@@ -14,6 +14,7 @@ from .part_features import PartFeatures
 from .runtime import NETWORK_STAGE, load_network
 
 PARTS_FORMATS = ("parts-1",)
+SOLID_HANDICAP = 2.5  # on the logit of bending. Many artists let a dagger or a pack bend, but it looks wrong.
 
 
 class Predictor:
@@ -34,7 +35,9 @@ class Predictor:
         return Influences(features.candidates, answer.values)
 
     def judge_parts(self, features: PartFeatures) -> Array:
-        best = self.score_parts(features.inputs).argmax(1)
+        scores = self.score_parts(features.inputs)
+        scores[:, -1] -= SOLID_HANDICAP * features.solid
+        best = scores.argmax(1)
         return np.pad(features.choices, ((0, 0), (0, 1)), constant_values=-1)[np.arange(len(best)), best]
 
     def score_parts(self, inputs: dict[str, Array]) -> Array:
