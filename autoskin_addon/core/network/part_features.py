@@ -17,7 +17,7 @@ CHOICES = 8  # bones for each part
 PART_FEATURES, CHOICE_FEATURES = 27, 54
 SAMPLES, ALL_SAMPLES = (9, 160), 100_000  # points of one part, and of all where that leaves each enough
 ROOT_DEPTH = 0.008  # a part meets another wherever it is about this near to its closest
-LEAST_SOLID = 0.15  # across; a button had better move with what it is sewn on
+LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
 NO_GAP = 0.5  # stands for the gap where there is nothing to meet
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
