@@ -64,7 +64,7 @@ def steps():
     in_viewport(lambda: bpy.ops.ed.undo_push(message="Dressed"))
     dressed = snapshot()
     in_viewport(lambda: bpy.ops.object.auto_skin("INVOKE_DEFAULT", True, correctives=True))
-    while "cloth" not in status.progress[1]:
+    while "cloth" not in worker.progress()[1]:
         yield
     press("ESC")
     while status.progress:
