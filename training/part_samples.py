@@ -63,9 +63,8 @@ class PartSampler:
         if figure.mesh.part_count == 1:
             return EMPTY
         recorder = _Recorder(self.models[rng.integers(len(self.models))])
-        bent = skin_figure(figure, paint_of(mesh, rig, []).of(figure, rig), recorder, Settings(symmetry=False), DETAIL)[
-            figure.seeds
-        ]
+        unpainted = paint_of(mesh, rig, []).of(figure, rig)
+        bent = skin_figure(figure, unpainted, recorder, Settings(symmetry=False), DETAIL)[figure.seeds]
         truth = record.weights[mesh.point_vertices[figure.rows[figure.seeds]]][:, figure.rig.bones]
         parts, blocks = figure.mesh.parts, [EMPTY]
         for features in recorder.asked:

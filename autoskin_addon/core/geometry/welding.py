@@ -38,6 +38,11 @@ class WeldedMesh:
         return sum_by(self.parts, self.full_surface.areas, self.part_count)
 
     @cached_property
+    def borders_by_part(self) -> Array:
+        """How many of each part's points lie on an open edge."""
+        return sum_by(self.parts, self.full_surface.on_border, self.part_count)
+
+    @cached_property
     def extents_by_part(self) -> Array:
         """The diagonal of each part's bounding box."""
         return norm(extreme_by(np.maximum, self.parts, self.points) - extreme_by(np.minimum, self.parts, self.points))

@@ -118,7 +118,7 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
 
     areas = mesh.areas_by_part
     sizes, body_area = np.bincount(mesh.parts)[parts], areas[figure.body].sum()
-    mean_gaps, borders = samples.mean(skin_gaps), sum_by(mesh.parts, surface.on_border, mesh.part_count)[parts]
+    mean_gaps, borders = samples.mean(skin_gaps), mesh.borders_by_part[parts]
     part_columns = [
         np.log(areas[parts] / body_area) / 3 + 1.5,
         np.log(areas[parts] / radii[:, 0] ** 2 + 0.1) / 2,

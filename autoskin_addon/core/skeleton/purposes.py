@@ -16,9 +16,8 @@ IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than th
 CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
 # Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
-SOLE_REACHES = dict.fromkeys(("head", "jaw", "hand", "finger", "foot", "tail", "wing"), 0.6) | dict.fromkeys(
-    INNER_ROLES, 0
-)
+EXTREMITIES = ("head", "jaw", "hand", "finger", "foot", "tail", "wing")
+SOLE_REACHES = dict.fromkeys(EXTREMITIES, 0.6) | dict.fromkeys(INNER_ROLES, 0)
 
 
 def hinted_bones(rig: Rig) -> Array:

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, extreme_by, mean_by, smoothstep, sum_by
+from ..geometry.arrays import Array, extreme_by, mean_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
@@ -61,7 +61,7 @@ def snap(figure: Figure, weights: Influences) -> Influences:
     amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(*NEARLY_RIGID_LEAST, least)
     areas = mesh.areas_by_part[figure.body]
     if areas.max() < SEGMENTED * areas.sum():  # a robot or a puppet
-        closed = figure.body & (sum_by(mesh.parts, surface.on_border, mesh.part_count) == 0)
+        closed = figure.body & (mesh.borders_by_part == 0)
         amounts = np.maximum(amounts, closed * smoothstep(*SEGMENT_MEAN, means))
     rows = np.flatnonzero(amounts[mesh.parts])
     return weights.replaced(rows, weights[rows].towards(Influences.rigid(leaders[rows]), amounts[mesh.parts[rows]]))
