@@ -44,6 +44,7 @@ def garments(record: dict[str, Array]) -> dict[str, list[Mesh]]:
             shell(body, vest, 0.006 * ones, 0.016, 20, FOLDS),
         ],
         "long-skirt": [skirt(body.points[lower], waist, ankle + 0.06, 0.07, 0.022, 9, 0.006, None)],
+        "coarse-skirt": [skirt(body.points[lower], waist, ankle + 0.02, 0, 0.048, 0, 0.003, None)],
     }
 
 

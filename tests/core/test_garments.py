@@ -7,9 +7,10 @@ import igl
 import numpy as np
 import pytest
 from characters import skeleton_of
+from people import Person, skin_of
 from shapes import join, sweep, tube
 
-from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.character import Character, PaintedMesh, Skeleton
 from autoskin_addon.core.correctives.cloth.backing_off import back_off, shows_more
 from autoskin_addon.core.correctives.cloth.holds import find_holds
 from autoskin_addon.core.correctives.cloth.outfit import prepare_outfit
@@ -22,6 +23,7 @@ from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.surface import edges_of
 from autoskin_addon.core.skeleton import posing
 from autoskin_addon.core.weights.influences import Influences
+from training.garments.patterns import skirt
 
 ARM, SKELETON = tube(0.08, sides=16), skeleton_of()
 AXES = np.array([[1, 0, 0], [0, 0, -1], [0, 1, 0]], float)  # a bone's Y runs along it
@@ -128,6 +130,25 @@ def test_an_elbow_does_not_pass_between_the_vertices_of_a_coarse_sleeve(refine):
     assert showing([]) >= 5
     assert showing(result.keys) <= 0.2 * showing([])
     assert result.showing[1] < 0.5 * result.showing[0]
+
+
+@pytest.mark.parametrize("refine", [True, False])
+def test_knees_stay_within_a_coarse_close_skirt(refine):
+    legs = Person(meshes={"Body": skin_of()})
+    points, faces = legs.meshes["Body"]
+    lower = points[(points[:, 2] < 1.05) & (np.abs(points[:, 0]) < 0.3)]
+    cloth = skirt(lower, 1.05, 0.15, 0, 0.05, 0, 0.003, None)
+    skinned, names = legs.wearing(Skirt=cloth).skin(), list(legs.bones)
+    parents, heads, tails = zip(*legs.bones.values(), strict=True)
+    parents, count = np.array([names.index(parent) if parent else -1 for parent in parents]), len(names)
+    skeleton = Skeleton(np.array(heads), np.array(tails), parents, np.ones(count, bool), names=tuple(names))
+    joints = Joints(np.tile(np.eye(3), (count, 1, 1)), np.tile((-np.pi, np.pi), (count, 3, 1)), np.zeros(count, bool))
+    on_body, on_cloth = (Influences.from_dense(skinned.weights[name]) for name in ("Body", "Skirt"))
+    body, pins = [PaintedMesh("Body", points, faces, on_body)], np.zeros(len(cloth[0]))
+    job = ClothJob(Character(*cloth, skeleton), on_cloth, pins, joints, None, body, False, ClothSettings(refine=refine))
+    result = solve(job)
+    assert result.showing[1] < 0.16 * result.showing[0]
+    assert result.strain[1] < 0.9 * result.strain[0]
 
 
 def test_a_waistband_and_a_snug_cuff_are_held_and_a_loose_hem_is_not():

@@ -16,15 +16,17 @@ from .outfit import Outfit
 MARGIN = 0.004  # that the cloth's nodes keep from the skin, unless they were modelled closer
 COVER_MARGINS = (0.003, 0.012)  # that the skin keeps from the cloth's faces, under tight cloth and under loose
 COVER_SHARE = 0.5  # of the modelled gap, within those margins
-BEND = 0.18
+BEND = 0.15
 CONTACT, COVER = 80.0, 70.0
-ANCHOR, HOLD = 1.5, 15.0
+ANCHOR, HOLD = 0.7, 15.0
+TIGHTEST = 20  # times the anchor, at full Tightness
 GRAVITY = 0.15
 TETHER = 3.0
 STRAIN_WIDTH, BEND_WIDTH = 0.015, 0.1  # where those losses turn from quadratic to linear
 CONTACT_REACH = 0.2  # skin and cloth that are further apart at rest pass through each other
 COVER_REACH = 0.6  # skin can be covered by cloth this far along its normal, as under a ball gown
 CLOSE_COVER = 0.03  # cloth this close over the skin covers it, whatever its folds
+FINE_EDGE, COARSEST = 0.035, 2  # longer edges, up to this many times as long, keep further off and more firmly
 HEMMED_IN = 0.3  # of COVER, for skin that faces other skin
 PAST_HEM = 0.1  # how far a hem may slide over bare skin
 LAYER_REACH = 0.04
@@ -39,7 +41,7 @@ class Physics(Shell):
         gravity = (GRAVITY * fabric.weight * shares * outfit.looseness)[:, None] * np.array([0, 0, -1.0])
         linings, between_layers = _layers(outfit, shares)
         terms = Terms(
-            records(gravity, ANCHOR * 6 ** (2 * settings.tightness - 1) * shares, HOLD * self.holds**2 * shares),
+            records(gravity, ANCHOR * TIGHTEST ** (2 * settings.tightness - 1) * shares, HOLD * self.holds**2 * shares),
             springs(cloth, float(fabric.stretch), STRAIN_WIDTH),
             hinges(cloth, BEND * fabric.bend, BEND_WIDTH),
             linings=linings,
@@ -99,10 +101,11 @@ def _under_cloth(outfit: Outfit, cover: float) -> tuple[Array, Array]:
         kernels.cast_rays(body.points, body.triangles, body.points + 1e-3 * body.normals, COVER_REACH * body.normals)[0]
         < 0
     )
-    stiffness = cover * normalise_rows(
-        (body.areas * np.where(in_the_open | (gaps < CLOSE_COVER), 1, HEMMED_IN))[points]
-    )
+    shares = normalise_rows((body.areas * np.where(in_the_open | (gaps < CLOSE_COVER), 1, HEMMED_IN))[points])
+    # A large face cannot bend round a knee, and all of its tension bears on the few points that hold it off.
+    coarseness = np.clip(cloth.edge_lengths[cloth.side_edges[faces[points]]].mean(1) / FINE_EDGE, 1, COARSEST)
     margins = np.clip(COVER_SHARE * gaps * covered * in_the_open, *COVER_MARGINS)[points]
+    margins, stiffness = margins + COVER_MARGINS[0] * (coarseness - 1), cover * shares * coarseness**2
     reaches = 3 * gaps[points] + 1.5 * CONTACT_REACH
     return points, records(points, faces[points], facing[points] > 0, margins, stiffness, reaches)
 
