@@ -83,6 +83,20 @@ def test_nothing_else_in_the_selection_changes_the_body(bare, extra):
     assert largest_difference(PERSON.wearing(Extra=extra).skin().weights["Body"], bare) < 1e-4
 
 
+@with_and_without_names
+def test_bones_that_an_exporter_left_at_the_origin_take_no_skin_and_mislead_no_tail(named):
+    origin, up = np.array([0.1, 0, 0.05]), np.array([0, 0, 0.1])  # within a foot
+    clean = Person({"root": ("", origin, origin + up)} | {n: (p or "root", *e) for n, (p, *e) in PERSON.bones.items()})
+    lost = clean
+    for name in ("head", "hand.L", "hand.R"):
+        lost = lost.with_bone(f"{name} 2", name, origin, origin + up)
+    lost = lost.with_bone("hand.L", *PERSON.bones["hand.L"][:2], origin)
+    skinned = lost.skin(named)
+    assert skinned.share("Body", "head 2", "hand.L 2", "hand.R 2").max() == 0
+    assert skinned.share("Body", "hand.L")[np.abs(BODY[:, 0]) < 0.3].max() == 0
+    assert np.abs(skinned.share("Body", "hand.L") - clean.skin(named).share("Body", "hand.L")).max() < 0.25
+
+
 def test_a_floor_goes_to_the_root_and_does_not_bend():
     floor = sheet((-20, -20, -0.005), (40, 0, 0), (0, 40, 0), 9, 9)
     assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1

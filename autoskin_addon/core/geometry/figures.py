@@ -9,6 +9,7 @@ import numpy as np
 
 from ..character import Character
 from ..limits import check_parts
+from ..skeleton.lost_bones import gather_lost_bones
 from ..skeleton.purposes import find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
 from ..skeleton.roles import telling_names
@@ -57,7 +58,7 @@ class Figure:
 
 def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
     """In the skeleton's frame, which does not depend on what is selected."""
-    skeleton = character.skeleton
+    skeleton = gather_lost_bones(character.skeleton)
     joints = np.vstack([skeleton.heads[skeleton.deform], skeleton.tails[skeleton.deform]])
     centre, scale = frame_around(joints) if np.ptp(joints, axis=0).any() else frame_of(character)
     mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)

@@ -37,7 +37,11 @@ def _controls(rig: Rig) -> Array:
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
     hinted |= roots & ~(rig.is_ancestor & ~roots).any(1) & (branches <= 1)
-    return hinted & rig.skeleton.deform.all()
+    return hinted & rig.skeleton.deform.all() | _lost(rig)
+
+
+def _lost(rig: Rig) -> Array:
+    return np.isin(rig.bones, rig.skeleton.lost)
 
 
 def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:
@@ -62,11 +66,12 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
     sockets = named(rig.names, "socket")
     sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
     sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
+    sure |= _lost(rig) | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
     spare = _spare_bones(rig, controls | sockets, sure, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body)
+    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~_lost(rig))
 
 
 @dataclass(frozen=True)
