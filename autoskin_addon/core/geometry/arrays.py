@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+STRIP = 256  # rows
 
 
 def in_32_bits(arrays: dict[str, Array]) -> dict[str, Array]:
@@ -62,6 +63,14 @@ def extreme_by(pick: np.ufunc, groups: Array, values: Array) -> Array:
     """The `np.minimum` or `np.maximum` of the rows that share a group. The groups are 0, 1, 2..., with none empty."""
     order = np.argsort(groups, kind="stable")
     return pick.reduceat(values[order], np.flatnonzero(np.diff(groups[order], prepend=-1)))
+
+
+def transposed(table: Array) -> Array:
+    """A copy, made in strips: numpy's own misses the cache at every element of a large table."""
+    result = np.empty(table.shape[::-1], table.dtype)
+    for start in range(0, len(table), STRIP):
+        result[:, start : start + STRIP] = table[start : start + STRIP].T
+    return result
 
 
 def transform(matrix: Array, points: Array) -> Array:

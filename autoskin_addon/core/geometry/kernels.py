@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array
+from .arrays import Array, transposed
 
 _Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
 FLOAT, INT = np.float32, np.int32
@@ -191,7 +191,7 @@ def shortest_paths(
     (distances,) = call(
         "shortest_paths", (FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape[::-1]
     )
-    return np.ascontiguousarray(distances.reshape(shape[::-1]).T)
+    return transposed(distances.reshape(shape[::-1]))
 
 
 def solve_screened_poisson(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, sum_by
+from ..geometry.arrays import Array, sum_by, transposed
 from ..prior.distances import SOFTENING, Distances
 from ..prior.heat import Heat
 from ..skeleton.rig import Rig
@@ -21,12 +21,13 @@ def nearest_candidates(rig: Rig, distances: Distances, count: int) -> tuple[Arra
     """(nodes, count) bones, and a mask of those that may take weight."""
     geodesic = distances.geodesic
     capped = np.where(distances.reachable, np.minimum(geodesic, LONGEST_DETOUR * distances.straight), geodesic)
-    ranks = np.ascontiguousarray(np.sqrt(geodesic * capped).T)
+    ranks = transposed(np.sqrt(geodesic * capped))
     for bone in np.argsort(-rig.is_ancestor.sum(1), kind="stable"):
         if (parent := rig.parents[bone]) >= 0:
             np.minimum(ranks[parent], PARENT_HANDICAP * ranks[bone], out=ranks[parent])
-    keys = (np.log(ranks.T / SOFTENING) * RANKS_PER_E).astype(np.int32) * len(rig) + np.arange(len(rig), dtype=np.int32)
-    order = np.sort(keys, axis=1)[:, :count] % len(rig)
+    keys = transposed((np.log(ranks / SOFTENING) * RANKS_PER_E).astype(np.int32))
+    keys = keys * len(rig) + np.arange(len(rig), dtype=np.int32)
+    order = np.sort(np.partition(keys, min(count, len(rig)) - 1, axis=1)[:, :count], axis=1) % len(rig)
     candidates = order[:, np.arange(count) % len(rig)].astype(np.int32)
     # No weight crosses a gap, except to the bones that the nearest one hangs from.
     connected = np.take_along_axis(distances.reachable, candidates, 1) | rig.is_ancestor[candidates[:, :1], candidates]

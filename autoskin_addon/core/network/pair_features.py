@@ -12,6 +12,7 @@ from .neighbourhoods import Neighbourhoods
 
 PLACEMENT_WIDTH, HEAT_WIDTH, SIDES_WIDTH = 49, 20, 16
 NARROW, LIKE_BLENDER = 40.0, 4.0  # screenings of two other kinds of heat
+BIT_COUNTS = np.array([byte.bit_count() for byte in range(256)], np.uint8)
 
 
 def placement(heat: Heat, falloff: Falloff, candidates: Array, hoods: Neighbourhoods) -> Array:
@@ -184,8 +185,8 @@ def sides(heat: Heat, candidates: Array) -> Array:
 def _hops(rig: Rig, first: Array, second: Array) -> Array:
     """The joints between two bones. Many nodes ask about the same two."""
     pairs, asked = np.unique((first * len(rig) + second).ravel(), return_inverse=True)
-    ones, others = rig.is_ancestor[np.stack(np.divmod(pairs, len(rig)))]
-    return np.count_nonzero(ones != others, axis=1)[asked].reshape(second.shape)
+    ones, others = np.packbits(rig.is_ancestor, axis=1)[np.stack(np.divmod(pairs, len(rig)))]
+    return BIT_COUNTS[ones ^ others].sum(1)[asked].reshape(second.shape)
 
 
 def _descent(rig: Rig, candidates: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..character import Skeleton
 from ..geometry import kernels
-from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, unit
+from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, transposed, unit
 from ..weights.influences import Influences
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
@@ -39,7 +39,7 @@ class Rig:
 
         A product with `is_ancestor` would be slow in Blender's own builds, whose numpy has no BLAS.
         """
-        sums = np.array(table.T, order="C")
+        sums = transposed(table)
         for bone in np.argsort(-self.is_ancestor.sum(1), kind="stable"):
             if self.parents[bone] >= 0:
                 sums[self.parents[bone]] += sums[bone]
@@ -58,7 +58,7 @@ class Rig:
             self.heads[kept],
             self.tails[kept],
             number[parents[kept]],
-            self.is_ancestor[kept][:, kept],
+            self.is_ancestor[kept].compress(kept, axis=1),
             self.spans[spans],
             number[self.span_bones[spans]],
             self.skeleton,

@@ -14,6 +14,7 @@ JOINT_TOLERANCE = 0.006
 SURFACE_TOLERANCE = 0.012  # the two sides may be meshed differently
 TWIN_TOLERANCE = 1e-4
 PLANES_TRIED = 8
+LEAST_MATCHED = 0.6  # of the bones
 
 
 @dataclass(frozen=True)
@@ -37,11 +38,14 @@ def find_mirror(rig: Rig) -> Mirror | None:
     mirrors = []
     for pair in np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]:
         a, b = rig.heads[left[pair]], rig.heads[right[pair]]
-        mirrors.append(_match_bones(rig, unit(a - b), float(dot(unit(a - b), (a + b) / 2))))
-        if mirrors[-1].matched.all():
+        plane = unit(a - b), float(dot(unit(a - b), (a + b) / 2))
+        most = (kernels.coincident_points(rig.heads, _reflect(rig.heads, *plane), JOINT_TOLERANCE) >= 0).mean()
+        if most >= LEAST_MATCHED and all(most > mirror.matched.mean() for mirror in mirrors):
+            mirrors.append(_match_bones(rig, *plane))
+        if mirrors and mirrors[-1].matched.all():
             break
     best = max(mirrors, key=lambda mirror: mirror.matched.sum(), default=None)
-    return best if best and best.matched.mean() >= 0.6 else None
+    return best if best and best.matched.mean() >= LEAST_MATCHED else None
 
 
 def symmetrise_nodes(proxy: Proxy, mirror: Mirror, weights: Influences) -> Influences:
