@@ -20,10 +20,12 @@ from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.network.runtime import (
     CANDIDATES_KEY,
     FORMAT_KEY,
+    GRID_KEY,
     SKINNING_FORMATS,
     load_network,
     with_checksum,
 )
+from autoskin_addon.core.prior.distances import COARSE_GRID
 from autoskin_addon.core.weights.estimate import body_proxy
 
 from .graphs import SLOT_FIRST
@@ -82,6 +84,7 @@ def write_model(network: SkinningNet, path: Path) -> None:
     metadata = {
         FORMAT_KEY: SKINNING_FORMATS[-1],
         CANDIDATES_KEY: str(network.shape.candidates),
+        GRID_KEY: str(COARSE_GRID),
         SHAPE_KEY: json.dumps(asdict(network.shape)),
         STATE_KEY: base64.b64encode(state.getvalue()).decode(),
     }

@@ -11,7 +11,7 @@ from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import Proxy
 from autoskin_addon.core.network.features import UNUSABLE, Features, compute_features
 from autoskin_addon.core.network.runtime import load_network
-from autoskin_addon.core.prior.distances import compute_distances
+from autoskin_addon.core.prior.distances import COARSE_GRID, compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
 from autoskin_addon.core.weights.influences import Influences
@@ -52,7 +52,7 @@ class Sampler:
 
 
 def network_features(proxy: Proxy, candidates: int) -> Features:
-    distances = compute_distances(proxy.surface, proxy.rig)
+    distances = compute_distances(proxy.surface, proxy.rig, COARSE_GRID)
     return compute_features(compute_heat(proxy.surface, proxy.rig, distances), candidates)
 
 

@@ -10,6 +10,7 @@ from autoskin_addon.core.job import Job, Settings, no_progress
 from autoskin_addon.core.network.features import compute_features
 from autoskin_addon.core.network.predictor import Predictor
 from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.prior.distances import COARSE_GRID
 from autoskin_addon.core.prior.heat import Heat
 from autoskin_addon.core.weights.influences import Influences
 
@@ -24,7 +25,7 @@ class TrainingPredictor(Predictor):
 
     def __init__(self, network: SkinningNet | PartNet) -> None:
         super().__init__(Settings(device="CPU"), no_progress)
-        self._network = network.eval()
+        self._network, self.grid = network.eval(), COARSE_GRID if isinstance(network, SkinningNet) else self.grid
 
     def correct(self, heat: Heat) -> Influences:
         if not isinstance(self._network, SkinningNet):

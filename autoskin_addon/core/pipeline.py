@@ -7,6 +7,7 @@ import numpy as np
 from .character import Character, PaintedMesh, Skeleton, together
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
+from .geometry.welding import without_coarser_copies
 from .job import Job, Progress, Result, Settings, no_progress
 from .limits import check_character, check_settings
 from .models import PARTS_MODEL
@@ -19,9 +20,10 @@ from .weights.accessories import dress, host_parts, park_scenery
 from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
+from .weights.irises import set_irises
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen
-from .weights.teeth import set_teeth
+from .weights.teeth import find_tongues, set_teeth
 from .weights.twist import ramp_twists
 
 SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
@@ -38,7 +40,8 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     progress(0.1, "Finding the body")
     beneath = _painted_beneath(job)
     mesh, rig = weld_character(together(job.character, beneath))
-    paint, figures = paint_of(mesh, rig, beneath), find_figures(mesh, rig)
+    paint = paint_of(mesh, rig, beneath)
+    figures = find_figures(mesh if beneath else without_coarser_copies(mesh, job.character.triangles), rig)
 
     progress(0.3, "Measuring distances")
     solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]
@@ -54,12 +57,12 @@ def skin_figure(
     figure: Figure, paint: Paint, predictor: Predictor | None, settings: Settings, detail: float = 1
 ) -> Influences:
     """The body first and alone, then what it wears. Meshes that are painted already lead the others."""
-    correct, weights, symmetry = predictor.correct if predictor else None, paint.weights, settings.symmetry
+    weights, symmetry = paint.weights, settings.symmetry
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
     mirror = find_mirror(figure.rig) if symmetry and not paint.painted.any() else None
 
     if (on_body & ~paint.painted).any():
-        body = estimate(figure, body_proxy(figure, detail), correct, symmetry)
+        body = estimate(figure, body_proxy(figure, detail), predictor, symmetry)
         weights = weights.replaced(np.flatnonzero(on_body), body.weights)
         weights = ramp_twists(figure, weights)
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
@@ -67,15 +70,18 @@ def skin_figure(
         weights = paint.lead(figure, weights)
 
     if worn.any():
-        dressed = estimate(figure, dressed_proxy(figure, weights), correct, symmetry)
+        dressed = estimate(figure, dressed_proxy(figure, weights), predictor, symmetry)
         dressed = replace(dressed, weights=swing_together(figure, dressed.weights))
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
+        loose = ~figure.body & ~figure.scenery & unpainted
         if predictor:
-            accessories = ~figure.body & ~figure.scenery & unpainted & ~swinging_parts(figure, weights)
-            weights, rigid = stiffen(figure, weights, accessories, host_parts(figure), predictor.judge_parts, mirror)
+            eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure, weights)
+            weights, rigid = stiffen(figure, weights, eligible, host_parts(figure), predictor.judge_parts, mirror)
             worn &= ~rigid
-        weights, teeth = set_teeth(figure, weights, ~figure.body & ~figure.scenery & unpainted)
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn & ~teeth)
+        for set_parts in (set_teeth, set_irises):
+            weights, settled = set_parts(figure, weights, loose)
+            worn &= ~settled
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH

@@ -7,6 +7,7 @@ import pytest
 from people import Person, ball, blob, grid, hair_cards, painted_weights, robot, skin_of, skirt_rings
 from shapes import join, largest_difference, sheet, tube
 
+from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.skeleton.roles import roles_of
 from sample.figure import BONES, EYES, GEAR
 
@@ -97,6 +98,13 @@ def test_bones_that_an_exporter_left_at_the_origin_take_no_skin_and_mislead_no_t
     assert np.abs(skinned.share("Body", "hand.L") - clean.skin(named).share("Body", "hand.L")).max() < 0.25
 
 
+def test_a_level_of_detail_on_the_bodys_own_vertices_changes_nothing(bare):
+    _, seeds, faces = kernels.cluster(BODY, np.full(len(BODY), 0.05), PERSON.meshes["Body"][1])
+    weights = PERSON.wearing(Coarse=(BODY[seeds], faces)).skin().weights
+    assert largest_difference(weights["Body"], bare) < 1e-4
+    assert largest_difference(weights["Coarse"], bare[seeds]) < 1e-4
+
+
 def test_a_floor_goes_to_the_root_and_does_not_bend():
     floor = sheet((-20, -20, -0.005), (40, 0, 0), (0, 40, 0), 9, 9)
     assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1
@@ -121,6 +129,43 @@ def test_eyeballs_turn_with_their_bones_and_take_no_skin(named):
     assert skinned.share("LeftEye", "eye.L").min() == 1
     assert skinned.share("RightEye", "eye.R").min() == 1
     assert skinned.share("Body", "eye").max() == 0
+
+
+def disc(centre, width, height):
+    angles, radii = np.mgrid[0 : 2 * np.pi : 13j, 0.1:1:3j][:, :-1].transpose(0, 2, 1)
+    return grid(centre + np.dstack([width * radii * np.cos(angles), 0 * radii, height * radii * np.sin(angles)]), True)
+
+
+def test_flat_irises_turn_with_eye_bones_that_lie_deep_in_the_head():
+    person = PERSON
+    for side, sign in (("L", 1), ("R", -1)):
+        place = np.array([0.04 * sign, -0.1, 1.72])
+        person = person.with_bone(f"eye.{side}", "head", (0.015 * sign, -0.04, 1.72), (0.015 * sign, -0.04, 1.75))
+        pieces = {"Iris": disc(place, 0.02, 0.024), "Glint": disc(place + (0.005, -0.002, 0.008), 0.005, 0.004)}
+        pieces["Lash"] = disc(place + (0, -0.003, 0.03), 0.035, 0.004)
+        person = person.wearing(**{name + side: mesh for name, mesh in pieces.items()})
+    skinned = person.skin()
+    for side in "LR":
+        assert skinned.share("Iris" + side, f"eye.{side}").min() == 1
+        assert skinned.share("Glint" + side, f"eye.{side}").min() == 1
+        assert skinned.share("Lash" + side, "head").min() > 0.99
+
+
+def test_a_jaw_whose_tail_points_anywhere_still_takes_the_whole_chin():
+    person = with_face(PERSON).with_bone("jaw", "head", CHIN[0], np.add(CHIN[0], (0, -0.008, 0.008)))
+    for side, sign in (("L", 1), ("R", -1)):
+        person = person.with_bone(f"mouth.{side}", "head", (0.02 * sign, -0.1, 1.63), (0.02 * sign, -0.12, 1.63))
+    skinned, points = person.skin(), person.meshes["Body"][0]
+    assert skinned.share("Body", "jaw")[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].min() > 0.8
+    assert skinned.share("Body", "jaw")[points[:, 2] > 1.7].max() < 0.05
+
+
+def test_a_tongue_bends_with_its_bones():
+    joints = [(0, -0.045 - 0.02 * step, 1.62) for step in range(3)]
+    tongue = blob((joints[0], joints[2], 0.011, 0.009), spacing=0.004)
+    skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin()
+    assert skinned.share("Tongue", "tongue1")[tongue[0][:, 1] < -0.08].min() > 0.7
+    assert skinned.share("Body", "tongue").max() == 0
 
 
 def teeth_row(height):

@@ -8,9 +8,10 @@ import numpy as np
 from . import kernels
 from .arrays import Array, extreme_by, norm, sum_by
 from .meshes import all_in, any_in, cells_within
-from .surface import Surface, drop_slivers
+from .surface import Surface, area_normals, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
+LEAST_COPY = 20  # vertices
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,24 @@ class WeldedMesh:
         mask = np.zeros_like(chosen)
         mask[triangles[covered & ~any_in(triangles, chosen)]] = True
         return mask
+
+
+def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
+    """Leaves out the faces of a level of detail that lies on a finer one's vertices. `triangles` are over those."""
+    points = mesh.vertex_points
+    if len(mesh.points) == len(points):
+        return mesh
+    shells = kernels.components(len(points), triangles)
+    sizes, largest = np.bincount(shells), np.zeros(len(mesh.points), np.int64)
+    ranks = sizes[shells] * len(sizes) + shells
+    np.maximum.at(largest, points, ranks)
+    lowest, highest = (extreme_by(pick, shells, largest[points]) for pick in (np.minimum, np.maximum))
+    if not (copies := (lowest == highest) & (highest // len(sizes) > sizes) & (sizes >= LEAST_COPY)).any():
+        return mesh
+    faces = shells[triangles[:, 0]]
+    areas = sum_by(faces, norm(area_normals(mesh.points, mesh.triangles)), len(sizes))
+    copies &= areas > areas[highest % len(sizes)] / 2  # and not a cap that a seam has split off
+    return WeldedMesh(mesh.points, mesh.triangles[~copies[faces]], points)
 
 
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:

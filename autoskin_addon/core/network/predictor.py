@@ -22,7 +22,7 @@ class Predictor:
 
     def __init__(self, settings: Settings, progress: Progress) -> None:
         self._skinning, self._settings, self._progress = load_network(Path(settings.model)), settings, progress
-        self.device = "CPU"
+        self.grid, self.device = self._skinning.grid, "CPU"
         self.notes: list[str] = []
 
     def correct(self, heat: Heat) -> Influences:

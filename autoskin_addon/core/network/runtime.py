@@ -11,12 +11,13 @@ import numpy as np
 from ..errors import AutoSkinError
 from ..geometry.arrays import Array
 from ..models import FOLDER
+from ..prior.distances import COARSE_GRID, FINE_GRID
 from . import devices
 from .gpu import GpuRunner
 
 # A format names the inputs and their meaning; see docs/training.md. The newest is last.
 SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-2", "skinning-3"), ("garments-1",)
-FORMAT_KEY, CANDIDATES_KEY = "autoskin_format", "autoskin_candidates"
+FORMAT_KEY, CANDIDATES_KEY, GRID_KEY = "autoskin_format", "autoskin_candidates", "autoskin_grid"
 NETWORK_STAGE = "Running the network"
 # With fewer input values than this the CPU needs about 10 ms, which is what starting the GPU's steps would take.
 LEAST_GPU_JOB = 400_000
@@ -55,6 +56,11 @@ class Network:
         if not self.metadata.get(CANDIDATES_KEY, "").isdecimal():
             raise self._refusal("is damaged")
         return int(self.metadata[CANDIDATES_KEY])
+
+    @property
+    def grid(self) -> int:
+        """The one that its distances were measured on in training."""
+        return COARSE_GRID if self.metadata.get(GRID_KEY) == str(COARSE_GRID) else FINE_GRID
 
     def run(self, inputs: dict[str, Array], device: str) -> Answer:
         """`device` is AUTO, GPU or CPU. A GPU that is missing or fails gives way to the CPU.

@@ -10,8 +10,9 @@ from ..geometry.arrays import Array, mean_by
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
-RESOLUTION = 64  # cells along the longest side
-CELL_BUDGET = 40_000  # a bulky character has no fine passages, so its grid may be coarser
+# Cells along the longest side. The network does as well on the coarse grid, which takes a third of the time.
+FINE_GRID, COARSE_GRID = 64, 32
+CELL_BUDGET = 40_000  # for the fine one: a bulky character has no narrow passages, so its cells may be larger
 GRID_BIAS = 1.15  # how much longer than a straight line a path along the graph can be
 UNREACHABLE = 0.4  # how much further a bone with no path is than the nearest one with a path, at the least
 SOFTENING = 0.003  # keeps ratios of distances finite where a bone touches the surface
@@ -32,9 +33,9 @@ class Distances:
         return self.geodesic.min(1)
 
 
-def compute_distances(surface: Surface, rig: Rig) -> Distances:
+def compute_distances(surface: Surface, rig: Rig, grid: int = FINE_GRID) -> Distances:
     extents = np.ptp(surface.points, axis=0) + 1e-3
-    resolution = int(min(RESOLUTION, extents.max() * np.cbrt(CELL_BUDGET / extents.prod())))
+    resolution = int(grid * min(1, extents.max() * np.cbrt(CELL_BUDGET / extents.prod()) / FINE_GRID))
     graph = kernels.cut_cell_graph(
         surface.points, surface.triangles, surface.edges, rig.spans, rig.span_bones, resolution
     )

@@ -8,6 +8,7 @@ from ..character import Skeleton
 from ..geometry import kernels
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, transposed, unit
 from ..weights.influences import Influences
+from .jaws import aim_jaw
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
 PARALLEL = 0.999  # the cosine within which two bones point the same way
@@ -79,6 +80,7 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
 
     heads = place(skeleton.heads)
     tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
+    tails = aim_jaw(heads, tails, skeleton.parents, skeleton.bone_names)
     placed = replace(skeleton, heads=heads, tails=tails, curves={b: place(line) for b, line in skeleton.curves.items()})
     bones = np.flatnonzero(skeleton.deform)
     parents = deform_parents(placed, SAME_PLACE)

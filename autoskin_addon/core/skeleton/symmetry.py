@@ -35,7 +35,7 @@ def find_mirror(rig: Rig) -> Mirror | None:
     alike = (depths[:, None] == depths) & (sizes[:, None] == sizes) & (np.abs(reach[:, None] - reach) < 1e-3)
     left, right = np.nonzero(np.triu(alike, 1))
     spans = norm(rig.heads[left] - rig.heads[right])
-    mirrors = []
+    mirrors: list[Mirror] = []
     for pair in np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]:
         a, b = rig.heads[left[pair]], rig.heads[right[pair]]
         plane = unit(a - b), float(dot(unit(a - b), (a + b) / 2))

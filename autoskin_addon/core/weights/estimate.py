@@ -8,7 +8,7 @@ import numpy as np
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, proxy_of, spacings
-from ..prior.distances import Distances, compute_distances
+from ..prior.distances import FINE_GRID, Distances, compute_distances
 from ..prior.heat import Heat, compute_heat
 from ..skeleton.roles import FACE_ROLES, named
 from ..skeleton.symmetry import find_mirror, symmetrise_nodes
@@ -27,7 +27,9 @@ SMALL_PART = 200  # nodes
 
 
 class Corrector(Protocol):
-    def __call__(self, heat: Heat) -> Influences:
+    grid: int
+
+    def correct(self, heat: Heat) -> Influences:
         """Weights for the nodes of the heat's surface."""
 
 
@@ -73,10 +75,10 @@ def _representatives(figure: Figure, radii: Array) -> Array:
     return worn & (kept | ~small)[mesh.parts]
 
 
-def estimate(figure: Figure, proxy: Proxy, correct: Corrector | None, symmetry: bool) -> Estimate:
-    distances = compute_distances(proxy.surface, proxy.rig)
+def estimate(figure: Figure, proxy: Proxy, network: Corrector | None, symmetry: bool) -> Estimate:
+    distances = compute_distances(proxy.surface, proxy.rig, network.grid if network else FINE_GRID)
     heat = compute_heat(proxy.surface, proxy.rig, distances)
-    weights = postprocess(heat, correct(heat)) if correct else Influences.from_dense(heat.weights)
+    weights = postprocess(heat, network.correct(heat)) if network else Influences.from_dense(heat.weights)
     if symmetry and (mirror := find_mirror(proxy.rig)):
         weights = symmetrise_nodes(proxy, mirror, weights)
     bones = np.searchsorted(figure.rig.bones, proxy.rig.bones)

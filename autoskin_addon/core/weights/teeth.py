@@ -18,6 +18,13 @@ BOTH_ROWS = 0.25  # the least share of each row in the teeth, or in a gum that j
 GUM_BLEND = 0.15  # of the distance between the rows
 
 
+def find_tongues(figure: Figure, estimate: Influences) -> Array:
+    """A mask of the parts that tongue bones run through, and so must bend."""
+    mesh, rays, bones = figure.mesh, figure.enclosures, named(figure.rig.names, "tongue")
+    around = np.bincount(rays.parts, rays.enclosing & bones[rays.bones], mesh.part_count) > 1
+    return around & (mean_by(mesh.parts, estimate.only(bones).totals, mesh.full_surface.areas, mesh.part_count) > 0.3)
+
+
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
     """The new weights, and a mask of the points that are teeth or gums. `eligible` is a mask of the parts."""
     rig, teeth = figure.rig, np.zeros(len(weights), bool)
