@@ -12,10 +12,10 @@ KERNEL autoskin_winding_numbers(Allocate allocate, const Vec3* points, const Tri
   });
 }
 
-// With groups, each query skips the triangles of its own.
+// With groups, each query skips the triangles of its own; with facings, those that face another way.
 KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
                                const Vec3* queries, int32_t count, float reach, const int32_t* point_groups,
-                               const int32_t* query_groups) {
+                               const int32_t* query_groups, const Vec3* facings) {
   return guarded([&] {
     TriangleTree tree(points, triangles, triangle_count);
     if (point_groups) tree.set_groups(point_groups);
@@ -23,7 +23,8 @@ KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Tria
     auto* shares = result<Vec3>(allocate, count);
     auto* distances = result<float>(allocate, count);
     parallel_for(count, 256, [&](int32_t i) {
-      const SurfacePoint hit = tree.closest(queries[i], reach, point_groups ? query_groups[i] : TriangleTree::kNoGroup);
+      const int32_t group = point_groups ? query_groups[i] : TriangleTree::kNoGroup;
+      const SurfacePoint hit = tree.closest(queries[i], reach, group, facings ? facings + i : nullptr);
       corners[i] = hit.triangle < 0 ? Triangle{0, 0, 0} : triangles[hit.triangle];
       shares[i] = hit.projection.barycentric;
       distances[i] = std::sqrt(hit.projection.squared_distance);

@@ -91,7 +91,7 @@ void TriangleTree::set_groups(const int32_t* point_groups) {
   }
 }
 
-SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_group) const {
+SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_group, const Vec3* facing) const {
   SurfacePoint best;
   float bound = reach * reach;
   int32_t stack[kMaxDepth] = {0};
@@ -110,6 +110,10 @@ SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_grou
       const Face& face = faces_[i];
       const Box box{lowest(face.a, lowest(face.b, face.c)), highest(face.a, highest(face.b, face.c))};
       if (face.group == skipped_group || box.squared_distance(point) >= bound) continue;
+      if (facing) {
+        const Vec3 normal = cross(face.b - face.a, face.c - face.a);
+        if (dot(normal, *facing) <= length(normal) / 2) continue;
+      }
       const Projection projection = project_on_triangle(point, face.a, face.b, face.c);
       if (projection.squared_distance < bound) best = {face.index, projection}, bound = projection.squared_distance;
     }

@@ -23,7 +23,8 @@ class TriangleTree {
   void refit(const Vec3* points);
   // Gives each triangle the group of its first corner, for `closest` to skip.
   void set_groups(const int32_t* point_groups);
-  SurfacePoint closest(Vec3 point, float reach, int32_t skipped_group = kNoGroup) const;
+  // With `facing`, only the faces within 60 degrees of that direction count.
+  SurfacePoint closest(Vec3 point, float reach, int32_t skipped_group = kNoGroup, const Vec3* facing = nullptr) const;
   RayHit first_hit(Vec3 origin, Vec3 direction, float reach) const;
   // Barill et al. 2018, "Fast Winding Numbers for Soups and Clouds": far nodes count as one dipole.
   float winding_number(Vec3 point) const;

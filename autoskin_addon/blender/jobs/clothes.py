@@ -13,7 +13,7 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Edit, Result
 from ...core.repairs.clothes import find_clothes_of, find_props, over_selection, own_bones, update_clothes, with_locked
-from ...core.repairs.comparison import difference
+from ...core.weights.comparison import difference
 from ...core.weights.influences import Influences
 from ...worker import worker
 from ..scene import read

@@ -8,9 +8,9 @@ from ..character import Character
 from ..geometry.arrays import Array
 from ..geometry.welding import WeldedMesh, weld
 from ..job import Progress, no_progress
-from ..repairs.comparison import difference
 from ..repairs.cropping import bounding_frame
 from ..skeleton.rig import prepare_rig
+from ..weights.comparison import difference
 from ..weights.influences import Influences
 from .pose_faults import distinct_poses, find_showing_skin, find_stretch
 from .rest_faults import find_bent_parts, find_idle_bones, find_strays

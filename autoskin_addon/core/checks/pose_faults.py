@@ -6,9 +6,9 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, sum_by, unit
 from ..geometry.meshes import all_in
 from ..geometry.surface import area_normals, edges_of
-from ..repairs.comparison import difference, leading_bones, on_one_bone
 from ..skeleton.posing import apply
 from ..skeleton.roles import named
+from ..weights.comparison import difference, leading_bones, on_one_bone
 from ..weights.influences import Influences
 from .survey import Finding, Survey
 

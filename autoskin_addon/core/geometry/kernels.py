@@ -117,17 +117,24 @@ def coarsen(points: Array, radii: Array, triangles: Array, budget: int = 2**31 -
 
 
 def closest_points(
-    points: Array, triangles: Array, queries: Array, reach: float = np.inf, groups: tuple[Array, Array] | None = None
+    points: Array,
+    triangles: Array,
+    queries: Array,
+    reach: float = np.inf,
+    groups: tuple[Array, Array] | None = None,
+    facings: Array | None = None,
 ) -> tuple[Embedding, Array]:
     """The closest surface points and their distances, which are infinite beyond `reach`.
 
-    `groups` labels the points and the queries; a query then skips the surface of its own group.
+    `groups` labels the points and the queries; a query then skips the surface of its own group. With `facings`,
+    it skips the faces that are turned over 60 degrees from its own.
     """
     corners, shares, distances = call(
         "closest_points",
         (INT, FLOAT, FLOAT),
         *(points, triangles, len(triangles), queries, len(queries), float(reach)),
         *(groups or (None, None)),
+        facings,
     )
     return Embedding(corners.reshape(-1, 3), shares.reshape(-1, 3)), distances
 

@@ -12,8 +12,8 @@ from ..geometry.meshes import any_in
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
+from ..weights.comparison import difference, on_one_bone
 from ..weights.influences import Influences
-from .comparison import difference, on_one_bone
 from .cropping import bounding_frame
 from .loose_parts import loose_parts
 from .region import LAYER_GAP

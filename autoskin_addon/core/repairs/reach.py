@@ -13,8 +13,8 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, smoothstep
 from ..job import Progress, no_progress
 from ..skeleton.rig import Rig
+from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
-from .comparison import leading_bones, on_one_bone, overlap
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow

@@ -13,8 +13,8 @@ from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
 from ..geometry.welding import WeldedMesh, weld
 from ..skeleton.rig import Rig
 from ..skeleton.symmetry import Mirror
+from ..weights.comparison import difference
 from ..weights.influences import Influences
-from .comparison import difference
 from .mirror_images import mirrored_selection
 
 LAYER_GAP = 0.04  # how far above the skin a garment still lies on it

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..character import PaintedMesh
+from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in, any_in
@@ -43,7 +44,8 @@ class Paint:
         if not shared.any():
             return shared
         theirs, ours = (faces[any_in(faces, shared)] for faces in np.split(mesh.triangles, [own_triangles])[::-1])
-        goes_on = np.bincount(ours[~all_in(ours, shared)].ravel(), minlength=len(shared)) > 0
+        pieces = kernels.components(len(shared), ours)  # a tooth of a jagged seam has all of its corners on it
+        goes_on = np.isin(pieces, pieces[ours[~all_in(ours, shared), 0]])
         return shared & goes_on & Surface.of(mesh.points, theirs).on_border
 
     def lead(self, figure: Figure, weights: Influences) -> Influences:

@@ -13,6 +13,7 @@ from ..geometry.kernels import Embedding
 from ..geometry.meshes import all_in, cells_within
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
+from .comparison import difference
 from .influences import Influences
 
 # Lengths are in a space where the character is 2 across.
@@ -22,9 +23,13 @@ GRIP = 0.008  # the length over which a close layer smooths the skin's weights
 SLACK = 0.5  # how that length grows with the gap
 SPAN = 0.08  # how far to either side a layer comes loose where it bridges two limbs
 DRIFT = 1.0  # the length over which a free layer returns to its own estimate
+HANGING_DRIFT = 0.12  # the same where it only hangs beside the skin, as a cape does
 FLESH_DRIFT = 0.045  # the same for what has bones inside it and no skin
 PARALLEL = (0.5, 0.9)  # cosines between the normals; a panel that spans two limbs meets each at an angle
 WORN = (0.005, 0.03)  # the share of a part that lies on the skin; below it the part is no layer of that skin
+PRESSED = 0.04  # how far beneath a layer its own skin is looked for, when other skin is closer
+ONE_SIDED = 0.6  # the share of a part that faces as its skin does, less the share that does not
+THICK, LEAST_LINED, STITCH = 0.01, 0.03, 10.0  # the most between two sides of a cloth, its area, and their tie
 TEAR_JUMP, TEAR_CHANGE = 1.5, 1.0  # along one edge: the closest point's jump over its length, and the weights' change
 TEAR_SLACK = 0.01  # a smaller jump is only roughness
 
@@ -60,14 +65,36 @@ def lay_over(mesh: WeldedMesh, upper: Array, lower: Array) -> Layer | None:
         return None
     surface = Surface.of(mesh.points[upper], cells_within(faces, upper))
     hits, gaps = kernels.closest_points(mesh.points, skin_faces, surface.points)
-    return Layer(np.flatnonzero(upper), surface, Surface.of(mesh.points, skin_faces), hits, gaps)
+    return _on_its_own_side(Layer(np.flatnonzero(upper), surface, Surface.of(mesh.points, skin_faces), hits, gaps))
+
+
+def _on_its_own_side(layer: Layer) -> Layer:
+    """Where an arm presses on a jacket's side, the closest skin is the arm's, which faces the other way."""
+    surface, skin = layer.surface, layer.skin
+    middles = mean_by(skin.parts, skin.points, skin.areas, skin.part_count)[skin.parts]
+    inverted = np.bincount(skin.parts, skin.areas * dot(skin.normals, skin.points - middles))[skin.parts] < 0
+    normals = np.where(inverted[:, None], -skin.normals, skin.normals)
+    cosines = dot(surface.normals, unit(layer.hits.interpolate(normals)))
+    # Most of a part decides which is its outside. Cloth with two sides has no such majority.
+    votes = mean_by(surface.parts, np.sign(cosines), surface.areas, surface.part_count)[surface.parts]
+    rows = np.flatnonzero((np.abs(votes) > ONE_SIDED) & (cosines * np.sign(votes) < 0.2) & (layer.gaps < PRESSED))
+    if not len(rows):
+        return layer
+    faces = np.where(inverted[skin.triangles[:, :1]], skin.triangles[:, ::-1], skin.triangles)
+    outwards = surface.normals[rows] * np.sign(votes[rows, None])
+    hits, gaps = kernels.closest_points(skin.points, faces, surface.points[rows], PRESSED, facings=outwards)
+    better = np.isfinite(gaps)
+    for ours, theirs in zip((*layer.hits, layer.gaps), (*hits, gaps), strict=True):
+        ours[rows[better]] = theirs[better]
+    return layer
 
 
 def follow(layer: Layer, skin_weights: Influences, estimate: Influences, attached: Array | float = 1) -> Influences:
     """Weights for the layer's points, which drift slowly towards their own `estimate` where they hang free."""
     surface, copied = layer.surface, skin_weights.mixed(*layer.hits)
     trust = layer.contact * attached * _usable(layer, copied)
-    followed = _inpaint(layer, copied, trust, estimate, 1 / DRIFT**2 + layer.past_the_end / FLESH_DRIFT**2)
+    drift = 1 / DRIFT**2 + (1 - attached) / HANGING_DRIFT**2 + layer.past_the_end / FLESH_DRIFT**2
+    followed = _inpaint(layer, copied, trust, estimate, drift)
     worn = smoothstep(*WORN, mean_by(surface.parts, trust, surface.areas, surface.part_count))[surface.parts]
     return _exact(layer, copied, estimate.towards(followed, np.maximum(worn, trust)), attached)
 
@@ -95,8 +122,24 @@ def _inpaint(
     columns = np.maximum(np.cumsum(used) - 1, 0)
     table = targets.renumbered(columns).dense(used.sum())
     spared = estimate.only(used).renumbered(columns).dense(used.sum()) if sharp else 0
-    table = spared + layer.surface.smooth(table - spared, hold + drift, 1e-4, 600)
+    surface, stitches = layer.surface, _stitches(layer, copied)
+    edges, stiffness = np.vstack([surface.edges, stitches]), np.append(surface.cotan_weights, [STITCH] * len(stitches))
+    screening = (hold + drift) * surface.areas
+    table = spared + kernels.solve_screened_poisson(edges, stiffness, screening, table - spared, 1e-4, 600)
     return Influences.from_dense(np.maximum(table, 0)).renumbered(np.flatnonzero(used)).normalised()
+
+
+def _stitches(layer: Layer, copied: Influences) -> Array:
+    """Edges between the two sides of thick or lined cloth. Where two sleeves touch, the skins beneath them differ."""
+    surface = layer.surface
+    rows = np.flatnonzero((layer.gaps > CLOSE) & (surface.part_areas > LEAST_LINED))
+    if not len(rows):
+        return np.empty((0, 2), np.int32)
+    ways, rows = np.vstack([surface.normals[rows], -surface.normals[rows]]), np.tile(rows, 2)
+    met, _ = kernels.cast_rays(surface.points, surface.triangles, surface.points[rows] + TOUCHING * ways, THICK * ways)
+    rows, corners = rows[met >= 0], surface.triangles[met[met >= 0]]
+    others = corners[np.arange(len(rows)), norm(surface.points[corners] - surface.points[rows, None]).argmin(1)]
+    return np.column_stack([rows, others])[difference(copied[rows], copied[others]) < 0.5]
 
 
 def _exact(layer: Layer, copied: Influences, weights: Influences, attached: Array | float) -> Influences:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Array, dot
-from ..weights.influences import Influences
+from .influences import Influences
 
 ONE_BONE = 0.99
 
