@@ -105,6 +105,16 @@ def test_a_level_of_detail_on_the_bodys_own_vertices_changes_nothing(bare):
     assert largest_difference(weights["Coarse"], bare[seeds]) < 1e-4
 
 
+def test_a_curtain_of_hair_round_a_nameless_chain_is_no_limb():
+    heights, angles = np.linspace(1.66, 1.05, 20)[:, None], np.linspace(-2.2, 2.2, 15)
+    curtain = grid(np.dstack(np.broadcast_arrays(0.05 * np.sin(angles), 0.16 + 0.04 * np.cos(angles), heights)))
+    person = PERSON.with_chain("Bone", "head", [(0, 0.165, height) for height in np.linspace(1.6, 1.05, 5)])
+    skinned = person.wearing(Hair=curtain, Strand=(curtain[0] + (0, 0.01, 0), curtain[1])).skin(named=False)
+    for name in ("Hair", "Strand"):
+        assert skinned.share(name, "Bone")[curtain[0][:, 2] < 1.4].min() > 0.9
+    assert skinned.share("Body", "Bone").max() == 0
+
+
 def test_a_floor_goes_to_the_root_and_does_not_bend():
     floor = sheet((-20, -20, -0.005), (40, 0, 0), (0, 40, 0), 9, 9)
     assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1

@@ -41,11 +41,11 @@ def is_recorded(obj: Object, rows: Array) -> Array:
 
 def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences) -> Array:
     """A mask of the vertices whose weights have been changed since they were recorded."""
-    stored = _stored(obj)[rows, :CHANNELS].astype(np.int16)
+    stored = _stored(obj)[rows]
     # A locked group is part of the record only if it was locked afterwards.
     locked = {group.name for group in obj.vertex_groups if group.lock_weight}
     unlocked = weights.only(~bone_mask(armature, locked))
-    differences = [np.abs(_checksums(armature, some) - stored).max(1) for some in (weights, unlocked)]
+    differences = [_difference(stored, _checksums(armature, some)) for some in (weights, unlocked)]
     return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
 
 
@@ -60,9 +60,14 @@ def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
 def _store(obj: Object, rows: Array, checksums: Array) -> None:
     stored = _stored(obj).copy()
     before = stored[rows]
-    differs = (before[:, 0] != UNKNOWN) & (np.abs(before[:, :CHANNELS] - checksums.astype(np.int16)).max(1) > TOLERANCE)
+    differs = (before[:, 0] != UNKNOWN) & (_difference(before, checksums) > TOLERANCE)
     stored[rows] = np.column_stack([checksums, np.where(differs, REWRITTEN, before[:, CHANNELS])])
     obj.data.auto_skin_checksums = stored.tobytes()
+
+
+def _difference(stored: Array, checksums: Array) -> Array:
+    """The largest in any channel."""
+    return np.abs(stored.T[:CHANNELS].astype(np.int16, order="C") - checksums.T).max(0)
 
 
 def _stored(obj: Object) -> Array:

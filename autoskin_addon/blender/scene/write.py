@@ -109,15 +109,16 @@ def _replaced_groups(
 
 def _remove_stale(groups: dict[int, VertexGroup], vertices: Array, old: Influences, new: Influences) -> Array:
     """Removes the weights that `new` does not replace. Returns its values, with 0 for those already right."""
-    cells = np.flatnonzero(old.weights)
-    rows, bones, values = cells // old.bones.shape[1], old.bones.take(cells), old.weights.take(cells)
-    stale, unwritten = np.ones(len(cells), bool), new.weights.copy()
-    for slot in range(new.bones.shape[1]):
-        wanted = new.weights[:, slot].take(rows)
-        same_cell = (new.bones[:, slot].take(rows) == bones) & (wanted > 0)
-        stale &= ~same_cell
-        unwritten[rows[same_cell & (wanted == values)], slot] = 0
-    vertices, bones = vertices[rows[stale]], bones[stale]
+    # A slot at a time, since numpy is slow along short rows.
+    old_bones, values, new_bones, wanted = (
+        table.T.copy() for table in (old.bones, old.weights, new.bones, new.weights)
+    )
+    stale, written = values != 0, np.zeros(wanted.shape, bool)
+    for slot, other in np.ndindex(len(wanted), len(values)):
+        same_cell = (new_bones[slot] == old_bones[other]) & (wanted[slot] > 0)
+        stale[other] &= ~same_cell
+        written[slot] |= same_cell & (wanted[slot] == values[other])
+    vertices, bones = vertices[np.flatnonzero(stale) % len(vertices)], old_bones[stale]
     for bone in groups.keys() & set(np.unique(bones).tolist()):
         groups[bone].remove(vertices[bones == bone].tolist())
-    return unwritten
+    return new.weights * ~written.T

@@ -21,6 +21,7 @@ UNCOVERED = 0.25  # of the rays that meet a part from its bones; the rest meet s
 COVERING = 0.6  # of a part's area; with more of the body beneath it than this, it is worn
 PROBES = 3000  # triangles that stand for the parts' area
 TINY = 0.015  # of the body's area
+IN_VIEW = 0.22  # of the rays from a part's own bones
 LARGEST_WORN, FURTHEST_WORN = 2.5, 0.4  # times the size of the character
 FLAT = 0.08  # a floor's thickness over its width
 LEAST_ENCLOSED = 0.3  # of the skeleton's length, for the enclosing parts to pass for a body
@@ -97,6 +98,10 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         body &= (np.bincount(rays.parts, counted & leads_on[rays.bones], count) > 0) | (
             areas > TINY * areas[body].sum()
         )
+        # Nor is a curtain of hair a limb, though it half surrounds its bones: from there the skin is in plain view.
+        in_view = np.bincount(rays.bones, rays.first * (rays.parts == skin), len(rig))[rays.bones]
+        own = counted & ~in_skin[rays.bones]
+        body &= (mean_by(rays.parts, in_view, own, count) < IN_VIEW) | (np.bincount(rays.parts, own, count) < 2)
     return body & ~scenery, scenery
 
 

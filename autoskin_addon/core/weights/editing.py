@@ -131,7 +131,8 @@ def _mix(
         new = new.replaced(rows, new[rows].only(~locked).normalised())
     changed = amounts > 0
     rows = np.flatnonzero(changed)
-    new, current, amounts = new[rows], current[rows].normalised(), amounts[rows]
+    new, current, amounts = (new, current, amounts) if changed.all() else (new[rows], current[rows], amounts[rows])
+    current = current.normalised()
     if not selected.all():
         # The selected bones take their new share, and the others keep their proportions in what is left.
         theirs, others = new.only(selected), current.only(~selected)

@@ -20,7 +20,7 @@ MOST_NODES = 6000
 # Near these bones the spacing stays as fine as they ask for, and it grows by this much away from them.
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 NODES_PER_BONE = 30  # which tells a face rig with unknown names
-CONTEXT_BUDGET = 800  # for the body while its accessories are solved
+CONTEXT_BUDGET = 500  # for the body while its accessories are solved
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 ACCESSORY_BUDGET = 2400  # past this many at full spacing, a sample of the small parts stands for the others
 SMALL_PART = 200  # nodes
