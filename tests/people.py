@@ -7,6 +7,7 @@ import numpy as np
 from shapes import grid_faces, join
 
 from autoskin_addon.core.api import skin_arrays
+from autoskin_addon.core.character import Skeleton
 from sample.blob import limb_distances, surface_around
 from sample.figure import BONES
 
@@ -56,12 +57,15 @@ class Person:
             self, parent = self.with_bone(f"{name}{number}", parent, head, tail), f"{name}{number}"
         return self
 
-    def skin(self, named=True, **settings):
-        names = list(self.bones)
+    def skeleton(self, named=True):
+        names = tuple(self.bones)
         parents, heads, tails = zip(*self.bones.values(), strict=True)
-        parents = [names.index(parent) if parent else -1 for parent in parents]
-        mesh = join(*self.meshes.values())
-        result = skin_arrays(*mesh, heads, tails, parents, names=names if named else (), device="CPU", **settings)
+        parents = np.array([names.index(parent) if parent else -1 for parent in parents])
+        return Skeleton(np.array(heads), np.array(tails), parents, np.ones(len(names), bool), names=names * named)
+
+    def skin(self, named=True, **settings):
+        names, mesh, rig = list(self.bones), join(*self.meshes.values()), self.skeleton(named)
+        result = skin_arrays(*mesh, rig.heads, rig.tails, rig.parents, names=rig.names, device="CPU", **settings)
         ends = np.cumsum([len(points) for points, _ in self.meshes.values()])
         return Skinned(names, dict(zip(self.meshes, np.split(result.dense(len(names)), ends[:-1]), strict=True)))
 

@@ -7,10 +7,10 @@ import igl
 import numpy as np
 import pytest
 from characters import skeleton_of
-from people import Person, skin_of
+from people import Person
 from shapes import join, sweep, tube
 
-from autoskin_addon.core.character import Character, PaintedMesh, Skeleton
+from autoskin_addon.core.character import Character, PaintedMesh
 from autoskin_addon.core.correctives.cloth.backing_off import back_off, shows_more
 from autoskin_addon.core.correctives.cloth.holds import find_holds
 from autoskin_addon.core.correctives.cloth.outfit import prepare_outfit
@@ -134,16 +134,11 @@ def test_an_elbow_does_not_pass_between_the_vertices_of_a_coarse_sleeve(refine):
 
 @pytest.mark.parametrize("refine", [True, False])
 def test_knees_stay_within_a_coarse_close_skirt(refine):
-    legs = Person(meshes={"Body": skin_of()})
-    points, faces = legs.meshes["Body"]
-    lower = points[(points[:, 2] < 1.05) & (np.abs(points[:, 0]) < 0.3)]
-    cloth = skirt(lower, 1.05, 0.15, 0, 0.05, 0, 0.003, None)
-    skinned, names = legs.wearing(Skirt=cloth).skin(), list(legs.bones)
-    parents, heads, tails = zip(*legs.bones.values(), strict=True)
-    parents, count = np.array([names.index(parent) if parent else -1 for parent in parents]), len(names)
-    skeleton = Skeleton(np.array(heads), np.array(tails), parents, np.ones(count, bool), names=tuple(names))
+    person = Person()
+    (points, faces), skeleton, count = person.meshes["Body"], person.skeleton(), len(person.bones)
+    cloth = skirt(points[(points[:, 2] < 1.05) & (np.abs(points[:, 0]) < 0.3)], 1.05, 0.15, 0, 0.05, 0, 0.003, None)
+    on_body, on_cloth = map(Influences.from_dense, person.wearing(Skirt=cloth).skin().weights.values())
     joints = Joints(np.tile(np.eye(3), (count, 1, 1)), np.tile((-np.pi, np.pi), (count, 3, 1)), np.zeros(count, bool))
-    on_body, on_cloth = (Influences.from_dense(skinned.weights[name]) for name in ("Body", "Skirt"))
     body, pins = [PaintedMesh("Body", points, faces, on_body)], np.zeros(len(cloth[0]))
     job = ClothJob(Character(*cloth, skeleton), on_cloth, pins, joints, None, body, False, ClothSettings(refine=refine))
     result = solve(job)

@@ -7,7 +7,9 @@ import pytest
 from people import Person, ball, blob, grid, hair_cards, painted_weights, robot, skin_of, skirt_rings
 from shapes import join, largest_difference, sheet, tube
 
+from autoskin_addon.core.character import Character
 from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.skeleton.roles import roles_of
 from sample.figure import BONES, EYES, GEAR
 
@@ -106,13 +108,12 @@ def test_a_level_of_detail_on_the_bodys_own_vertices_changes_nothing(bare):
 
 
 def test_a_curtain_of_hair_round_a_nameless_chain_is_no_limb():
-    heights, angles = np.linspace(1.66, 1.05, 20)[:, None], np.linspace(-2.2, 2.2, 15)
-    curtain = grid(np.dstack(np.broadcast_arrays(0.05 * np.sin(angles), 0.16 + 0.04 * np.cos(angles), heights)))
-    person = PERSON.with_chain("Bone", "head", [(0, 0.165, height) for height in np.linspace(1.6, 1.05, 5)])
-    skinned = person.wearing(Hair=curtain, Strand=(curtain[0] + (0, 0.01, 0), curtain[1])).skin(named=False)
-    for name in ("Hair", "Strand"):
-        assert skinned.share(name, "Bone")[curtain[0][:, 2] < 1.4].min() > 0.9
-    assert skinned.share("Body", "Bone").max() == 0
+    heights, angles = np.linspace(1.66, 1.05, 20)[:, None], np.linspace(-2.4, 2.4, 15)
+    curtain = grid(np.dstack(np.broadcast_arrays(0.1 * np.sin(angles), 0.14 + 0.05 * np.cos(angles), heights)))
+    person = PERSON.with_chain("Bone", "head", [(0, 0.155, height) for height in np.linspace(1.6, 1.05, 5)])
+    (figure,) = find_figures(*weld_character(Character(*join(PERSON.meshes["Body"], curtain), person.skeleton(False))))
+    assert figure.body.sum() == 1
+    assert not figure.body_bones[-2:].any()
 
 
 def test_a_floor_goes_to_the_root_and_does_not_bend():

@@ -100,7 +100,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         )
         # Nor is a curtain of hair a limb, though it half surrounds its bones: from there the skin is in plain view.
         in_view = np.bincount(rays.bones, rays.first * (rays.parts == skin), len(rig))[rays.bones]
-        own = counted & ~in_skin[rays.bones]
+        own = (structural & ~in_skin)[rays.bones] & (rays.met > ENCLOSED / 2) & (rays.parts != skin)
         body &= (mean_by(rays.parts, in_view, own, count) < IN_VIEW) | (np.bincount(rays.parts, own, count) < 2)
     return body & ~scenery, scenery
 

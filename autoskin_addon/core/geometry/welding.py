@@ -11,7 +11,7 @@ from .meshes import all_in, any_in, cells_within
 from .surface import Surface, area_normals, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
-LEAST_COPY = 20  # vertices
+LEAST_COPY, COARSEST_COPY = 20, 0.002  # vertices, and their share of all
 
 
 @dataclass(frozen=True)
@@ -83,7 +83,7 @@ class WeldedMesh:
 def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
     """Leaves out the faces of a level of detail that lies on a finer one's vertices. `triangles` are over those."""
     points = mesh.vertex_points
-    if len(mesh.points) == len(points):
+    if len(points) - len(mesh.points) < max(LEAST_COPY, COARSEST_COPY * len(points)):
         return mesh
     shells = kernels.components(len(points), triangles)
     sizes, largest = np.bincount(shells), np.zeros(len(mesh.points), np.int64)

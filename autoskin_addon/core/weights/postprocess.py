@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, normalise_rows, smoothstep
+from ..geometry.arrays import Array, dot, normalise_rows, smoothstep, unit
 from ..prior.heat import Heat
 from ..skeleton.rig import Rig, nearest_kept
 from ..skeleton.roles import FACE_ROLES, named
@@ -13,6 +13,7 @@ SHARPNESS = 1.4  # the network spreads its doubt thinly over many bones, where a
 # less than a least length, since a lip's bones lie in its skin.
 SMOOTHING, LEAST_SMOOTHING = 0.11, 0.003
 THROAT_SMOOTHING = 0.016  # an opening jaw presses into the neck, and a narrow blend there folds
+SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
 FAINT_LID = 0.1  # the share for the lids that becomes none
 FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
 FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its greatest share that counts as the chin
@@ -22,7 +23,9 @@ def postprocess(heat: Heat, answer: Influences) -> Influences:
     table = normalise_rows(Influences(answer.bones, answer.weights**SHARPNESS).dense(len(heat.rig)))
     lengths = np.hypot(SMOOTHING * heat.distances.nearest, LEAST_SMOOTHING) + THROAT_SMOOTHING * _throat(heat, table)
     table = normalise_rows(np.maximum(heat.surface.smooth(table, 1 / lengths**2, 0.02), 0))
-    return Influences.from_dense(_close_lids(_open_jaw(heat.rig, table), named(heat.rig.names, "lid")))
+    return Influences.from_dense(
+        _close_lids(_open_jaw(heat.rig, _plant_soles(heat, table)), named(heat.rig.names, "lid"))
+    )
 
 
 def _throat(heat: Heat, table: Array) -> Array | float:
@@ -34,6 +37,19 @@ def _throat(heat: Heat, table: Array) -> Array | float:
     below_skull = rig.is_ancestor[skulls].any(0) & ~np.isin(np.arange(len(rig)), skulls)
     meeting = np.minimum(table[:, jaws].sum(1), table[:, below_skull].sum(1))
     return smoothstep(0.01, 0.1, heat.surface.smooth(meeting[:, None], 1 / THROAT_SMOOTHING**2)[:, 0])
+
+
+def _plant_soles(heat: Heat, table: Array) -> Array:
+    """A sole is the foot's alone, or a heel sinks and rises with the shin."""
+    rig, feet = heat.rig, named(heat.rig.names, "foot")
+    for foot in np.flatnonzero(feet & (rig.parents >= 0) & ~feet[rig.parents]):
+        own = rig.is_ancestor[:, foot]
+        shares = table[:, own].sum(1)
+        depths = dot(heat.surface.points - rig.heads[foot], unit(rig.heads[foot] - rig.heads[rig.parents[foot]]))
+        if (deepest := depths[shares > 0.5].max(initial=0)) > 0:
+            amounts = smoothstep(*SOLE, depths / deepest) * smoothstep(0.2, 0.6, shares)
+            table = normalise_rows(table * (1 - np.outer(amounts, ~own)))
+    return table
 
 
 def _open_jaw(rig: Rig, table: Array) -> Array:

@@ -14,6 +14,7 @@ from .influences import Influences
 LARGEST, FURTHEST, NEXT_TOOTH = 3.0, 1.2, 0.5
 HIDDEN = 0.7  # the share of the rays from a part that meet the body
 MANY, ALIKE = 6, 3.0  # separate teeth, and the ratio of areas within which parts are of a kind
+MOST_TEETH, STRAY = 1000, 0.12  # a cluster with under this share of them is something else
 BOTH_ROWS = 0.25  # the least share of each row in the teeth, or in a gum that joins them
 GUM_BLEND = 0.15  # of the distance between the rows
 
@@ -100,6 +101,10 @@ def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) 
         origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(2 * ways, (mouth.sum(), 1))
         met, _ = kernels.cast_rays(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], origins, rays)
         mouth[mouth] = (met >= 0).reshape(-1, len(ways)).mean(1) > HIDDEN
+    if MANY <= mouth.sum() <= MOST_TEETH:  # an eyelash can be as small and as hidden as a tooth, but it lies apart
+        gaps, sizes = kernels.point_distances(centres[mouth], centres[mouth]), mesh.areas_by_part[mouth]
+        clusters = kernels.components(len(gaps), np.argwhere(gaps < NEXT_TOOTH * spread))
+        mouth[mouth] = (np.bincount(clusters)[clusters] > STRAY * len(gaps)) | (sizes > ALIKE * np.median(sizes))
     return mouth
 
 
