@@ -116,6 +116,17 @@ def test_a_curtain_of_hair_round_a_nameless_chain_is_no_limb():
     assert not figure.body_bones[-2:].any()
 
 
+def test_the_controls_of_an_exported_rigify_rig_take_nothing():
+    person, bones = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627)), {}
+    for name, (parent, head, tail) in person.bones.items():
+        above = parent and f"ORG-{parent}"
+        bones |= {f"ORG-{name}": (above, head, tail), f"DEF-{name}": (f"ORG-{name}", head, tail)}
+        bones[name] = (parent and f"DEF-{parent}", tail, np.add(tail, (0, 0, 0.1)))  # as its tweaks stick out
+    skinned = replace(person, bones=bones).skin()
+    assert min(skinned.share(mesh, "DEF-").min() for mesh in ("Body", "Upper", "Lower")) > 0.999
+    assert skinned.share("Upper", "DEF-head").min() == 1
+
+
 def test_a_floor_goes_to_the_root_and_does_not_bend():
     floor = sheet((-20, -20, -0.005), (40, 0, 0), (0, 40, 0), 9, 9)
     assert PERSON.wearing(Floor=floor).skin().share("Floor", "hips").min() == 1

@@ -12,7 +12,7 @@ from ..limits import check_parts
 from ..skeleton.lost_bones import gather_lost_bones
 from ..skeleton.purposes import find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
-from ..skeleton.roles import telling_names
+from ..skeleton.roles import FACE_ROLES, named, telling_names
 from ..weights.influences import Influences
 from . import kernels
 from .arrays import Array, extreme_by, norm, normalise_rows
@@ -49,6 +49,17 @@ class Figure:
     def worn(self) -> Array:
         """A mask of the accessories' points."""
         return ~(self.body | self.scenery)[self.mesh.parts]
+
+    @property
+    def stand_ins(self) -> Array:
+        """Each bone itself or, for one that may carry nothing, the body's main bone that is nearest to its branch."""
+        rig, bones = self.rig, np.arange(len(self.rig))
+        dead, main = bones[~self.live_bones], self.body_bones & ~named(rig.names, *FACE_ROLES)
+        if len(dead) and main.any():
+            sums = rig.carried(np.vstack([rig.heads.T, np.ones(len(rig))]) * (self.live_bones + 1e-6)).T[dead]
+            middles, near = sums[:, :3] / sums[:, 3:], rig.subset(main)
+            bones[dead] = bones[main][kernels.segment_distances(middles, near.spans, near.span_bones).argmin(1)]
+        return bones
 
     def skin_shares(self, weights: Influences) -> Array:
         """Each bone's share of the body's area, given the weights of all the points."""

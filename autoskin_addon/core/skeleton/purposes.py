@@ -9,7 +9,15 @@ from ..geometry.arrays import Array
 from ..geometry.parts import Enclosures, bone_samples
 from ..geometry.welding import WeldedMesh
 from .rig import Rig, closest_on_bones
-from .roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, LIMB_ROLES, named, named_as_mechanism
+from .roles import (
+    FACE_ROLES,
+    HANGING_ROLES,
+    INNER_ROLES,
+    LIMB_ROLES,
+    named,
+    named_as_mechanism,
+    named_beside_deformers,
+)
 
 WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
 IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
@@ -37,11 +45,13 @@ def _controls(rig: Rig) -> Array:
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
     hinted |= roots & ~(rig.is_ancestor & ~roots).any(1) & (branches <= 1)
-    return hinted & rig.skeleton.deform.all() | _lost(rig)
+    return hinted & rig.skeleton.deform.all() | _idle(rig)
 
 
-def _lost(rig: Rig) -> Array:
-    return np.isin(rig.bones, rig.skeleton.lost)
+def _idle(rig: Rig) -> Array:
+    """A mask of the bones that surely carry nothing, wherever they lie."""
+    idle = named_beside_deformers(rig.names) & rig.skeleton.deform.all()
+    return idle | np.isin(rig.bones, rig.skeleton.lost)
 
 
 def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:
@@ -66,12 +76,12 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
     sockets = named(rig.names, "socket")
     sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
     sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
-    sure |= _lost(rig) | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
+    sure |= _idle(rig) | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
     spare = _spare_bones(rig, controls | sockets, sure, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~_lost(rig))
+    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~_idle(rig))
 
 
 @dataclass(frozen=True)

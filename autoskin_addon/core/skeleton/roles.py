@@ -73,6 +73,7 @@ HANGING_ROLES = ("hair", "cloth")
 FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
 LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
 END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
+RUN_ON = re.compile(r"\w(control|ctrl|target)[lr]?$|^ik\w{3}")  # as in "spinecontrol" and "ikelbow"
 MANY_BONES = 8
 SHARED_WORD = 0.85  # of the bones
 PREFIXES = {"mixamorig", "def", "bip"}
@@ -133,11 +134,23 @@ def named(names: Sequence[str], *roles: str) -> Array:
 
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
-    ends, deforming = (
-        np.array([not words.isdisjoint(_words_of(name)) for name in names]) for words in (END_MARKERS, {"def"})
-    )
+    ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in _words_of(name)) for name in names])
+    deforming = _deforming(names)
     apart = ~is_ancestor[:, deforming].any(1) & (deforming.sum() >= MANY_BONES) & ~named(names, *HANGING_ROLES)
     return ends | apart | named(names, "control") & ~deforming
+
+
+def named_beside_deformers(names: Sequence[str]) -> Array:
+    """Among many "DEF" bones, as in Rigify, a mask of the controls, and of those with a "DEF" bone's name."""
+    deforming, words = _deforming(names), [tuple(word for word in _words_of(name) if word != "def") for name in names]
+    theirs = {own for own, deforms in zip(words, deforming, strict=True) if deforms}
+    # Its old face has no "DEF" bones for the eyes and the teeth.
+    beside = named(names, "control", "root") & ~named(names, *INNER_ROLES) | np.array([own in theirs for own in words])
+    return beside & ~deforming & (deforming.sum() >= MANY_BONES)
+
+
+def _deforming(names: Sequence[str]) -> Array:
+    return np.array(["def" in _words_of(name) for name in names])
 
 
 def role_table(names: Sequence[str]) -> Array:

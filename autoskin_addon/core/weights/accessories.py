@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
 from ..geometry.figures import Figure
-from ..skeleton.rig import Rig, nearest_kept
+from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
@@ -39,7 +39,7 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
             followed = follow(layer, weights, estimate, _attached(dressed, layer))
-            followed = _off_the_face(layer, figure.rig, followed, estimate)
+            followed = _off_the_face(layer, figure, followed, estimate)
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
     return weights
 
@@ -68,15 +68,16 @@ def _attached(dressed: Estimate, layer: Layer) -> Array:
     return 1 - smoothstep(*DETOUR, own - theirs - layer.gaps)
 
 
-def _off_the_face(layer: Layer, rig: Rig, followed: Influences, estimate: Influences) -> Influences:
+def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: Influences) -> Influences:
     """Expressions move lashes, brows and beards, which grow from the face. Hair and hoods stay with the skull."""
-    face, surface = named(rig.names, *FACE_ROLES, *INNER_ROLES, "ear"), layer.surface
+    rig, surface = figure.rig, layer.surface
+    face = named(rig.names, *FACE_ROLES, *INNER_ROLES, "ear")
     if not followed.only(face).totals.any():
         return followed
     columns = np.column_stack([followed.only(face).totals, estimate.only(face).totals, layer.gaps])
     beneath, estimated, gaps = mean_by(surface.parts, columns, surface.areas, surface.part_count)[surface.parts].T
     skulls = nearest_kept(rig.parents, ~face)
-    folded = followed.renumbered(np.where(face & (skulls >= 0), skulls, np.arange(len(rig))))
+    folded = followed.renumbered(np.where(face & (skulls >= 0), figure.stand_ins[skulls], np.arange(len(rig))))
     return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | (gaps < SKIN_TIGHT))
 
 

@@ -83,7 +83,7 @@ def _set_mouth(
     shares = mean_by(mesh.parts[rows], upper, areas[rows], mesh.part_count)
     joins_the_rows = (np.minimum(shares, 1 - shares) > BOTH_ROWS) & (sizes > 0.2 * sizes[mouth].sum())
     upper = np.where(joins_the_rows[mesh.parts[rows]], upper, shares[mesh.parts[rows]] > 0.5)
-    bitten = Influences(np.tile(teeth, (len(rows), 1)), np.column_stack([1 - upper, upper])).sorted()
+    bitten = Influences(np.tile(figure.stand_ins[teeth], (len(rows), 1)), np.column_stack([1 - upper, upper])).sorted()
     return weights.replaced(rows, bitten), mouth[mesh.parts]
 
 
