@@ -104,7 +104,7 @@ def _example(candidates: int) -> dict[str, Array]:
 def read_model(path: Path) -> SkinningNet:
     """A skinning-2 model gains the newer inputs, with weights of zero, and has no screen."""
     metadata = load_network(path).metadata
-    stored = {"screen": False} | json.loads(metadata[SHAPE_KEY])
+    stored = asdict(Architecture(screen=False)) | json.loads(metadata[SHAPE_KEY])
     values = (stored[field.name] for field in fields(Architecture))
     shape: list[Any] = [tuple(value) if isinstance(value, list) else value for value in values]
     network = SkinningNet(Architecture(*shape))

@@ -18,8 +18,6 @@ from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 from .graphs import Batch, Graph, Inputs, Single
 from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, with_none
 
-# There are few rigs to learn from, and the network would otherwise learn to recognise them.
-DROPOUT, BONE_DROPOUT, BONE_NOISE = 0.1, 0.25, 0.2
 FADE = (0.007, 0.02)  # the screened weights over which a pair fades out, so that no rounding makes a step
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
@@ -38,11 +36,17 @@ class Architecture:
     candidates: int = CANDIDATES
     multiple_aggregators: bool = True
     screen: bool = True
+    # There are few rigs to learn from, and the network would otherwise learn to recognise them.
+    dropout: float = 0.1
+    bone_dropout: float = 0.25
+    bone_noise: float = 0.2
 
 
 ARCHITECTURES = {
     "default": Architecture(),
-    "small": Architecture((32,), (48, 48), 16, 48, (48,), 1 / 3, 48, 16, 4),
+    "small": Architecture(
+        (32,), (48, 48), 16, 48, (48,), 1 / 3, 48, 16, 4, dropout=0.03, bone_dropout=0.1, bone_noise=0.1
+    ),
     "paper": Architecture((128, 256, 512), (128, 256, 512), 256, 512, (256, 128, 64), 1, 64, 32, 1, 5, screen=False),
     "one-aggregator": Architecture(multiple_aggregators=False),
     "no-skeleton-stream": Architecture(skeleton=()),
@@ -72,6 +76,7 @@ class PairBlock(nn.Module):
     def __init__(self, shape: Architecture, node_width: int) -> None:
         super().__init__()
         width, message, hidden = shape.pair, shape.pair_message, shape.pair * 3 // 2
+        self.dropout = shape.dropout
         self.norm = LayerNorm(width)
         self.message = nn.Linear(width, message)
         self.share = nn.Linear(1, message, bias=False)
@@ -87,7 +92,7 @@ class PairBlock(nn.Module):
         around = [mean_of_slots(slots) - messages for slots in (ring, near)]
         hidden = self.own(torch.cat([normed, *around, *kin.unbind(0), _pool(messages, shares, graph), across], dim=1))
         context = self.context(torch.cat([graph.blend(normed, weights), nodes], dim=1))
-        hidden = graph.drop_channels(hidden + context.index_select(0, graph.inputs["pair_nodes"]), "pair", DROPOUT)
+        hidden = graph.drop_channels(hidden + context.index_select(0, graph.inputs["pair_nodes"]), "pair", self.dropout)
         return pairs + self.update(torch.relu(hidden))
 
 
@@ -163,14 +168,14 @@ class SkinningNet(nn.Module):
         pairs = pairs + self.bind_node(nodes)[:, None]
         skin = with_none(pairs.reshape(-1, self.shape.pair))
         bones = bones + self.mesh_to_bones(bones, skin, inputs["bone_pairs"], inputs["bone_degrees"][1])
-        bones = graph.drop_channels(bones, "bone", BONE_DROPOUT)
+        bones = graph.drop_channels(bones, "bone", self.shape.bone_dropout)
         pairs = pairs + self.bind_bone(bones).index_select(0, inputs["candidates"].reshape(-1)).reshape(
             -1, *pairs.shape[1:]
         )
         messages = (torch.relu(self.pair_to_node(pairs)) * usable[..., None]).transpose(0, 1)
         mixed = self.bones_to_mesh(messages, torch.log(1 + usable.sum(1)))
 
-        nodes = torch.cat([nodes, mixed, graph.drop_channels(descriptor, "node", 2 * BONE_DROPOUT)], dim=1)
+        nodes = torch.cat([nodes, mixed, graph.drop_channels(descriptor, "node", 2 * self.shape.bone_dropout)], dim=1)
         for layer in self.head:
             nodes = layer(nodes, ring, near)
         weights, screened = self._refine(pairs, nodes, prior, graph)
@@ -193,7 +198,7 @@ class SkinningNet(nn.Module):
             torch.cat([inputs[f"{kind}_features"], inputs[f"{kind}_heat"]], dim=-1) for kind in ("node", "bone", "pair")
         )
         if self.training:
-            bones = bones + BONE_NOISE * torch.randn_like(bones)
+            bones = bones + self.shape.bone_noise * torch.randn_like(bones)
         pairs = self.pair_input[0](pairs) + self.side_input(inputs["pair_sides"])
         bones = self.bone_input(bones) + self.role_input(inputs["bone_roles"])
         return self.node_input(nodes), bones, self.pair_input[1:](pairs)

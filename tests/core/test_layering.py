@@ -1,5 +1,7 @@
 """Clothes over a body that has its weights already."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from characters import skeleton_of
@@ -19,17 +21,29 @@ PERSON = Person()
 
 def over(body, painted, mesh, bones):
     beneath = [PaintedMesh("Body", *body, Influences.from_dense(painted))]
-    job = Job(Character(*mesh, skeleton_of(bones)), Settings(device="CPU"), painted=beneath, painted_is_body=True)
+    skeleton = replace(skeleton_of(bones), names=tuple(bone[0] for bone in bones))
+    job = Job(Character(*mesh, skeleton), Settings(device="CPU"), painted=beneath, painted_is_body=True)
     return skin(job).weights.dense(len(bones))
+
+
+def arm_on(mesh):
+    """The most that a garment gets of an arm which hangs close beside a trunk."""
+    trunk, arm = tube(0.2, sides=32), tube(0.06, (0.275, 0, 0.2), (0.275, 0, 1))
+    bones = [("trunk", (0, 0, 0), (0, 0, 1.2), -1), ("arm", (0.275, 0, 1), (0.275, 0, 0.2), 0)]
+    painted = np.repeat(np.eye(2), [len(trunk[0]), len(arm[0])], axis=0)
+    return over(join(trunk, arm), painted, mesh, bones)[:, 1].max()
 
 
 @pytest.mark.parametrize("inside_out", [False, True])
 def test_a_vest_stays_with_the_trunk_where_an_arm_presses_into_it(inside_out):
-    trunk, arm = tube(0.2, sides=32), tube(0.06, (0.275, 0, 0.2), (0.275, 0, 1))
-    bones = [("trunk", (0, 0, 0), (0, 0, 1.2), -1), ("arm", (0.275, 0, 1), (0.275, 0, 0.2), 0)]
-    painted = np.repeat(np.eye(2), [len(trunk[0]), len(arm[0])], axis=0)
     points, faces = tube(0.218, (0, 0, 0.3), (0, 0, 0.9), 13, 48, False)
-    assert over(join(trunk, arm), painted, (points, faces[:, ::-1] if inside_out else faces), bones)[:, 1].max() < 0.02
+    assert arm_on((points, faces[:, ::-1] if inside_out else faces)) < 0.02
+
+
+def test_an_arm_takes_a_wide_sleeve_but_not_a_cape_behind_it():
+    across, heights = np.meshgrid(np.linspace(-0.3, 0.36, 23), np.linspace(0.3, 1, 15))
+    assert arm_on(grid(np.dstack([across, np.interp(across, (-0.3, 0, 0.36), (0.1, 0.21, 0.11)), heights]))) < 0.02
+    assert arm_on(tube(0.1, (0.315, 0, 0.3), (0.315, 0, 0.9), capped=False)) > 0.95
 
 
 def test_a_jagged_seam_keeps_more_influences_than_the_limit():

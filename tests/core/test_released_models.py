@@ -23,7 +23,9 @@ def test_a_skinning_2_model_gives_what_it_did():
     mesh, rig = weld(np.float32((points - centre) * scale), faces), prepare_rig(skeleton, centre, scale)
     surface = proxy_of(mesh, rig, [gather(mesh, mesh.parts >= 0, spacings(mesh.points, rig), 2400)]).surface
     network = load_network(MODEL)
-    features = compute_features(compute_heat(surface, rig, compute_distances(surface, rig)), 8, network.format)
+    features = compute_features(
+        compute_heat(surface, rig, compute_distances(surface, rig, network.grid)), 8, network.format
+    )
     assert np.abs(network.run(features.inputs, "CPU").values - np.load(RELEASED / "skinning-2.npy")).mean() < 5e-4
 
 

@@ -19,6 +19,7 @@ DETOUR = (
 )  # how much further round a layer is from the skin's bone than that skin is, if it only hangs beside
 ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
 SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
+WRAPS, RESTING = 0.45, (0.02, 0.06)  # of an arm's rays, for a sleeve; the gaps over which cloth comes free of it
 LARGEST_PROP = 2.0  # the size of the body
 HOST = 0.01  # of the body's area: smaller accessories may sit on larger ones, as buttons and pockets do
 
@@ -39,7 +40,7 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
             followed = follow(layer, weights, estimate, _attached(dressed, layer))
-            followed = _off_the_face(layer, figure, followed, estimate)
+            followed = _off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
     return weights
 
@@ -79,6 +80,21 @@ def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: 
     skulls = nearest_kept(rig.parents, ~face)
     folded = followed.renumbered(np.where(face & (skulls >= 0), figure.stand_ins[skulls], np.arange(len(rig))))
     return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | (gaps < SKIN_TIGHT))
+
+
+def _off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influences:
+    """An arm drags its sleeve and what rests on it, but not a cape that hangs behind it."""
+    rig, rays, parts = figure.rig, figure.enclosures, figure.mesh.parts[layer.rows]
+    arms = rig.is_ancestor[:, named(rig.names, "upperarm")].sum(1) > 0
+    trunks = nearest_kept(rig.parents, ~arms)
+    if not (arms := arms & (trunks >= 0)).any():
+        return followed
+    wraps = np.zeros(figure.mesh.part_count)
+    np.maximum.at(wraps, rays.parts, rays.met * arms[rays.bones])
+    shares = mean_by(parts, followed.only(arms).totals, layer.surface.areas, len(wraps))
+    beside = ((wraps < WRAPS) & (shares < 0.5))[parts] * smoothstep(*RESTING, layer.gaps)
+    folded = followed.renumbered(np.where(arms, trunks, np.arange(len(rig))))
+    return followed.towards(folded, beside) if beside.any() else followed
 
 
 def _with_own_bones(followed: Influences, estimate: Influences, own_bones: Array) -> Influences:

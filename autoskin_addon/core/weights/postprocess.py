@@ -11,7 +11,7 @@ from .influences import Influences
 SHARPNESS = 1.4  # the network spreads its doubt thinly over many bones, where an artist would commit
 # The smoothing only takes out node-to-node noise. It reaches this share of the way to the nearest bone, and never
 # less than a least length, since a lip's bones lie in its skin.
-SMOOTHING, LEAST_SMOOTHING = 0.11, 0.003
+SMOOTHING, LEAST_SMOOTHING = 0.11, 0.004
 THROAT_SMOOTHING = 0.016  # an opening jaw presses into the neck, and a narrow blend there folds
 SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
 FAINT_LID = 0.1  # the share for the lids that becomes none
