@@ -19,19 +19,19 @@ from autoskin_addon.core.weights.transfer import follow, lay_over
 PERSON = Person()
 
 
-def over(body, painted, mesh, bones):
+def over(body, painted, mesh, bones, **settings):
     beneath = [PaintedMesh("Body", *body, Influences.from_dense(painted))]
     skeleton = replace(skeleton_of(bones), names=tuple(bone[0] for bone in bones))
-    job = Job(Character(*mesh, skeleton), Settings(device="CPU"), painted=beneath, painted_is_body=True)
+    job = Job(Character(*mesh, skeleton), Settings(device="CPU", **settings), painted=beneath, painted_is_body=True)
     return skin(job).weights.dense(len(bones))
 
 
-def arm_on(mesh):
+def arm_on(mesh, **settings):
     """The most that a garment gets of an arm which hangs close beside a trunk."""
     trunk, arm = tube(0.2, sides=32), tube(0.06, (0.275, 0, 0.2), (0.275, 0, 1))
     bones = [("trunk", (0, 0, 0), (0, 0, 1.2), -1), ("arm", (0.275, 0, 1), (0.275, 0, 0.2), 0)]
     painted = np.repeat(np.eye(2), [len(trunk[0]), len(arm[0])], axis=0)
-    return over(join(trunk, arm), painted, mesh, bones)[:, 1].max()
+    return over(join(trunk, arm), painted, mesh, bones, **settings)[:, 1].max()
 
 
 @pytest.mark.parametrize("inside_out", [False, True])
@@ -42,7 +42,8 @@ def test_a_vest_stays_with_the_trunk_where_an_arm_presses_into_it(inside_out):
 
 def test_an_arm_takes_a_wide_sleeve_but_not_a_cape_behind_it():
     across, heights = np.meshgrid(np.linspace(-0.3, 0.36, 23), np.linspace(0.3, 1, 15))
-    assert arm_on(grid(np.dstack([across, np.interp(across, (-0.3, 0, 0.36), (0.1, 0.21, 0.11)), heights]))) < 0.02
+    cape = grid(np.dstack([across, np.interp(across, (-0.3, 0, 0.21), (0.1, 0.21, 0.105)), heights]))
+    assert arm_on(cape, method="GEODESIC") < 0.02  # which leaves every part free to bend
     assert arm_on(tube(0.1, (0.315, 0, 0.3), (0.315, 0, 0.9), capped=False)) > 0.95
 
 

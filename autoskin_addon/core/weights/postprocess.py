@@ -8,7 +8,7 @@ from ..skeleton.rig import Rig, nearest_kept
 from ..skeleton.roles import FACE_ROLES, named
 from .influences import Influences
 
-SHARPNESS = 1.4  # the network spreads its doubt thinly over many bones, where an artist would commit
+SHARPNESS = 1.3  # the network spreads its doubt thinly over many bones, where an artist would commit
 # The smoothing only takes out node-to-node noise. It reaches this share of the way to the nearest bone, and never
 # less than a least length, since a lip's bones lie in its skin.
 SMOOTHING, LEAST_SMOOTHING = 0.11, 0.004

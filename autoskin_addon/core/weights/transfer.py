@@ -132,7 +132,7 @@ def _inpaint(
 def _stitches(layer: Layer, copied: Influences) -> Array:
     """Edges between the two sides of thick or lined cloth. Where two sleeves touch, the skins beneath them differ."""
     surface = layer.surface
-    rows = np.flatnonzero((layer.gaps > CLOSE) & (surface.part_areas > LEAST_LINED))
+    rows = np.flatnonzero((layer.gaps > TOUCHING) & (surface.part_areas > LEAST_LINED))
     if not len(rows):
         return np.empty((0, 2), np.int32)
     ways, rows = np.vstack([surface.normals[rows], -surface.normals[rows]]), np.tile(rows, 2)
