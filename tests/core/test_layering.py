@@ -9,42 +9,44 @@ from people import Person, grid, skirt_rings
 from shapes import join, largest_difference, sheet, tube
 
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.welding import WeldedMesh
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.weights.accessories import off_the_arms
 from autoskin_addon.core.weights.influences import Influences
 from autoskin_addon.core.weights.transfer import follow, lay_over
 
 PERSON = Person()
+TRUNK, ARM = tube(0.2, sides=32), tube(0.06, (0.275, 0, 0.2), (0.275, 0, 1))
+BONES = [("trunk", (0, 0, 0), (0, 0, 1.2), -1), ("arm", (0.275, 0, 1), (0.275, 0, 0.2), 0)]
 
 
-def over(body, painted, mesh, bones, **settings):
+def over(body, painted, mesh, bones):
     beneath = [PaintedMesh("Body", *body, Influences.from_dense(painted))]
-    skeleton = replace(skeleton_of(bones), names=tuple(bone[0] for bone in bones))
-    job = Job(Character(*mesh, skeleton), Settings(device="CPU", **settings), painted=beneath, painted_is_body=True)
+    job = Job(Character(*mesh, skeleton_of(bones)), Settings(device="CPU"), painted=beneath, painted_is_body=True)
     return skin(job).weights.dense(len(bones))
-
-
-def arm_on(mesh, **settings):
-    """The most that a garment gets of an arm which hangs close beside a trunk."""
-    trunk, arm = tube(0.2, sides=32), tube(0.06, (0.275, 0, 0.2), (0.275, 0, 1))
-    bones = [("trunk", (0, 0, 0), (0, 0, 1.2), -1), ("arm", (0.275, 0, 1), (0.275, 0, 0.2), 0)]
-    painted = np.repeat(np.eye(2), [len(trunk[0]), len(arm[0])], axis=0)
-    return over(join(trunk, arm), painted, mesh, bones, **settings)[:, 1].max()
 
 
 @pytest.mark.parametrize("inside_out", [False, True])
 def test_a_vest_stays_with_the_trunk_where_an_arm_presses_into_it(inside_out):
+    painted = np.repeat(np.eye(2), [len(TRUNK[0]), len(ARM[0])], axis=0)
     points, faces = tube(0.218, (0, 0, 0.3), (0, 0, 0.9), 13, 48, False)
-    assert arm_on((points, faces[:, ::-1] if inside_out else faces)) < 0.02
+    weights = over(join(TRUNK, ARM), painted, (points, faces[:, ::-1] if inside_out else faces), BONES)
+    assert weights[:, 1].max() < 0.02
 
 
-def test_an_arm_takes_a_wide_sleeve_but_not_a_cape_behind_it():
-    across, heights = np.meshgrid(np.linspace(-0.3, 0.36, 23), np.linspace(0.3, 1, 15))
-    cape = grid(np.dstack([across, np.interp(across, (-0.3, 0, 0.21), (0.1, 0.21, 0.105)), heights]))
-    assert arm_on(cape, method="GEODESIC") < 0.02  # which leaves every part free to bend
-    assert arm_on(tube(0.1, (0.315, 0, 0.3), (0.315, 0, 0.9), capped=False)) > 0.95
+def test_an_arm_keeps_its_sleeve_but_not_a_cape_behind_it():
+    def arm_on(garment):
+        character = Character(*join(TRUNK, ARM, garment), replace(skeleton_of(BONES), names=("trunk", "arm")))
+        (figure,) = find_figures(*weld_character(character))
+        layer = lay_over(figure.mesh, figure.worn, figure.on_body)
+        blend = Influences.from_dense(np.tile((0.6, 0.4), (len(layer.rows), 1)))
+        return off_the_arms(layer, figure, blend).dense(2)[:, 1]
+
+    assert arm_on(sheet((-0.3, 0.26, 0.3), (0.7, 0, 0), (0, 0, 0.7), 9, 9)).max() < 1e-6
+    assert arm_on(tube(0.1, (0.315, 0, 0.3), (0.315, 0, 0.9), capped=False)) == pytest.approx(0.4)
 
 
 def test_a_jagged_seam_keeps_more_influences_than_the_limit():

@@ -10,7 +10,11 @@ from shapes import join, largest_difference, sheet, tube
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
+from autoskin_addon.core.prior.distances import compute_distances
+from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.skeleton.roles import roles_of
+from autoskin_addon.core.weights.estimate import body_proxy
+from autoskin_addon.core.weights.touch_ups import touch_up
 from sample.figure import BONES, EYES, GEAR
 
 PERSON = Person()
@@ -180,6 +184,23 @@ def test_a_jaw_whose_tail_points_anywhere_still_takes_the_whole_chin():
     skinned, points = person.skin(), person.meshes["Body"][0]
     assert skinned.share("Body", "jaw")[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].min() > 0.8
     assert skinned.share("Body", "jaw")[points[:, 2] > 1.7].max() < 0.05
+
+
+def touched_up(person, bones, share):
+    """The first bone is given a share of the second's weight. Gives the nodes from the second, and both weights."""
+    (figure,) = find_figures(*weld_character(Character(*person.meshes["Body"], person.skeleton())))
+    proxy, names = body_proxy(figure), list(person.bones)
+    heat = compute_heat(proxy.surface, proxy.rig, compute_distances(proxy.surface, proxy.rig))
+    table, (taker, giver) = heat.weights, (names.index(name) for name in bones)
+    table[:, taker], table[:, giver] = table[:, taker] + share * table[:, giver], (1 - share) * table[:, giver]
+    return proxy.surface.points - proxy.rig.heads[giver], touch_up(heat, table)[:, taker], table[:, giver]
+
+
+def test_a_faint_shin_leaves_the_sole_and_a_faint_jaw_the_upper_face():
+    offsets, shin, foot = touched_up(PERSON, ("shin.L", "foot.L"), 0.2)
+    assert shin[(foot > 0.7) & (offsets[:, 2] < offsets[foot > 0.7, 2].min() + 0.005)].max() < 0.03
+    offsets, jaw, head = touched_up(with_face(PERSON), ("jaw", "head"), 0.2)
+    assert jaw[(head > 0.3) & (offsets[:, 2] > 0.16) & (offsets[:, 1] < -0.05)].max() < 0.01
 
 
 def test_a_tongue_bends_with_its_bones():

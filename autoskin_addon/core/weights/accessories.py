@@ -40,7 +40,7 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
             followed = follow(layer, weights, estimate, _attached(dressed, layer))
-            followed = _off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
+            followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
     return weights
 
@@ -82,7 +82,7 @@ def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: 
     return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | (gaps < SKIN_TIGHT))
 
 
-def _off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influences:
+def off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influences:
     """An arm drags its sleeve and what rests on it, but not a cape that hangs behind it."""
     rig, rays, parts = figure.rig, figure.enclosures, figure.mesh.parts[layer.rows]
     arms = rig.is_ancestor[:, named(rig.names, "upperarm")].sum(1) > 0

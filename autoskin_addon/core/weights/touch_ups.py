@@ -1,0 +1,68 @@
+"""What a rigger insists on where the network wavers: firm soles, a still nose, a full chin, and lids that close."""
+
+import numpy as np
+
+from ..geometry.arrays import Array, dot, norm, normalise_rows, smoothstep, unit
+from ..prior.heat import Heat
+from ..skeleton.rig import Rig
+from ..skeleton.roles import named
+
+SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
+NOSE = (0.25, 0.5)  # over the jaw's bone, in its lengths
+FAINT_LID = 0.1  # the share for the lids that becomes none
+FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
+FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its greatest share that counts as the chin
+
+
+def touch_up(heat: Heat, table: Array) -> Array:
+    """`table` is (nodes, bones) weights. The bones are known by their names."""
+    table = _open_jaw(heat.rig, _spare_the_nose(heat, _plant_soles(heat, table)))
+    return _close_lids(table, named(heat.rig.names, "lid"))
+
+
+def _plant_soles(heat: Heat, table: Array) -> Array:
+    """A sole is the foot's alone, or a heel sinks and rises with the shin."""
+    rig, feet = heat.rig, named(heat.rig.names, "foot")
+    for foot in np.flatnonzero(feet & (rig.parents >= 0) & ~feet[rig.parents]):
+        own = rig.is_ancestor[:, foot]
+        shares = table[:, own].sum(1)
+        depths = dot(heat.surface.points - rig.heads[foot], unit(rig.heads[foot] - rig.heads[rig.parents[foot]]))
+        if (deepest := depths[shares > 0.5].max(initial=0)) > 0:
+            amounts = smoothstep(*SOLE, depths / deepest) * smoothstep(0.2, 0.6, shares)
+            table = normalise_rows(table * (1 - np.outer(amounts, ~own)))
+    return table
+
+
+def _spare_the_nose(heat: Heat, table: Array) -> Array:
+    """With no bones for the lips, the network's doubt leaves some of the jaw on the upper lip and the nose."""
+    rig, surface, jaws = heat.rig, heat.surface, named(heat.rig.names, "jaw")
+    if jaws.sum() != 1 or named(rig.names, "lip").any() or (skull := rig.parents[jaws][0]) < 0:
+        return table
+    shares, hinge, axis = table[:, jaws].sum(1), rig.heads[jaws][0], (rig.tails - rig.heads)[jaws][0]
+    upwards = np.average(surface.points, 0, surface.areas * table[:, skull] + 1e-20) - hinge
+    heights = dot(surface.points - hinge, unit(upwards - unit(axis) * dot(upwards, unit(axis)))) / (norm(axis) + 1e-6)
+    return _with_shares(
+        table, jaws, (shares * (1 - smoothstep(*NOSE, heights) * smoothstep(0.6, 0.3, shares)))[:, None]
+    )
+
+
+def _open_jaw(rig: Rig, table: Array) -> Array:
+    """The chin must go all the way with the jaw, however little the jaw's tail says of where that is."""
+    jaws = rig.is_ancestor[:, named(rig.names, "jaw")].sum(1) > 0
+    if jaws.all() or not jaws.any() or (most := table[:, jaws].sum(1).max()) > FULL_JAW[1]:
+        return table
+    shares = table[:, jaws].sum(1, keepdims=True)
+    amount = 1 - smoothstep(0.8 * FULL_JAW[1], FULL_JAW[1], most)
+    return _with_shares(table, jaws, shares + amount * (smoothstep(0, CHIN * max(most, FULL_JAW[0]), shares) - shares))
+
+
+def _close_lids(table: Array, lids: Array) -> Array:
+    """A blink must take the lid's rim all the way, and leave the skin around it."""
+    if lids.all() or not lids.any():
+        return table
+    shares = table[:, lids].sum(1, keepdims=True)
+    return _with_shares(table, lids, smoothstep(FAINT_LID, np.clip(shares.max(), *FULL_LID), shares))
+
+
+def _with_shares(table: Array, bones: Array, shares: Array) -> Array:
+    return normalise_rows(shares * normalise_rows(table * bones) + (1 - shares) * normalise_rows(table * ~bones))
