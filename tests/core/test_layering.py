@@ -46,7 +46,7 @@ def test_an_arm_keeps_its_sleeve_but_not_a_cape_behind_it():
         return off_the_arms(layer, figure, blend).dense(2)[:, 1]
 
     assert arm_on(sheet((-0.3, 0.26, 0.3), (0.7, 0, 0), (0, 0, 0.7), 9, 9)).max() < 1e-6
-    assert arm_on(tube(0.1, (0.315, 0, 0.3), (0.315, 0, 0.9), capped=False)) == pytest.approx(0.4)
+    assert arm_on(tube(0.1, (0.275, 0, 0.3), (0.275, 0, 0.9), capped=False)) == pytest.approx(0.4)
 
 
 def test_a_jagged_seam_keeps_more_influences_than_the_limit():

@@ -30,6 +30,7 @@ WORN = (0.005, 0.03)  # the share of a part that lies on the skin; below it the 
 PRESSED = 0.04  # how far beneath a layer its own skin is looked for, when other skin is closer
 ONE_SIDED = 0.6  # the share of a part that faces as its skin does, less the share that does not
 THICK, LEAST_LINED, STITCH = 0.01, 0.03, 10.0  # the most between two sides of a cloth, its area, and their tie
+DOUBLED = 0.6  # of a part's points, which face others on its second side
 TEAR_JUMP, TEAR_CHANGE = 1.5, 1.0  # along one edge: the closest point's jump over its length, and the weights' change
 TEAR_SLACK = 0.01  # a smaller jump is only roughness
 
@@ -136,10 +137,17 @@ def _stitches(layer: Layer, copied: Influences) -> Array:
     if not len(rows):
         return np.empty((0, 2), np.int32)
     ways, rows = np.vstack([surface.normals[rows], -surface.normals[rows]]), np.tile(rows, 2)
-    met, _ = kernels.cast_rays(surface.points, surface.triangles, surface.points[rows] + TOUCHING * ways, THICK * ways)
-    rows, corners = rows[met >= 0], surface.triangles[met[met >= 0]]
-    others = corners[np.arange(len(rows)), norm(surface.points[corners] - surface.points[rows, None]).argmin(1)]
-    return np.column_stack([rows, others])[difference(copied[rows], copied[others]) < 0.5]
+    met, depths = kernels.cast_rays(
+        surface.points, surface.triangles, surface.points[rows] + TOUCHING * ways, THICK * ways
+    )
+    rows, corners, depths = rows[met >= 0], surface.triangles[met[met >= 0]], THICK * depths[met >= 0]
+    lengths = norm(surface.points[corners] - surface.points[rows, None])
+    others = corners[np.arange(len(rows)), lengths.argmin(1)]
+    # Close to the skin the weights change quickly, and stitches here and there would pucker the cloth.
+    faced = np.isin(np.arange(len(surface.points)), rows[lengths.min(1) < 1.2 * (depths + TOUCHING)])
+    doubled = mean_by(surface.parts, faced, surface.areas, surface.part_count)[surface.parts] > DOUBLED
+    sound = (faced & doubled | (layer.gaps > 2 * CLOSE))[rows]
+    return np.column_stack([rows, others])[sound & (difference(copied[rows], copied[others]) < 0.5)]
 
 
 def _exact(layer: Layer, copied: Influences, weights: Influences, attached: Array | float) -> Influences:
