@@ -22,17 +22,22 @@ TOLERANCE = 3  # of a channel; about 0.03 of weight
 
 def record_weights(obj: Object, armature: Object, rows: Array, weights: Influences) -> None:
     """Notes that Auto Skin gave these vertices these weights."""
-    _store(obj, rows, _checksums(armature, weights))
+    stored = _stored(obj).copy()
+    stored[rows] = _updated(stored[rows], _checksums(armature, weights))
+    obj.data.auto_skin_checksums = stored.tobytes()
 
 
 def record_weights_of(
     objects: list[Object], starts: Array, armature: Object, weights: Influences, changed: Array
 ) -> None:
     """The same for the vertices in a mask, of many meshes. Each one's vertices are the rows from its start on."""
-    checksums = _checksums(armature, weights)
-    for obj, start in zip(objects, starts, strict=True):
-        rows = slice(start, start + len(obj.data.vertices))
-        _store(obj, changed[rows], checksums[rows][changed[rows]])
+    stored, places = np.full((len(weights), CHANNELS + 1), UNKNOWN, np.uint8), []
+    for obj, start in zip(objects, starts.tolist(), strict=True):
+        places.append(slice(start, start + len(own := _stored(obj))))
+        stored[places[-1]] = own
+    stored = np.where(changed[:, None], _updated(stored, _checksums(armature, weights)), stored)
+    for obj, rows in zip(objects, places, strict=True):
+        obj.data.auto_skin_checksums = stored[rows].tobytes()
 
 
 def is_recorded(obj: Object, rows: Array) -> Array:
@@ -57,12 +62,9 @@ def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
     )
 
 
-def _store(obj: Object, rows: Array, checksums: Array) -> None:
-    stored = _stored(obj).copy()
-    before = stored[rows]
-    differs = (before[:, 0] != UNKNOWN) & (_difference(before, checksums) > TOLERANCE)
-    stored[rows] = np.column_stack([checksums, np.where(differs, REWRITTEN, before[:, CHANNELS])])
-    obj.data.auto_skin_checksums = stored.tobytes()
+def _updated(stored: Array, checksums: Array) -> Array:
+    differs = (stored[:, 0] != UNKNOWN) & (_difference(stored, checksums) > TOLERANCE)
+    return np.column_stack([checksums, np.where(differs, np.uint8(REWRITTEN), stored[:, CHANNELS])])
 
 
 def _difference(stored: Array, checksums: Array) -> Array:
