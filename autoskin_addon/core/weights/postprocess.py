@@ -12,13 +12,14 @@ from .touch_ups import touch_up
 SHARPNESS = 1.3  # the network spreads its doubt thinly over many bones, where an artist would commit
 # The smoothing only takes out node-to-node noise. It reaches this share of the way to the nearest bone, and never
 # less than a least length, since a lip's bones lie in its skin.
-SMOOTHING, LEAST_SMOOTHING = 0.11, 0.004
+SMOOTHING, LEAST_SMOOTHING = 0.11, (0.002, 0.004)  # on fingers and the like, and on a face
 THROAT_SMOOTHING = 0.016  # an opening jaw presses into the neck, and a narrow blend there folds
 
 
 def postprocess(heat: Heat, answer: Influences) -> Influences:
     table = normalise_rows(Influences(answer.bones, answer.weights**SHARPNESS).dense(len(heat.rig)))
-    lengths = np.hypot(SMOOTHING * heat.distances.nearest, LEAST_SMOOTHING) + THROAT_SMOOTHING * _throat(heat, table)
+    least = np.interp(table[:, named(heat.rig.names, *FACE_ROLES)].sum(1), (0, 0.3), LEAST_SMOOTHING)
+    lengths = np.hypot(SMOOTHING * heat.distances.nearest, least) + THROAT_SMOOTHING * _throat(heat, table)
     table = normalise_rows(np.maximum(heat.surface.smooth(table, 1 / lengths**2, 0.02), 0))
     return Influences.from_dense(touch_up(heat, table))
 
