@@ -103,6 +103,14 @@ def test_characters_get_in_a_batch_what_they_get_alone():
     assert (together - torch.cat([network.weights(sample) for sample in samples])).abs().max() < 1e-4
 
 
+def test_the_screen_spares_the_blocks_most_pairs_and_none_that_matter():
+    network, sample = read_model(SKINNING_MODEL), tensors(compute_features(sleeved_limb(12)).inputs)
+    screened = network.weights(sample)
+    network.shape = replace(network.shape, screen=False)
+    assert (screened == 0).float().mean() > 0.4
+    assert (network.weights(sample) * (screened == 0)).sum(1).mean() < 0.03
+
+
 def test_the_screen_drops_the_far_bones_of_a_chain_and_keeps_the_nearest():
     heat = sleeved_limb(12)
     features = compute_features(heat)
