@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from bpy.types import Object, VertexGroup
 
-from ...core.geometry.arrays import Array
+from ...core.geometry.arrays import Array, transposed
 from ...core.weights.influences import Influences
 from .group_users import GroupUsers
 from .read import read_weights
@@ -110,9 +110,7 @@ def _replaced_groups(
 def _remove_stale(groups: dict[int, VertexGroup], vertices: Array, old: Influences, new: Influences) -> Array:
     """Removes the weights that `new` does not replace. Returns its values, with 0 for those already right."""
     # A slot at a time, since numpy is slow along short rows.
-    old_bones, values, new_bones, wanted = (
-        table.T.copy() for table in (old.bones, old.weights, new.bones, new.weights)
-    )
+    old_bones, values, new_bones, wanted = map(transposed, (old.bones, old.weights, new.bones, new.weights))
     stale, written = values != 0, np.zeros(wanted.shape, bool)
     for slot, other in np.ndindex(len(wanted), len(values)):
         same_cell = (new_bones[slot] == old_bones[other]) & (wanted[slot] > 0)

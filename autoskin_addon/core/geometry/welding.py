@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, extreme_by, norm, sum_by
+from .arrays import Array, extreme_by, mean_by, norm, sum_by
 from .meshes import all_in, any_in, cells_within
 from .surface import Surface, area_normals, drop_slivers
 
@@ -37,6 +37,10 @@ class WeldedMesh:
     @cached_property
     def areas_by_part(self) -> Array:
         return sum_by(self.parts, self.full_surface.areas, self.part_count)
+
+    @cached_property
+    def centres_by_part(self) -> Array:
+        return mean_by(self.parts, self.points, self.full_surface.areas, self.part_count)
 
     @cached_property
     def borders_by_part(self) -> Array:

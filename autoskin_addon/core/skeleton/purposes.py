@@ -71,17 +71,17 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
         to_body.mean(1),
         to_accessories.mean(1),
     )
-    controls = _controls(rig)
+    controls, idle = _controls(rig), _idle(rig)
     # A "Gun_hand" may be a hand, so it has the controls' test.
     sockets = named(rig.names, "socket")
     sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
     sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
-    sure |= _idle(rig) | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
+    sure |= idle | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
     spare = _spare_bones(rig, controls | sockets, sure, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~_idle(rig))
+    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~idle)
 
 
 @dataclass(frozen=True)

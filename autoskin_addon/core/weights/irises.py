@@ -21,7 +21,7 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     idle = rig.carried(weights.in_use(len(rig), 0.5)[None].astype(np.float32))[0, eyes] == 0
     if len(eyes) < 2 or not idle.any():
         return weights, np.zeros(len(weights), bool)
-    centres = mean_by(mesh.parts, mesh.points, areas, mesh.part_count)
+    centres = mesh.centres_by_part
     offsets = mesh.points - centres[mesh.parts]
     moments = mean_by(mesh.parts, offsets[:, :, None] * offsets[:, None], areas, mesh.part_count)
     _, second, first = np.linalg.eigvalsh(moments).clip(0).T ** 0.5

@@ -46,8 +46,7 @@ def _set_mouth(
     lower_face = rig.is_ancestor[:, jaw] & ~named(rig.names, "lid", "brow", "face")
     if not jaws[jaw] or is_upper[jaw] or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
         return weights, none
-    areas = mesh.full_surface.areas
-    centres = mean_by(mesh.parts, mesh.points, areas, mesh.part_count)
+    areas, centres = mesh.full_surface.areas, mesh.centres_by_part
     tongues, eyes = (
         mean_by(mesh.parts, weights.only(named(rig.names, role)).totals, areas, mesh.part_count) > 0.5
         for role in ("tongue", "eye")
