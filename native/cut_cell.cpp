@@ -60,7 +60,9 @@ class GraphBuilder {
         grid_(grid),
         tree_(points, triangles, triangle_count),
         grid_nodes_(grid.count(), -1),
-        open_steps_(grid.count(), 0) {}
+        open_steps_(grid.count(), 0) {
+    tree_.sum_dipoles();
+  }
 
   void link(int32_t a, int32_t b, float cost_per_length = 1) {
     edges.push_back({a, b});

@@ -31,7 +31,7 @@ KERNEL autoskin_heaviest_influences(Allocate allocate, const float* table, int32
   return guarded([&] {
     give_heaviest(allocate, count, kept, [&](int64_t i, Row& row) {
       const float* weights = table + i * bone_count;
-      const float floor = least_share * std::accumulate(weights, weights + bone_count, 0.f, most);
+      const float floor = least_share * std::accumulate(weights, weights + bone_count, 0.f, [](float a, float b) { return most(a, b); });
       for (int32_t bone = 0; bone < bone_count; ++bone)
         if (weights[bone] > floor) row.emplace_back(weights[bone], bone);
     });
@@ -52,6 +52,31 @@ KERNEL autoskin_mix_influences(Allocate allocate, const int32_t* bones, const fl
           if (same == row.end()) row.emplace_back(weight, bones[slot]);
           else same->first += weight;
         }
+    });
+  });
+}
+
+// Shares that fall with a power of the distance over the row's least. Ratios below `least_ratio` count as that.
+KERNEL autoskin_nearness_shares(Allocate allocate, const float* distances, int32_t count, int32_t bone_count,
+                                int32_t power, float least_ratio) {
+  return guarded([&] {
+    float* table = result<float>(allocate, static_cast<size_t>(count) * bone_count);
+    parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
+      std::vector<Lanes> row((bone_count + kLanes - 1) / kLanes);
+      for (int64_t i = begin; i < end; ++i) {
+        row.back() = all(kInfinity);
+        std::memcpy(row.data(), distances + i * bone_count, bone_count * sizeof(float));
+        Lanes nearest = all(kInfinity), total{};
+        for (Lanes lanes : row) nearest = least(nearest, lanes);
+        for (Lanes& lanes : row) {
+          Lanes factor = most(least_of(nearest) / lanes, all(least_ratio));
+          lanes = lanes < kInfinity ? all(1) : all(0);
+          for (int32_t bits = power; bits; bits >>= 1, factor *= factor) lanes *= bits & 1 ? factor : all(1);
+          total += lanes;
+        }
+        for (Lanes& lanes : row) lanes /= sum_of(total);
+        std::memcpy(table + i * bone_count, row.data(), bone_count * sizeof(float));
+      }
     });
   });
 }

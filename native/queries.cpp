@@ -6,9 +6,10 @@
 KERNEL autoskin_winding_numbers(Allocate allocate, const Vec3* points, const Triangle* triangles,
                                 int32_t triangle_count, const Vec3* queries, int32_t count) {
   return guarded([&] {
-    const TriangleTree tree(points, triangles, triangle_count);
+    TriangleTree tree(points, triangles, triangle_count);
+    tree.sum_dipoles();
     float* numbers = result<float>(allocate, count);
-    parallel_for(count, 256, [&](int32_t i) { numbers[i] = tree.winding_number(queries[i]); });
+    parallel_for(count, 128, [&](int32_t i) { numbers[i] = tree.winding_number(queries[i]); });
   });
 }
 
@@ -22,7 +23,7 @@ KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Tria
     auto* corners = result<Triangle>(allocate, count);
     auto* shares = result<Vec3>(allocate, count);
     auto* distances = result<float>(allocate, count);
-    parallel_for(count, 256, [&](int32_t i) {
+    parallel_for(count, 128, [&](int32_t i) {
       const int32_t group = point_groups ? query_groups[i] : TriangleTree::kNoGroup;
       const SurfacePoint hit = tree.closest(queries[i], reach, group, facings ? facings + i : nullptr);
       corners[i] = hit.triangle < 0 ? Triangle{0, 0, 0} : triangles[hit.triangle];
@@ -39,7 +40,7 @@ KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle*
     const TriangleTree tree(points, triangles, triangle_count);
     auto* met = result<int32_t>(allocate, count);
     auto* fractions = result<float>(allocate, count);
-    parallel_for(count, 256, [&](int32_t i) {
+    parallel_for(count, 128, [&](int32_t i) {
       const RayHit hit = tree.first_hit(origins[i], rays[i], 1);
       met[i] = hit.triangle, fractions[i] = hit.distance;
     });
@@ -50,18 +51,13 @@ KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle*
 KERNEL autoskin_pierce(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
                        const Vec3* origins, const Vec3* directions, int32_t count, int32_t depth) {
   return guarded([&] {
-    constexpr float kStepPast = 1e-4f;  // of the way so far, so that a ray does not meet the same triangle again
     const TriangleTree tree(points, triangles, triangle_count);
     auto* met = result<int32_t>(allocate, static_cast<size_t>(count) * depth);
-    parallel_for(count, 256, [&](int32_t i) {
-      int32_t* row = met + static_cast<size_t>(i) * depth;
-      std::fill_n(row, depth, -1);
-      float travelled = 0;
-      for (int32_t k = 0; k < depth; ++k) {
-        const RayHit hit = tree.first_hit(origins[i] + directions[i] * travelled, directions[i], kInfinity);
-        if (hit.triangle < 0) break;
-        row[k] = hit.triangle;
-        travelled = (travelled + hit.distance) * (1 + kStepPast) + 1e-6f;
+    parallel_chunks(count, 128, [&](int64_t begin, int64_t end) {
+      std::vector<RayHit> hits(depth);
+      for (int64_t i = begin; i < end; ++i) {
+        tree.first_hits(origins[i], directions[i], hits);
+        for (int32_t k = 0; k < depth; ++k) met[i * depth + k] = hits[k].triangle;
       }
     });
   });

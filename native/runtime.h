@@ -5,7 +5,7 @@
 #include <atomic>
 #include <cstdint>
 #include <cstring>
-#include <future>
+#include <functional>
 #include <new>
 #include <tuple>
 #include <vector>
@@ -42,20 +42,16 @@ int32_t guarded(Body body) {
   }
 }
 
-extern std::atomic<int> thread_count;
+// Calls `work` here, and on up to `helpers` other threads as they come free. It returns when nothing is left to take.
+void share_work(int64_t helpers, const std::function<void()>& work);
 
 // Calls body(begin, end) on chunks of `grain`. No result may depend on the thread that gets a chunk.
 template <class Body>
 void parallel_chunks(int64_t count, int64_t grain, Body body) {
   std::atomic<int64_t> next{0};
-  const auto work = [&] {
+  share_work((count - 1) / grain, [&] {
     for (int64_t begin; (begin = next.fetch_add(grain)) < count;) body(begin, std::min(begin + grain, count));
-  };
-  std::vector<std::future<void>> helpers;
-  for (int64_t i = 1; i < std::min<int64_t>(thread_count, (count + grain - 1) / grain); ++i)
-    helpers.push_back(std::async(std::launch::async, work));
-  work();
-  for (auto& helper : helpers) helper.get();
+  });
 }
 
 template <class Body>

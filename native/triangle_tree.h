@@ -1,4 +1,4 @@
-// A bounding volume hierarchy for rays, closest points and winding numbers.
+// A bounding volume hierarchy for rays, closest points and winding numbers. Each step tests four boxes or triangles.
 #pragma once
 
 #include <vector>
@@ -19,39 +19,52 @@ class TriangleTree {
  public:
   TriangleTree(const Vec3* points, const Triangle* triangles, int32_t count);
 
-  // Follows the points to new places. Winding numbers are then out of date.
+  // Follows the points to new places.
   void refit(const Vec3* points);
   // Gives each triangle the group of its first corner, for `closest` to skip.
   void set_groups(const int32_t* point_groups);
   // With `facing`, only the faces within 60 degrees of that direction count.
   SurfacePoint closest(Vec3 point, float reach, int32_t skipped_group = kNoGroup, const Vec3* facing = nullptr) const;
   RayHit first_hit(Vec3 origin, Vec3 direction, float reach) const;
+  // Fills `hits`, nearest first. Triangles that an endless ray meets at one place count once.
+  void first_hits(Vec3 origin, Vec3 direction, std::vector<RayHit>& hits) const;
+
   // Barill et al. 2018, "Fast Winding Numbers for Soups and Clouds": far nodes count as one dipole.
+  void sum_dipoles();
   float winding_number(Vec3 point) const;
 
   static constexpr int32_t kNoGroup = -2;
 
  private:
   static constexpr int32_t kMixedGroups = -1;
-  struct Face {
-    Vec3 a, b, c;
-    int32_t index, group;
+  // Spare lanes repeat the first triangle.
+  struct Leaf {
+    Vectors a, b, c;
+    Mask triangles, used, groups;
   };
-  // The first child follows its parent. A leaf has no second child.
+  // A child is a later node, or the complement of a leaf's number. Spare lanes repeat the first child.
   struct Node {
-    Box box;
-    int32_t begin, end, second_child, group;
-    Vec3 centre, area_normal;
-    float squared_radius;
+    Vectors low, high;
+    Mask children, used, groups;
+  };
+  struct Dipoles {
+    Vectors centres, area_normals;
+    Lanes areas, squared_radii;
   };
   struct Centroid {
     Vec3 sum;  // of the corners
-    int32_t index;
+    int32_t triangle;
   };
-  int32_t split(std::vector<Centroid>& centroids, int32_t begin, int32_t end);
-  void sum_dipoles();
+  static Centroid* split(Centroid* begin, Centroid* end);
+  int32_t add_node(Centroid* begin, Centroid* end);
+  int32_t add_leaf(const Centroid* begin, const Centroid* end);
+  template <class Measure, class Visit>
+  void search(const float& bound, Measure measure, Visit visit) const;
+  template <class Hit>
+  void trace(Vec3 origin, Vec3 direction, const float& reach, Hit hit) const;
 
   const Triangle* triangles_;
-  std::vector<Face> faces_;
+  std::vector<Leaf> leaves_;
   std::vector<Node> nodes_;
+  std::vector<Dipoles> dipoles_;
 };

@@ -33,6 +33,11 @@ def closest_on_segments(points: Array, starts: Array, ends: Array) -> Array:
     return starts + np.clip(along, 0, 1)[..., None] * (ends - starts)
 
 
+def pick(table: Array, columns: Array) -> Array:
+    """Each row's own columns. Several times as quick as `np.take_along_axis`."""
+    return table.take(columns + np.arange(0, table.size, table.shape[1])[:, None])
+
+
 def normalise_rows(values: Array) -> Array:
     return values / np.maximum(np.einsum("...i->...", values), 1e-20)[..., None]
 

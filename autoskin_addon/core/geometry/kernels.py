@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .arrays import Array, transposed
+from .arrays import Array
 
 _Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
 FLOAT, INT = np.float32, np.int32
@@ -50,6 +50,19 @@ def _library() -> ctypes.CDLL:
     return library
 
 
+class Struct:
+    """A kernel's struct of pointers and 64-bit integers."""
+
+    def __init__(self, *fields: Array | int) -> None:
+        self._fields = [_native(field) if isinstance(field, np.ndarray) else field for field in fields]
+        values = [field.ctypes.data if isinstance(field, np.ndarray) else field for field in self._fields]
+        self._as_parameter_ = (ctypes.c_int64 * len(values))(*values)
+
+
+def _native(array: Array) -> Array:
+    return np.ascontiguousarray(array, FLOAT if array.dtype.kind == "f" else INT)
+
+
 def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Array]:
     """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
     results: list[Array] = []
@@ -61,10 +74,9 @@ def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Arra
             return None
         return results[-1].ctypes.data
 
-    def convert(argument: Array | int | float | None) -> Any:
+    def convert(argument: Array | Struct | int | float | None) -> Any:
         if isinstance(argument, np.ndarray):
-            # The ctypes view keeps a converted copy alive for the call.
-            return np.ascontiguousarray(argument, FLOAT if argument.dtype.kind == "f" else INT).ctypes
+            return _native(argument).ctypes  # which keeps a converted copy alive for the call
         return ctypes.c_float(argument) if isinstance(argument, float) else argument
 
     if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(convert, arguments)):
@@ -196,9 +208,9 @@ def shortest_paths(
     The result has `shape`: the graph's first so many nodes, by the sources.
     """
     (distances,) = call(
-        "shortest_paths", (FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape[::-1]
+        "shortest_paths", (FLOAT,), count, edges, costs, len(edges), seeds, seed_costs, len(seeds), *shape
     )
-    return transposed(distances.reshape(shape[::-1]))
+    return distances.reshape(shape)
 
 
 def solve_screened_poisson(
@@ -217,6 +229,12 @@ def heaviest_influences(table: Array, least_share: float, kept: int) -> tuple[Ar
     """The columns and values of each row's heaviest, heaviest first, down to a share of the first."""
     bones, weights = call("heaviest_influences", (INT, FLOAT), table, *table.shape, float(least_share), kept)
     return bones.reshape(len(table), kept), weights.reshape(len(table), kept)
+
+
+def nearness_shares(distances: Array, power: int, least_ratio: float) -> Array:
+    """Rows that sum to 1, and fall with this power of the least distance over each."""
+    (shares,) = call("nearness_shares", (FLOAT,), distances, *distances.shape, power, least_ratio)
+    return shares.reshape(distances.shape)
 
 
 def mix_influences(bones: Array, weights: Array, sources: Array, shares: Array, kept: int) -> tuple[Array, Array]:

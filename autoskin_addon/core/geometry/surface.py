@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, norm, sum_by, unit
+from .arrays import Array, dot, norm, sum_by
 
 SLIVER = 1e-4  # a triangle's height over its length, below which it has no usable normal
 
@@ -43,20 +43,18 @@ class Surface:
         """As long as each face's area."""
         return area_normals(self.points, self.triangles)
 
-    @cached_property
+    @property
     def normals(self) -> Array:
-        return unit(self._sum_at_corners(self.face_normals))
+        return self._normals_and_areas[0].reshape(-1, 3)
 
-    @cached_property
+    @property
     def areas(self) -> Array:
-        strands = sum_by(self.edges.ravel(), np.repeat(self.edge_lengths**2, 2), len(self.points))
-        return np.maximum(self._sum_at_corners(norm(self.face_normals)) / 3, 0.01 * strands) + 1e-10
+        return self._normals_and_areas[1]
 
     @cached_property
     def side_edges(self) -> Array:
         """(triangles, 3): the edge opposite each corner."""
-        sides = _edge_keys(np.roll(self.triangles, 1, axis=1), np.roll(self.triangles, -1, axis=1))
-        return np.searchsorted(_edge_keys(*self.edges.T), sides)
+        return kernels.call("side_edges", (kernels.INT,), len(self.points), *self._cells)[0].reshape(-1, 3)
 
     @cached_property
     def cotan_weights(self) -> Array:
@@ -84,8 +82,13 @@ class Surface:
         seeds = np.column_stack([np.zeros_like(nodes), nodes])
         return kernels.shortest_paths(count, self.edges, costs, seeds, np.zeros(len(nodes)), (count, 1))[:, 0]
 
-    def _sum_at_corners(self, face_values: Array) -> Array:
-        return sum_by(self.triangles.ravel(), np.repeat(face_values, 3, axis=0), len(self.points))
+    @property
+    def _cells(self) -> tuple[Array, int, Array, int]:
+        return self.triangles, len(self.triangles), self.edges, len(self.edges)
+
+    @cached_property
+    def _normals_and_areas(self) -> list[Array]:
+        return kernels.call("normals_and_areas", (kernels.FLOAT,) * 2, self.points, len(self.points), *self._cells)
 
 
 def area_normals(points: Array, triangles: Array) -> Array:
@@ -94,14 +97,8 @@ def area_normals(points: Array, triangles: Array) -> Array:
 
 
 def edges_of(triangles: Array) -> Array:
-    keys = np.sort(_edge_keys(triangles, np.roll(triangles, 1, axis=1)), axis=None)
-    keys = keys[np.diff(keys, prepend=-1) > 0]  # `np.unique` hashes since numpy 2.3, which is far slower here
-    edges = np.column_stack([keys >> 32, keys & 0xFFFFFFFF]).astype(np.int32)
-    return edges[edges[:, 0] != edges[:, 1]]
-
-
-def _edge_keys(a: Array, b: Array) -> Array:
-    return np.minimum(a, b).astype(np.int64) << 32 | np.maximum(a, b)
+    count = int(triangles.max(initial=0)) + 1
+    return kernels.call("edges", (kernels.INT,), count, triangles, len(triangles))[0].reshape(-1, 2)
 
 
 def drop_slivers(points: Array, triangles: Array) -> Array:

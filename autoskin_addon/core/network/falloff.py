@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry import kernels
 from ..geometry.arrays import Array, normalise_rows
 from ..geometry.surface import Surface
 from ..prior.distances import SOFTENING, Distances
@@ -21,7 +22,7 @@ class Falloff:
 
 
 def compute_falloff(surface: Surface, distances: Distances) -> Falloff:
-    sharp = normalise_rows(np.maximum(distances.nearest[:, None] / distances.geodesic, 0.05) ** POWER)
+    sharp = kernels.nearness_shares(distances.geodesic, POWER, 0.05)
     smooth = normalise_rows(np.maximum(surface.smooth(sharp, SCREENING / distances.nearest**2), 0))
     shares = sharp * surface.areas[:, None] + 1e-30
     girths = np.exp((shares * np.log(distances.straight)).sum(0) / shares.sum(0))

@@ -52,7 +52,7 @@ def shape(heat: Heat, hoods: Neighbourhoods) -> Array:
 def flesh(heat: Heat) -> Array:
     surface, nearest = heat.surface, heat.distances.nearest
     bulk = np.log(heat.radii / nearest + 0.05)
-    columns = [log_length(heat.radii), bulk, heat.across >= 0, np.log(heat.facing_distance.min(1) / nearest)]
+    columns = [log_length(heat.radii), bulk, heat.across >= 0, np.log(heat.nearest_facing / nearest)]
     # Smoothing lifts a crease and lowers a bulge. Artists end a bone's reach in the creases.
     fields = np.column_stack([surface.points, bulk])
     for screening in (30, 3):

@@ -34,9 +34,13 @@ class Heat:
     medial_distance: Array  # node to medial point to bone; keeps thick parts off their neighbours' bones
 
     def spread(self, distances: Array, screening: float) -> Array:
-        sources = normalise_rows(np.maximum(distances.min(1, keepdims=True) / distances, 0.5) ** FALLOFF)
-        spread = self.surface.smooth(sources, screening / self.facing_distance.min(1) ** 2)
+        sources = kernels.nearness_shares(distances, FALLOFF, 0.5)
+        spread = self.surface.smooth(sources, screening / self.nearest_facing**2)
         return normalise_rows(np.maximum(spread, 0))
+
+    @cached_property
+    def nearest_facing(self) -> Array:
+        return self.facing_distance.min(1)
 
     @cached_property
     def soft(self) -> Array:
