@@ -94,3 +94,7 @@ KERNEL autoskin_set_threads(Allocate, int32_t count) {
   thread_count = std::max(count, 1);
   return 0;
 }
+
+KERNEL autoskin_threads(Allocate allocate) {
+  return guarded([&] { *result<int32_t>(allocate, 1) = thread_count; });
+}

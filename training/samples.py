@@ -14,12 +14,11 @@ from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import COARSE_GRID, compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
-from autoskin_addon.core.weights.influences import Influences
 
 from .metrics import plausible_bones
 from .records import Record
 
-DETAILS = (0.3, 1.2)  # of the usual nodes; a coarser proxy is a remeshing, and is quicker to learn from
+DETAILS = (0.6, 1.8)  # of the usual nodes; a coarser proxy is a remeshing, and is quicker to learn from
 DRESSED_CHANCE = 0.4  # where there are accessories
 SHORT_EDGE = 2e-3  # keeps the strain of tiny edges finite
 FAINT_BONE = 2e-5  # of all the weight
@@ -39,7 +38,7 @@ class Sampler:
         figure = find_figures(mesh, rig)[0]
         truth = record.weights[mesh.point_vertices[figure.rows[figure.seeds]]]
         if figure.worn.any() and rng.random() < DRESSED_CHANCE:
-            proxy = dressed_proxy(figure, Influences.from_dense(truth[:, figure.rig.bones]))
+            proxy = dressed_proxy(figure)
         else:
             proxy, truth = body_proxy(figure, np.exp(rng.uniform(*np.log(DETAILS)))), truth[figure.on_body]
         features = network_features(proxy, self.candidates)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from autoskin_addon.core.network import bone_features, node_features, pair_features
 from autoskin_addon.core.network.candidates import CANDIDATES
@@ -18,7 +19,6 @@ from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 from .graphs import Batch, Graph, Inputs, Single
 from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, with_none
 
-FADE = (0.007, 0.02)  # the screened weights over which a pair fades out, so that no rounding makes a step
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
 
@@ -34,8 +34,10 @@ class Architecture:
     pair_message: int = 24
     pair_blocks: int = 6
     candidates: int = CANDIDATES
+    hidden_share: float = 1.5  # of a pair's width, within a block
     multiple_aggregators: bool = True
     screen: bool = True
+    fade: tuple[float, float] = (0.007, 0.02)  # the screened weights over which a pair fades out, which avoids a step
     # There are few rigs to learn from, and the network would otherwise learn to recognise them.
     dropout: float = 0.1
     bone_dropout: float = 0.25
@@ -45,7 +47,20 @@ class Architecture:
 ARCHITECTURES = {
     "default": Architecture(),
     "small": Architecture(
-        (32,), (48, 48), 16, 48, (48,), 1 / 3, 48, 16, 4, dropout=0.03, bone_dropout=0.1, bone_noise=0.1
+        (32,),
+        (48, 48),
+        16,
+        48,
+        (48,),
+        1 / 3,
+        48,
+        16,
+        4,
+        hidden_share=4 / 3,
+        fade=(0.018, 0.04),
+        dropout=0.03,
+        bone_dropout=0.1,
+        bone_noise=0.1,
     ),
     "paper": Architecture((128, 256, 512), (128, 256, 512), 256, 512, (256, 128, 64), 1, 64, 32, 1, 5, screen=False),
     "one-aggregator": Architecture(multiple_aggregators=False),
@@ -75,7 +90,7 @@ class PairBlock(nn.Module):
 
     def __init__(self, shape: Architecture, node_width: int) -> None:
         super().__init__()
-        width, message, hidden = shape.pair, shape.pair_message, shape.pair * 3 // 2
+        width, message, hidden = shape.pair, shape.pair_message, round(shape.pair * shape.hidden_share)
         self.dropout = shape.dropout
         self.norm = LayerNorm(width)
         self.message = nn.Linear(width, message)
@@ -184,8 +199,8 @@ class SkinningNet(nn.Module):
     def _refine(self, pairs: Tensor, nodes: Tensor, prior: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
         screened, presence = prior, torch.ones_like(prior)
         if self.shape.screen:
-            screened = prior + self.screen(pairs, nodes)
-            presence = ((torch.softmax(screened.detach(), dim=1) - FADE[0]) / (FADE[1] - FADE[0])).clamp(0, 1)
+            screened, (low, high) = prior + self.screen(pairs, nodes), self.shape.fade
+            presence = ((torch.softmax(screened.detach(), dim=1) - low) / (high - low)).clamp(0, 1)
         pairs = pairs.reshape(-1, self.shape.pair).index_select(0, graph.keep(presence))
         logits = prior = torch.where(presence > 0, prior + torch.log(presence + 1e-9), UNUSABLE)
         for block in self.blocks:
@@ -194,11 +209,18 @@ class SkinningNet(nn.Module):
         return logits, screened
 
     def _embed(self, inputs: Inputs) -> tuple[Tensor, Tensor, Tensor]:
-        nodes, bones, pairs = (
-            torch.cat([inputs[f"{kind}_features"], inputs[f"{kind}_heat"]], dim=-1) for kind in ("node", "bone", "pair")
+        """Pairs are rows of one matrix, so that ONNX Runtime fuses each product with its bias."""
+        nodes, bones = (
+            torch.cat([inputs[f"{kind}_features"], inputs[f"{kind}_heat"]], -1) for kind in ("node", "bone")
         )
         if self.training:
             bones = bones + self.shape.bone_noise * torch.randn_like(bones)
-        pairs = self.pair_input[0](pairs) + self.side_input(inputs["pair_sides"])
+        first, sides = self.pair_input[0], self.side_input
+        pairs = torch.cat([inputs[f"pair_{kind}"] for kind in ("features", "heat", "sides")], dim=-1).flatten(0, 1)
+        pairs = functional.linear(pairs, torch.cat([first.weight, sides.weight], dim=1), first.bias)
         bones = self.bone_input(bones) + self.role_input(inputs["bone_roles"])
-        return self.node_input(nodes), bones, self.pair_input[1:](pairs)
+        return (
+            self.node_input(nodes),
+            bones,
+            self.pair_input[1:](pairs).reshape(-1, self.shape.candidates, self.shape.pair),
+        )

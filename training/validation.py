@@ -27,12 +27,14 @@ class TrainingPredictor(Predictor):
         super().__init__(Settings(device="CPU"), no_progress)
         self._network, self.grid = network.eval(), COARSE_GRID if isinstance(network, SkinningNet) else self.grid
 
+    @torch.no_grad()
     def correct(self, heat: Heat) -> Influences:
         if not isinstance(self._network, SkinningNet):
             return super().correct(heat)
         features = compute_features(heat, self._network.shape.candidates)
         return Influences(features.candidates, self._network.weights(self._tensors(features.inputs)).cpu().numpy())
 
+    @torch.no_grad()
     def score_parts(self, inputs: dict[str, Array]) -> Array:
         if not isinstance(self._network, PartNet):
             return super().score_parts(inputs)
@@ -43,7 +45,6 @@ class TrainingPredictor(Predictor):
         return {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
 
 
-@torch.no_grad()
 def validate(network: SkinningNet | PartNet, paths: list[Path]) -> Figures:
     predictor, rows = TrainingPredictor(network), []
     for path in paths:

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, together
+from .cores import side_by_side
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
 from .geometry.welding import without_coarser_copies
@@ -18,7 +19,7 @@ from .skeleton.symmetry import find_mirror, symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.chains import swing_together, swinging_parts
-from .weights.estimate import body_proxy, dressed_proxy, estimate
+from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
 from .weights.irises import set_irises
 from .weights.painted import Paint, paint_of
@@ -56,22 +57,27 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
 def skin_figure(
     figure: Figure, paint: Paint, predictor: Predictor | None, settings: Settings, detail: float = 1
 ) -> Influences:
-    """The body first and alone, then what it wears. Meshes that are painted already lead the others."""
-    weights, symmetry = paint.weights, settings.symmetry
+    """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
-    mirror = find_mirror(figure.rig) if symmetry and not paint.painted.any() else None
+    mirror = find_mirror(figure.rig) if settings.symmetry and not paint.painted.any() else None
 
-    if (on_body & ~paint.painted).any():
-        body = estimate(figure, body_proxy(figure, detail), predictor, symmetry)
-        weights = weights.replaced(np.flatnonzero(on_body), body.weights)
-        weights = ramp_twists(figure, weights)
+    def skin_body() -> Influences:
+        if not (on_body & ~paint.painted).any():
+            return paint.weights
+        body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry)
+        weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
             weights, _ = stiffen(figure, weights, figure.body & unpainted, figure.body, predictor.judge_parts, mirror)
-        weights = paint.lead(figure, weights)
+        return paint.lead(figure, weights)
 
-    if worn.any():
-        dressed = estimate(figure, dressed_proxy(figure, weights), predictor, symmetry)
-        dressed = replace(dressed, weights=swing_together(figure, dressed.weights))
+    def estimate_accessories() -> Estimate:
+        dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
+        return replace(dressed, weights=swing_together(figure, dressed.weights))
+
+    if not worn.any():
+        weights = skin_body()
+    else:
+        weights, dressed = side_by_side(skin_body, estimate_accessories)
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
         loose = ~figure.body & ~figure.scenery & unpainted
         if predictor:

@@ -71,11 +71,11 @@ def add_chained_sheet(record: Record, rng: Generator) -> Record:
     kind = str(rng.choice(list(CUTS), p=[0.5, 0.15, 0.35]))
     grid, ways, anchor, closed = _cut_sheet(record, trunk, kind, rng)
     (record, weights), (rows, columns, _) = _hang(record, grid, anchor, kind, closed, rng), grid.shape
-    strips = [np.arange(columns)]
+    strips, depth = [np.arange(columns)], rng.uniform(0.01, 0.06) if kind == "hair" else 0.012
     if kind == "hair" and rng.random() < 0.7:
         strips = [np.arange(column, column + 2) for column in range(columns - 1)]
     for strip in strips * rng.choice([1, 1, 2]):
-        points = grid[:, strip] + rng.uniform(0, 0.012) * ways[strip]
+        points = grid[:, strip] + rng.uniform(0, depth) * ways[strip]
         table = weights[:, strip].reshape(-1, weights.shape[2])
         record = record.with_part(points.reshape(-1, 3), grid_triangles(rows, len(strip)), table)
     return record
@@ -110,6 +110,8 @@ def _hang(record: Record, grid: Array, anchor: int, name: str, closed: bool, rng
     count = int(rng.choice([4, 6, 8, 10]) if closed else rng.integers(1, 6))
     links, start = int(rng.integers(1, 5)), int(rng.integers(0, rows // 3))
     places = (np.arange(count) + 0.5) * (columns - 1) / count
+    if not closed:  # the outer strands may lie well beyond the chains
+        places = places.mean() + rng.uniform(0.5, 1) * (places - places.mean())
     for line in grid[:, places.round().astype(int)].transpose(1, 2, 0):
         joints = np.array([np.interp(np.linspace(start, rows - 1, links + 1), np.arange(rows), x) for x in line]).T
         parents = np.append(anchor, len(record.heads) + np.arange(links - 1))

@@ -88,6 +88,10 @@ def set_threads(count: int) -> None:
     call("set_threads", (), count)
 
 
+def threads() -> int:
+    return int(call("threads", (INT,))[0][0])
+
+
 def weld(points: Array, tolerance: float) -> tuple[Array, Array]:
     """Each point's distinct position, and one point at each. The numbering ignores the input's order."""
     labels, firsts = call("weld", (INT, INT), points, len(points), float(tolerance))

@@ -7,10 +7,8 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import AutoSkinError, describe_import_error
-from ..geometry.kernels import usable_cores
 
 CUDA = "CUDAExecutionProvider"
-MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -50,8 +48,8 @@ def find_gpu() -> Gpu | None:
     return Gpu(name if name and len(found) == 1 else "WebGPU", found[0])
 
 
-def open_on_cpu(model: bytes) -> Any:
-    return runtime().InferenceSession(model, session_options(), ["CPUExecutionProvider"])
+def open_on_cpu(model: bytes, threads: int) -> Any:
+    return runtime().InferenceSession(model, session_options(threads), ["CPUExecutionProvider"])
 
 
 def open_on_gpu(model: bytes, gpu: Gpu, options: Any = None) -> Any:
@@ -66,11 +64,11 @@ def open_on_gpu(model: bytes, gpu: Gpu, options: Any = None) -> Any:
     return session
 
 
-def session_options() -> Any:
+def session_options(threads: int = 1) -> Any:
     options = runtime().SessionOptions()
     # Left to itself it gives each thread a core, so that none spins on the core of the one that it waits for.
     # But it would take every core of the machine, whatever this process may use.
-    if (threads := min(usable_cores(), MOST_THREADS)) != os.cpu_count():
+    if threads != os.cpu_count():
         options.intra_op_num_threads = threads
     options.enable_mem_pattern = False  # planned for one input size, and every character has another
     # Threads left spinning after a run would take the cores from the kernels that follow.

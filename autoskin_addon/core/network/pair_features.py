@@ -1,4 +1,4 @@
-"""What the network is told of each node with each of its candidate bones. native/pair_features.cpp lists the columns."""
+"""What the network is told of each node with each candidate bone. native/pair_features.cpp lists the columns."""
 
 from dataclasses import dataclass
 from functools import cached_property

@@ -1,14 +1,17 @@
 """Runs the ONNX models, on the GPU where that is worth it."""
 
 import functools
+import threading
 import time
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from ..errors import AutoSkinError
+from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..models import FOLDER
 from ..prior.distances import COARSE_GRID, FINE_GRID
@@ -18,6 +21,7 @@ from .gpu import GpuRunner
 # A format names the inputs and their meaning; see docs/training.md. The newest is last.
 SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-2", "skinning-3"), ("garments-1",)
 FORMAT_KEY, CANDIDATES_KEY, GRID_KEY = "autoskin_format", "autoskin_candidates", "autoskin_grid"
+MOST_THREADS = 8
 NETWORK_STAGE = "Running the network"
 # With fewer input values than this the CPU needs about 10 ms, which is what starting the GPU's steps would take.
 LEAST_GPU_JOB = 400_000
@@ -35,16 +39,14 @@ class Answer:
 
 class Network:
     def __init__(self, path: Path, formats: tuple[str, ...]) -> None:
-        self._path, model = path, path.read_bytes()
+        self._path, self._model = path, path.read_bytes()
         devices.runtime()  # whose own errors are not the model's
-        if not _is_intact(model):
+        if not _is_intact(self._model):
             raise self._refusal("is damaged")
-        try:
-            self._cpu = devices.open_on_cpu(model)
-            self.metadata: dict[str, str] = self._cpu.get_modelmeta().custom_metadata_map
-            self._input_names = [entry.name for entry in self._cpu.get_inputs()]
-        except Exception as error:  # ONNX Runtime's errors share no narrower base
-            raise self._blame(error, "is damaged or is not an ONNX model") from error
+        self._sessions: dict[int, Any] = {}  # by their number of threads
+        self._opening, self._gpu_in_use = threading.Lock(), threading.Lock()
+        self.metadata: dict[str, str] = self._cpu().get_modelmeta().custom_metadata_map
+        self._input_names = [entry.name for entry in self._cpu().get_inputs()]
         self.format = self.metadata.get(FORMAT_KEY, "")
         if self.format not in formats:
             raise self._refusal(f"is not a {formats[0].partition('-')[0]} model for this version of Auto Skin")
@@ -72,21 +74,34 @@ class Network:
         inputs = {name: inputs[name] for name in self._input_names}
         size, gpu, on_cpu = sum(array.size for array in inputs.values()), self._gpu, None
         automatic = device == "AUTO" and size >= LEAST_GPU_JOB
-        if device == "GPU" or (automatic and gpu.beats(self._cpu_pace * size, size)):
-            if not gpu.has_checked(size):  # drivers vary, and a wrong answer is silent
-                on_cpu = self._run_on_cpu(inputs, size)
-            if (on_gpu := gpu.run(inputs, size, on_cpu)) is not None:
-                return Answer(on_gpu, f"GPU ({gpu.name})", [])
+        with self._gpu_in_use:
+            if device == "GPU" or (automatic and gpu.beats(self._cpu_pace * size, size)):
+                if not gpu.has_checked(size):  # drivers vary, and a wrong answer is silent
+                    on_cpu = self._run_on_cpu(inputs, size)
+                if (on_gpu := gpu.run(inputs, size, on_cpu)) is not None:
+                    return Answer(on_gpu, f"GPU ({gpu.name})", [])
         if on_cpu is None:
             on_cpu = self._run_on_cpu(inputs, size)
         if automatic:
-            gpu.try_in_background(inputs, size, on_cpu)
+            with self._gpu_in_use:
+                gpu.try_in_background(inputs, size, on_cpu)
         return Answer(on_cpu, "CPU", [gpu.failure] if device == "GPU" else [])
 
+    def _cpu(self) -> Any:
+        """The session for as many threads as the kernels may use now."""
+        threads = min(kernels.threads(), MOST_THREADS)
+        with self._opening:
+            if threads not in self._sessions:
+                try:
+                    self._sessions[threads] = devices.open_on_cpu(self._model, threads)
+                except Exception as error:  # ONNX Runtime's errors share no narrower base
+                    raise self._blame(error, "is damaged or is not an ONNX model") from error
+        return self._sessions[threads]
+
     def _run_on_cpu(self, inputs: dict[str, Array], size: int) -> Array:
-        start = time.perf_counter()
+        session, start = self._cpu(), time.perf_counter()
         try:
-            values = self._cpu.run(None, inputs)[0]
+            values = session.run(None, inputs)[0]
         except Exception as error:
             raise self._blame(error, "is damaged") from error
         self._cpu_pace = min(self._cpu_pace, (time.perf_counter() - start) / max(size, 1))

@@ -60,7 +60,8 @@ def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones:
     if not (in_chain := _chain_bones(rig, own_bones) & estimate.in_use(len(rig), 0.3)).any():
         return estimate
     surface, chains = layer.surface, rig.subset(in_chain)
-    nearest = kernels.segment_distances(surface.points, chains.spans, chains.span_bones).argmin(1)
+    to_chains = kernels.segment_distances(surface.points, chains.spans, chains.span_bones)
+    nearest = to_chains.argmin(1)
     roots = (chains.is_ancestor & (chains.parents < 0)).argmax(1)[nearest]
     axes = chains.tails[roots] - chains.heads[roots]
     along = np.where(roots == nearest, dot(surface.points - chains.heads[roots], axes) / (norm(axes) ** 2 + 1e-12), 1)
@@ -68,6 +69,13 @@ def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones:
     # A sleeve that hangs as low as the skirt is another piece of what lies past the roots.
     past, shares = along > HANDOVER[0], estimate.only(in_chain).totals
     pieces = kernels.components(len(past), surface.edges[all_in(surface.edges, past)])
-    served = smoothstep(*SERVED, mean_by(pieces, shares, surface.areas, pieces.max() + 1))[pieces]
+
+    def over(groups: Array, values: Array) -> Array:
+        return mean_by(groups, values, surface.areas, groups.max() + 1)[groups]
+
+    to_others = np.inf if in_chain.all() else rig.subset(~in_chain).distances_to(surface.points)
+    # One that runs along the chains goes as the rest of its part does.
+    alongside = over(pieces, to_chains.min(1) < to_others) > MOST_OF_IT
+    served = smoothstep(*SERVED, np.maximum(over(pieces, shares), alongside * over(surface.parts, shares)))
     chained = keep_to_bones(rig, estimate, surface.points, in_chain)
     return estimate.towards(chained, served * smoothstep(*HANDOVER, along))

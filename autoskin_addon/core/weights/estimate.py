@@ -4,7 +4,9 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from ..geometry import kernels
 from ..geometry.arrays import Array, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, proxy_of, spacings
@@ -15,15 +17,17 @@ from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
 
-NODE_BUDGET = 1600
-MOST_NODES = 6000
+# Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
+LIGHT_AND_DENSE = (8000, 12_000)  # points
+NODE_BUDGETS, FACE_BUDGETS = (800, 1600), (1600, 6000)
+NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
+CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
+ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of the small parts stands for the others
 # Near these bones the spacing stays as fine as they ask for, and it grows by this much away from them.
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
-NODES_PER_BONE = 30  # which tells a face rig with unknown names
-CONTEXT_BUDGET = 500  # for the body while its accessories are solved
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
-ACCESSORY_BUDGET = 2400  # past this many at full spacing, a sample of the small parts stands for the others
 SMALL_PART = 200  # nodes
+TABLE_SIZE = 1_000_000  # points times bones
 
 
 class Corrector(Protocol):
@@ -44,33 +48,44 @@ class Estimate:
 def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
     """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
     mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
-    radii, budget = spacings(mesh.points, rig), np.clip(NODES_PER_BONE * len(rig), NODE_BUDGET, MOST_NODES)
+    radii, budgets = spacings(mesh.points, rig), NODE_BUDGETS
     if (fine := named(rig.names, *FINE_ROLES)).any():
-        radii, budget = (
-            radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points))),
-            MOST_NODES,
-        )
+        radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))
+        budgets = FACE_BUDGETS
+    budget = _budget(len(radii), np.clip(np.multiply(NODES_PER_BONE, len(rig)), budgets, max(FACE_BUDGETS)))
     return proxy_of(mesh, rig, [gather(mesh, np.ones(len(radii), bool), radii, int(detail * budget))])
 
 
-def dressed_proxy(figure: Figure, body_weights: Influences) -> Proxy:
+def dressed_proxy(figure: Figure) -> Proxy:
     """Of the accessories, over a coarser body. The skin's smallest bones are left out: an ear's must not take hair."""
-    mesh, owned = figure.mesh, figure.skin_shares(body_weights)
-    details = (figure.rig.carried(owned[None])[0] < DETAIL) & body_weights[figure.on_body].in_use(len(owned), 0.3)
-    rig = figure.rig.subset(figure.live_bones & ~details)
+    mesh, rig = figure.mesh, figure.rig.subset(figure.live_bones & ~_skin_details(figure))
     radii = spacings(mesh.points, rig)
-    body = gather(mesh, figure.on_body, radii, CONTEXT_BUDGET)
-    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii), radii, ACCESSORY_BUDGET)])
+    body = gather(mesh, figure.on_body, radii, _budget(figure.on_body.sum(), CONTEXT_BUDGETS))
+    budget = _budget(figure.worn.sum(), ACCESSORY_BUDGETS)
+    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii, budget), radii, budget)])
 
 
-def _representatives(figure: Figure, radii: Array) -> Array:
+def _budget(points: int, budgets: ArrayLike) -> int:
+    return int(np.interp(points, LIGHT_AND_DENSE, np.asarray(budgets)))
+
+
+def _skin_details(figure: Figure) -> Array:
+    """A mask of the bones that are the nearest to some skin, but to very little with all that hangs from them."""
+    mesh, rig, rows = figure.mesh, figure.rig.subset(figure.body_bones), np.flatnonzero(figure.on_body)
+    rows = rows[:: len(rows) * len(rig) // TABLE_SIZE + 1]
+    nearest = kernels.segment_distances(mesh.points[rows], rig.spans, rig.span_bones).argmin(1)
+    owned = np.bincount(np.flatnonzero(figure.body_bones)[nearest], mesh.full_surface.areas[rows], len(figure.rig))
+    return (owned > 0) & (figure.rig.carried(owned[None])[0] < DETAIL * owned.sum())
+
+
+def _representatives(figure: Figure, radii: Array, budget: int) -> Array:
     """A mask of the accessories' points, less most of the small parts where there are thousands of hair cards."""
     mesh, worn = figure.mesh, figure.worn
-    if worn.sum() <= ACCESSORY_BUDGET:
+    if worn.sum() <= budget:
         return worn
     nodes = np.bincount(mesh.parts[gather(mesh, worn, radii, len(worn)).seeds], minlength=mesh.part_count)
     small = (nodes >= 3) & (nodes < SMALL_PART)
-    share = min(ACCESSORY_BUDGET / max(nodes[small].sum(), 1), 1)
+    share = min(budget / max(nodes[small].sum(), 1), 1)
     kept = np.diff(np.floor(np.cumsum(small) * share), prepend=0) > 0
     return worn & (kept | ~small)[mesh.parts]
 
