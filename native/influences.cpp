@@ -12,14 +12,19 @@ template <class Fill>
 void give_heaviest(Allocate allocate, int32_t count, int32_t kept, Fill fill) {
   auto* bones = result<int32_t>(allocate, static_cast<size_t>(count) * kept);
   auto* weights = result<float>(allocate, static_cast<size_t>(count) * kept);
-  parallel_chunks(count, 2048, [&](int64_t begin, int64_t end) {
+  parallel_chunks(count, 1024, [&](int64_t begin, int64_t end) {
     Row row;
     for (int64_t i = begin; i < end; ++i) {
       row.clear();
       fill(i, row);
-      std::sort(row.rbegin(), row.rend());
-      row.resize(kept);
-      for (int32_t k = 0; k < kept; ++k) std::tie(weights[i * kept + k], bones[i * kept + k]) = row[k];
+      std::fill_n(weights + i * kept, kept, 0.f), std::fill_n(bones + i * kept, kept, 0);
+      // On rows this short, counting the heavier entries is quicker than sorting, since it has no branches.
+      if (row.size() > 2u * kept) std::nth_element(row.begin(), row.begin() + kept, row.end(), std::greater()), row.resize(kept);
+      for (const auto& [weight, bone] : row) {
+        int32_t rank = 0;
+        for (const auto& other : row) rank += (other.first > weight) | ((other.first == weight) & (other.second > bone));
+        if (rank < kept) weights[i * kept + rank] = weight, bones[i * kept + rank] = bone;
+      }
     }
   });
 }

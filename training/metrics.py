@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.geometry.arrays import Array, extreme_by, norm
+from autoskin_addon.core.geometry.arrays import Array, norm, reduce_by
 from autoskin_addon.core.skeleton import posing
 from autoskin_addon.core.skeleton.rig import nearest_kept
 
@@ -59,7 +59,7 @@ def _overlap_missed(weights: Array, truth: Array, bones: Array) -> float:
 def _rigid_missed(record: Record, weights: Array) -> float:
     parts = kernels.components(len(weights), record.triangles)
     leaders = (np.arange(len(parts)), record.weights.argmax(1)[np.unique(parts, return_index=True)[1]][parts])
-    rigid, kept = (extreme_by(np.minimum, parts, table[leaders])[parts] for table in (record.weights, weights))
+    rigid, kept = (reduce_by(np.minimum, parts, table[leaders])[parts] for table in (record.weights, weights))
     return 100 * float((kept[rigid >= 0.99] < 0.95).mean()) if (rigid >= 0.99).any() else np.nan
 
 

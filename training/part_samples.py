@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from autoskin_addon.core.geometry.arrays import Array, extreme_by, mean_by, norm
+from autoskin_addon.core.geometry.arrays import Array, mean_by, norm, reduce_by
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.job import Settings, no_progress
 from autoskin_addon.core.network.part_features import CHOICE_FEATURES, CHOICES, PART_FEATURES, PartFeatures
@@ -91,10 +91,10 @@ def _costs(rig: Rig, points: Array, owners: Array, truth: Array, answers: list[A
         return mean_by(owners, values, np.ones(len(owners)), count)
 
     leaders = (np.arange(len(owners)), over_part(truth).argmax(1)[owners])
-    is_rigid, columns = extreme_by(np.minimum, owners, truth[leaders]) > 0.99, []
+    is_rigid, columns = reduce_by(np.minimum, owners, truth[leaders]) > 0.99, []
     for answer in answers:
         errors = np.abs(answer - truth).sum(1) + DEFORMATION_COST * norm(rig.carried(answer - truth) * levers)
-        missed = is_rigid & (extreme_by(np.minimum, owners, answer[leaders]) < 0.95)
+        missed = is_rigid & (reduce_by(np.minimum, owners, answer[leaders]) < 0.95)
         columns.append(
             over_part(errors) + BENT_COST * missed + STIFFENED_COST * ~is_rigid * (answer is not answers[-1])
         )

@@ -5,7 +5,7 @@ also keeps a state of its own, so that a bone's weight can be compared with the 
 """
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import torch
 from torch import Tensor, nn
@@ -215,7 +215,7 @@ class SkinningNet(nn.Module):
         )
         if self.training:
             bones = bones + self.shape.bone_noise * torch.randn_like(bones)
-        first, sides = self.pair_input[0], self.side_input
+        first, sides = cast(nn.Linear, self.pair_input[0]), self.side_input
         pairs = torch.cat([inputs[f"pair_{kind}"] for kind in ("features", "heat", "sides")], dim=-1).flatten(0, 1)
         pairs = functional.linear(pairs, torch.cat([first.weight, sides.weight], dim=1), first.bias)
         bones = self.bone_input(bones) + self.role_input(inputs["bone_roles"])

@@ -4,7 +4,7 @@ import functools
 import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, wait
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from .geometry import kernels
 
@@ -17,7 +17,7 @@ def side_by_side(first: Callable[[], First], second: Callable[[], Second]) -> tu
     if (threads := kernels.threads()) == 1:
         return first(), second()
 
-    def releasing(call: Callable[[], First]) -> First:
+    def releasing(call: Callable[[], Any]) -> Any:
         try:
             return call()
         finally:

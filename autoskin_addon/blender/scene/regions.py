@@ -154,7 +154,7 @@ class SceneRegion:
             mirror=placed.mirror if symmetry else None,
         )
         self._writers = [
-            _MeshWriter(obj, rig.names, vertices, start, free[start : start + len(vertices)])
+            _MeshWriter(obj, list(rig.names), vertices, start, free[start : start + len(vertices)])
             for (obj, vertices, _), start in zip(pieces, np.cumsum([0, *sizes]).tolist(), strict=False)
         ]
 

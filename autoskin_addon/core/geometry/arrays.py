@@ -1,5 +1,6 @@
 """Array types and small numeric helpers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -54,20 +55,29 @@ def squash(ratios: Array) -> Array:
 
 def sum_by(groups: Array, values: Array, count: int) -> Array:
     """Sums the rows of `values` that share a group."""
-    columns = values.reshape(len(values), int(np.prod(values.shape[1:]))).T
-    sums = np.stack([np.bincount(groups, column, count) for column in columns], axis=1)
-    return sums.reshape(count, *values.shape[1:]).astype(np.float32)
+    if values.ndim == 1:
+        return np.bincount(groups, values, count).astype(np.float32)
+    groups, sums = groups.astype(np.intp, copy=False), np.empty((count, math.prod(values.shape[1:])), np.float32)
+    for total, column in zip(sums.T, values.reshape(len(values), sums.shape[1]).T, strict=True):
+        total[:] = np.bincount(groups, column, count)
+    return sums.reshape(count, *values.shape[1:])
 
 
 def mean_by(groups: Array, values: Array, weights: Array, count: int) -> Array:
-    weights = weights.reshape(-1, *[1] * (values.ndim - 1))
-    return sum_by(groups, values * weights, count) / np.maximum(sum_by(groups, weights, count), 1e-20)
+    shape = (-1,) + (1,) * (values.ndim - 1)
+    totals = np.maximum(sum_by(groups, weights, count), 1e-20)
+    return sum_by(groups, values * weights.reshape(shape), count) / totals.reshape(shape)
 
 
-def extreme_by(pick: np.ufunc, groups: Array, values: Array) -> Array:
-    """The `np.minimum` or `np.maximum` of the rows that share a group. The groups are 0, 1, 2..., with none empty."""
-    order = np.argsort(groups, kind="stable")
-    return pick.reduceat(values[order], np.flatnonzero(np.diff(groups[order], prepend=-1)))
+def stable_order(groups: Array) -> Array:
+    """Of numbers from 0. numpy sorts 16-bit ones by radix, several times as quickly."""
+    return (groups.astype(np.uint16) if groups.max(initial=0) < 1 << 16 else groups).argsort(kind="stable")
+
+
+def reduce_by(ufunc: np.ufunc, groups: Array, values: Array) -> Array:
+    """Such as the `np.minimum` of the rows that share a group. The groups are 0, 1, 2..., with none empty."""
+    sizes = np.bincount(groups)
+    return ufunc.reduceat(values.take(stable_order(groups), 0), (sizes.cumsum() - sizes)[sizes > 0])
 
 
 def transposed(table: Array) -> Array:

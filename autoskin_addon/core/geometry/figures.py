@@ -15,7 +15,7 @@ from ..skeleton.rig import Rig, prepare_rig
 from ..skeleton.roles import FACE_ROLES, named, telling_names
 from ..weights.influences import Influences
 from . import kernels
-from .arrays import Array, extreme_by, norm, normalise_rows
+from .arrays import Array, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
@@ -63,8 +63,8 @@ class Figure:
 
     def skin_shares(self, weights: Influences) -> Array:
         """Each bone's share of the body's area, given the weights of all the points."""
-        areas = weights[self.on_body].scaled(self.mesh.full_surface.areas[self.on_body, None])
-        return normalise_rows(areas.summed_by(np.zeros(len(areas), int), 1, len(self.rig))[0])
+        areas = weights.weights * (self.mesh.full_surface.areas * self.on_body)[:, None]
+        return normalise_rows(sum_by(weights.bones.ravel(), areas.ravel(), len(self.rig)))
 
 
 def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
@@ -136,7 +136,8 @@ def _group(whole: Figure) -> tuple[Array, Array]:
     )
     groups = np.unique(labels[bones], return_inverse=True)[1]
     lows, highs = (
-        extreme_by(pick, groups, extreme_by(pick, mesh.parts, mesh.points)[parts]) for pick in (np.minimum, np.maximum)
+        reduce_by(extreme, groups, reduce_by(extreme, mesh.parts, mesh.points)[parts])
+        for extreme in (np.minimum, np.maximum)
     )
     sizes, gaps = norm(highs - lows), norm(np.maximum(np.maximum(lows[:, None] - highs, lows - highs[:, None]), 0))
     minor = (sizes < MINOR_SIZE * sizes[:, None]) | (np.bincount(groups) < MINOR_BONES)
@@ -151,7 +152,7 @@ def _group(whole: Figure) -> tuple[Array, Array]:
     for bone in np.argsort(rig.is_ancestor.sum(1), kind="stable"):
         if not held[bone] and held[rig.is_ancestor[bone]].any():
             bone_figures[bone] = bone_figures[rig.parents[bone]]
-    part_figures = extreme_by(np.minimum, mesh.parts, kernels.segment_distances(mesh.points, spans, bone_figures))
+    part_figures = reduce_by(np.minimum, mesh.parts, kernels.segment_distances(mesh.points, spans, bone_figures))
     part_figures = part_figures.argmin(1)
     part_figures[parts] = figures
     return part_figures, bone_figures

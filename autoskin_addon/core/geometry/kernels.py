@@ -63,6 +63,12 @@ def _native(array: Array) -> Array:
     return np.ascontiguousarray(array, FLOAT if array.dtype.kind == "f" else INT)
 
 
+def _parameter(argument: Array | Struct | int | float | None) -> Any:
+    if isinstance(argument, np.ndarray):
+        return ctypes.c_void_p(argument.ctypes.data)
+    return ctypes.c_float(argument) if isinstance(argument, float) else argument
+
+
 def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Array]:
     """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
     results: list[Array] = []
@@ -74,12 +80,8 @@ def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Arra
             return None
         return results[-1].ctypes.data
 
-    def convert(argument: Array | Struct | int | float | None) -> Any:
-        if isinstance(argument, np.ndarray):
-            return _native(argument).ctypes  # which keeps a converted copy alive for the call
-        return ctypes.c_float(argument) if isinstance(argument, float) else argument
-
-    if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(convert, arguments)):
+    natives = [_native(argument) if isinstance(argument, np.ndarray) else argument for argument in arguments]
+    if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(_parameter, natives)):
         raise MemoryError(f"no memory left for {name}")
     return [result.view(kind) for result, kind in zip(results, result_types, strict=True)]
 

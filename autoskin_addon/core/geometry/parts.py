@@ -10,7 +10,7 @@ import numpy as np
 from ..skeleton.rig import Rig, closest_on_bones
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from . import kernels
-from .arrays import Array, extreme_by, mean_by, norm, sum_by
+from .arrays import Array, mean_by, norm, reduce_by, sum_by
 from .surface import area_normals
 from .welding import WeldedMesh
 
@@ -56,11 +56,12 @@ def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
     origins = np.repeat(bone_samples(rig).reshape(-1, 3), RAYS, axis=0)
     met = kernels.pierce(mesh.points, mesh.triangles, origins, np.tile(ways, (len(rig), 1)), DEPTH)
     met = np.append(mesh.parts[mesh.triangles[:, 0]], -1)[met]
-    same = met[:, :, None] == met[:, None]
-    fresh = (met >= 0) & ~np.tril(same, -1).any(2)
-    rays, depths = np.nonzero(fresh)
-    keys, rows = np.unique(rays // count * part_count + met[fresh], return_inverse=True)
-    shares = (np.bincount(rows, hits, len(keys)) / count for hits in (depths == 0, None, same[fresh].sum(1) % 2))
+    rays, depths = np.nonzero(met >= 0)
+    meetings, firsts, crossings = np.unique(
+        rays * part_count + met[rays, depths], return_index=True, return_counts=True
+    )
+    keys, rows = np.unique(meetings // (count * part_count) * part_count + meetings % part_count, return_inverse=True)
+    shares = (np.bincount(rows, hits, len(keys)) / count for hits in (depths[firsts] == 0, None, crossings % 2))
     return Enclosures(keys // part_count, keys % part_count, *shares)
 
 
@@ -77,9 +78,9 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         body &= _covering_shares(mesh, rig.subset(structural), body) < COVERING
     enclosed = np.bincount(rays.bones, counted & body[rays.parts], len(rig)) > 0
 
-    lows, highs = (extreme_by(pick, mesh.parts, mesh.points) for pick in (np.minimum, np.maximum))
+    lows, highs = (reduce_by(extreme, mesh.parts, mesh.points) for extreme in (np.minimum, np.maximum))
     core = np.vstack([rig.heads, rig.tails, lows[body], highs[body]])
-    size, gaps = norm(np.ptp(core, axis=0)), extreme_by(np.minimum, mesh.parts, rig.distances_to(mesh.points))
+    size, gaps = norm(np.ptp(core, axis=0)), reduce_by(np.minimum, mesh.parts, rig.distances_to(mesh.points))
     scenery = ~body & ((norm(highs - lows) > LARGEST_WORN * size) | (gaps > FURTHEST_WORN * size))
     scenery |= ~body & _floors(lows, highs, core.min(0), core.max(0))
     scenery &= (~scenery & (areas > 0)).any()

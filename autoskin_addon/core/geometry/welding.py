@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, extreme_by, mean_by, norm, sum_by
+from .arrays import Array, mean_by, norm, reduce_by, sum_by
 from .meshes import all_in, any_in, cells_within
 from .surface import Surface, area_normals, drop_slivers
 
@@ -50,7 +50,7 @@ class WeldedMesh:
     @cached_property
     def extents_by_part(self) -> Array:
         """The diagonal of each part's bounding box."""
-        return norm(extreme_by(np.maximum, self.parts, self.points) - extreme_by(np.minimum, self.parts, self.points))
+        return norm(reduce_by(np.maximum, self.parts, self.points) - reduce_by(np.minimum, self.parts, self.points))
 
     @cached_property
     def point_vertices(self) -> Array:
@@ -93,7 +93,7 @@ def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
     sizes, largest = np.bincount(shells), np.zeros(len(mesh.points), np.int64)
     ranks = sizes[shells] * len(sizes) + shells
     np.maximum.at(largest, points, ranks)
-    lowest, highest = (extreme_by(pick, shells, largest[points]) for pick in (np.minimum, np.maximum))
+    lowest, highest = (reduce_by(extreme, shells, largest[points]) for extreme in (np.minimum, np.maximum))
     if not (copies := (lowest == highest) & (highest // len(sizes) > sizes) & (sizes >= LEAST_COPY)).any():
         return mesh
     faces = shells[triangles[:, 0]]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, sum_by, transposed
+from ..geometry.arrays import Array, pick, reduce_by, transposed
 from ..prior.distances import SOFTENING, Distances
 from ..prior.heat import Heat
 from ..skeleton.rig import Rig
@@ -22,15 +22,14 @@ def nearest_candidates(rig: Rig, distances: Distances, count: int) -> tuple[Arra
     geodesic = distances.geodesic
     capped = np.where(distances.reachable, np.minimum(geodesic, LONGEST_DETOUR * distances.straight), geodesic)
     ranks = transposed(np.sqrt(geodesic * capped))
-    for bone in np.argsort(-rig.is_ancestor.sum(1), kind="stable"):
-        if (parent := rig.parents[bone]) >= 0:
-            np.minimum(ranks[parent], PARENT_HANDICAP * ranks[bone], out=ranks[parent])
+    for bone, parent in rig.deepest_first:
+        np.minimum(ranks[parent], PARENT_HANDICAP * ranks[bone], out=ranks[parent])
     keys = transposed((np.log(ranks / SOFTENING) * RANKS_PER_E).astype(np.int32))
     keys = keys * len(rig) + np.arange(len(rig), dtype=np.int32)
     order = np.sort(np.partition(keys, min(count, len(rig)) - 1, axis=1)[:, :count], axis=1) % len(rig)
     candidates = order[:, np.arange(count) % len(rig)].astype(np.int32)
     # No weight crosses a gap, except to the bones that the nearest one hangs from.
-    connected = np.take_along_axis(distances.reachable, candidates, 1) | rig.is_ancestor[candidates[:, :1], candidates]
+    connected = pick(distances.reachable, candidates) | pick(rig.is_ancestor[candidates[:, 0]], candidates)
     return candidates, connected & (np.arange(count) < len(rig))
 
 
@@ -40,9 +39,9 @@ def offer_large_bones(heat: Heat, falloff: Falloff, candidates: Array, usable: A
     if len(rig) <= count:
         return
     costs = heat.distances.straight / np.sqrt(falloff.owned + 1e-5)
-    offers = np.where(rig.is_ancestor[candidates[:, :3]].any(1), costs, np.inf)
+    offers = np.where(rig.is_ancestor[candidates.T[:3]].any(0), costs, np.inf)
     if surface.part_count > 1:  # a loose part may always go to the bone that owns most of it
-        shares = sum_by(surface.parts, falloff.sharp * surface.areas[:, None], surface.part_count)
+        shares = reduce_by(np.add, surface.parts, falloff.sharp * surface.areas[:, None])
         led = (shares.max(1) > LEADING_SHARE * shares.sum(1))[surface.parts]
         led &= surface.part_areas < LARGEST_LED_PART * surface.areas.sum()
         offers[nodes[led], shares.argmax(1)[surface.parts[led]]] = 0

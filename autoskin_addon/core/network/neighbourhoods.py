@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, stable_order
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
@@ -46,13 +46,16 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
 
     # The last column stays "none", and is where a missing parent's -1 lands.
     pair_of = np.full((count, len(rig) + 1), none, np.int32)
-    pair_of[np.nonzero(usable)[0], candidates[usable]] = np.flatnonzero(usable)
-    is_child = rig.parents[candidates][:, None, :] == candidates[:, :, None]
-    kin = [
-        np.where(np.isfinite(gaps)[:, None], pair_of[beneath[:, None], candidates], none),
-        pair_of[nodes[:, None], rig.parents[candidates]],
-        np.where(is_child.any(2), nodes[:, None] * width + is_child.argmax(2), none),
-    ]
+    pairs = np.flatnonzero(usable)
+    pair_of.put(pairs // width * pair_of.shape[1] + candidates.take(pairs), pairs)
+
+    def pairs_at(others: Array, bones: Array = candidates) -> Array:
+        return pair_of.take(others[..., None] * pair_of.shape[1] + bones)
+
+    parents, children = rig.parents[candidates], np.full((count, width), none)
+    for slot in reversed(range(width)):
+        np.copyto(children, nodes[:, None] * width + slot, where=parents[:, slot, None] == candidates)
+    kin = [np.where(np.isfinite(gaps)[:, None], pairs_at(beneath), none), pairs_at(nodes, parents), children]
     lists = {
         "ring": ring,
         "near": near,
@@ -60,10 +63,10 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
         "bone_pairs": samples,
         "node_degrees": np.log1p(np.stack([ring_degrees, near_degrees])),
         "bone_degrees": np.log1p(np.stack([joint_degrees, np.minimum(sample_degrees, BONE_SAMPLES)])),
-        "ring_pairs": pair_of[ring[..., None], candidates].reshape(RING_WIDTH, -1),
-        "near_pairs": pair_of[near[..., None], candidates].reshape(NEAR_WIDTH, -1),
+        "ring_pairs": pairs_at(ring).reshape(RING_WIDTH, -1),
+        "near_pairs": pairs_at(near).reshape(NEAR_WIDTH, -1),
         "kin_pairs": np.stack(kin).reshape(3, -1),
-        "across_pairs": np.where(across[:, None] >= 0, pair_of[across[:, None], candidates], none).ravel(),
+        "across_pairs": np.where(across[:, None] >= 0, pairs_at(across), none).ravel(),
         **_pooling_lists(surface.parts, candidates, len(rig)),
     }
     return Neighbourhoods(lists, beneath, gaps)
@@ -90,7 +93,7 @@ def _pooling_lists(parts: Array, candidates: Array, bone_count: int) -> dict[str
 
 def _ranks(owners: Array) -> Array:
     """How many earlier items have the same owner."""
-    order, counts, ranks = np.argsort(owners, kind="stable"), np.bincount(owners), np.empty(len(owners), int)
+    order, counts, ranks = stable_order(owners), np.bincount(owners), np.empty(len(owners), int)
     ranks[order] = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
     return ranks
 
@@ -106,6 +109,6 @@ def _padded_lists(owners: Array, count: int, least_width: int = 2) -> Array:
 def fixed_lists(owners: Array, members: Array, fallback: Array, width: int) -> tuple[Array, Array]:
     """(width, owners) members, spread evenly: repeated where there are few, sampled where there are many."""
     degrees = np.bincount(owners, minlength=len(fallback))
-    ordered = np.append(members[np.argsort(owners, kind="stable")], 0)
+    ordered = np.append(members[stable_order(owners)], 0)
     slots = np.cumsum(degrees) - degrees + (2 * np.arange(width)[:, None] + 1) * degrees // (2 * width)
     return np.where(degrees > 0, ordered[slots], fallback), np.maximum(degrees, 1)

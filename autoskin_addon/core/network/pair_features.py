@@ -15,7 +15,8 @@ from .neighbourhoods import Neighbourhoods
 
 PLACEMENT_WIDTH, HEAT_WIDTH, SIDES_WIDTH = 49, 20, 16
 NARROW, LIKE_BLENDER = 40.0, 4.0  # screenings of two other kinds of heat
-SEED_SLACKS = (1.05, 1.25)  # over the least distance: for the nodes nearest to a bone's tail, and to the whole bone
+# Over the least distance: for the nodes nearest to a bone's tail, and for those nearest to the whole bone.
+SEED_SLACKS = np.array([1.05, 1.25], np.float32)
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Pairs:
             "placement_features",
             *(distances.geodesic, distances.straight, falloff.sharp, falloff.smooth),
             pick(distances.reachable, self.candidates).astype(np.float32),
-            np.take_along_axis(rig.carried(falloff.smooth), self.candidates, 1),
+            pick(rig.carried(falloff.smooth), self.candidates),
             *(inflows, unit(self._axes + inflows), falloff.girths),
             np.einsum("n,nb->b", self.heat.surface.areas, falloff.smooth),
             *(np.where(np.isfinite(hoods.gaps), hoods.beneath, -1), hoods.lists["ring"], len(hoods.lists["ring"])),
@@ -58,7 +59,7 @@ class Pairs:
 
         to_tails = kernels.point_distances(surface.points, rig.tails)
         straight = np.stack([to_tails, self.heat.distances.straight], axis=2).reshape(len(to_tails), -1)
-        cells = np.flatnonzero(straight <= np.tile(np.float32(SEED_SLACKS), len(rig)) * straight.min(0))
+        cells = np.flatnonzero(straight <= np.tile(SEED_SLACKS, len(rig)) * straight.min(0))
         seeds = np.column_stack(np.divmod(cells, straight.shape[1])[::-1])
         paths = kernels.shortest_paths(
             len(straight), surface.edges, surface.edge_lengths, seeds, straight.take(cells), straight.shape

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, extreme_by, in_32_bits, mean_by, norm, squash, sum_by, unit
+from ..geometry.arrays import Array, dot, in_32_bits, norm, pick, squash, stable_order, unit
 from ..geometry.figures import Figure
 from ..geometry.surface import area_normals
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, ROLES, named
@@ -35,28 +35,42 @@ class PartFeatures:
 
 @dataclass(frozen=True)
 class _Samples:
-    """Some points of each part, with the parts numbered from 0."""
+    """Some points of each part, in the order of the parts, which are numbered from 0."""
 
     rows: Array
     parts: Array
     areas: Array
 
     @cached_property
-    def count(self) -> int:
-        return int(self.parts.max()) + 1
+    def starts(self) -> Array:
+        return np.flatnonzero(np.diff(self.parts, prepend=-1))
 
-    def mean(self, values: Array, shares: Array | float = 1) -> Array:
-        return mean_by(self.parts, values, self.areas * shares, self.count)
+    @cached_property
+    def area_shares(self) -> Array:
+        return self._normalised(self.areas)
 
-    def table(self, weights: Influences, bone_count: int, shares: Array | float = 1) -> Array:
+    def reduce(self, ufunc: np.ufunc, values: Array) -> Array:
+        return ufunc.reduceat(values, self.starts)
+
+    def mean(self, values: Array, shares: Array | None = None) -> Array:
+        return self.reduce(np.add, values * self._amounts(shares).reshape(-1, *[1] * (values.ndim - 1)))
+
+    def table(self, weights: Influences, bone_count: int, shares: Array | None = None) -> Array:
         """(parts, bones) mean weights."""
-        amounts = self.areas * shares
-        amounts = amounts / sum_by(self.parts, amounts, self.count)[self.parts]
-        return weights.scaled(amounts[:, None]).summed_by(self.parts, self.count, bone_count)
+        return weights.scaled(self._amounts(shares)[:, None]).summed_by(self.parts, len(self.starts), bone_count)
 
-    def pick(self, weights: Influences, choices: Array) -> Array:
+    def _amounts(self, shares: Array | None) -> Array:
+        return self.area_shares if shares is None else self._normalised(self.areas * shares)
+
+    def _normalised(self, amounts: Array) -> Array:
+        return amounts / self.reduce(np.add, amounts)[self.parts]
+
+    def pick(self, weights: Influences, choices: Array, bone_count: int) -> Array:
         """(samples, CHOICES) weights of the choices of each sample's part."""
-        return np.einsum("nwk,nw->nk", weights.bones[..., None] == choices[self.parts, None], weights.weights)
+        slots = np.full((len(choices), bone_count), CHOICES)
+        np.put_along_axis(slots, choices, np.arange(CHOICES), 1)
+        chosen = Influences(slots.take(self.parts[:, None] * bone_count + weights.bones), weights.weights)
+        return pick(chosen.dense(CHOICES + 1), pick(slots, choices)[self.parts])
 
 
 def compute_part_features(figure: Figure, parts: Array, weights: Influences, hosts: Array) -> PartFeatures:
@@ -68,7 +82,7 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
     host, host_gaps = (
         (skin, skin_gaps) if (hosts == figure.body).all() else _beneath(figure, samples, hosts, weights)[:2]
     )
-    least_gaps = [extreme_by(np.minimum, samples.parts, gaps) for gaps in (skin_gaps, host_gaps)]
+    least_gaps = [samples.reduce(np.minimum, gaps) for gaps in (skin_gaps, host_gaps)]
     skin_root, host_root = (
         np.exp((least[samples.parts] - gaps) / ROOT_DEPTH) + 1e-9
         for least, gaps in zip(least_gaps, (skin_gaps, host_gaps), strict=True)
@@ -87,26 +101,19 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
     owned = figure.skin_shares(weights)
     choices, offered = _choose(figure, tables, owned, usable)
 
-    def pick(table: Array) -> Array:
-        return np.take_along_axis(table, choices, 1)
-
     centres = samples.mean(points)
     offsets = points - centres[samples.parts]
     spreads = np.linalg.eigvalsh(samples.mean(offsets[:, :, None] * offsets[:, None])).clip(1e-10) ** 0.5
     radii = norm(spreads)[:, None] + 1e-3
-    own_weights, skin_weights = samples.pick(own, choices), samples.pick(skin, choices)
-    distances = np.minimum(np.take_along_axis(to_bones, choices[samples.parts], 1), 2)
+    own_weights, skin_weights = samples.pick(own, choices, count), samples.pick(skin, choices, count)
+    distances = np.minimum(pick(to_bones, choices[samples.parts]), 2)
     lengths, axes = norm(rig.tails - rig.heads)[choices] + 1e-3, unit(rig.tails - rig.heads)[choices]
     from_heads = centres[:, None] - rig.heads[choices]
     choice_columns = [
-        *(2 * pick(table) for table in tables),
-        *(2 * pick(rig.carried(table)) - 1 for table in tables[:6]),
-        *(
-            extreme_by(extreme, samples.parts, w)
-            for extreme in (np.minimum, np.maximum)
-            for w in (own_weights, skin_weights)
-        ),
-        *(log_length(gaps) for gaps in (samples.mean(distances), extreme_by(np.minimum, samples.parts, distances))),
+        *(2 * pick(table, choices) for table in tables),
+        *(2 * pick(table, choices) - 1 for table in np.split(rig.carried(np.vstack(tables[:6])), 6)),
+        *(samples.reduce(extreme, w) for extreme in (np.minimum, np.maximum) for w in (own_weights, skin_weights)),
+        *(log_length(gaps) for gaps in (samples.mean(distances), samples.reduce(np.minimum, distances))),
         squash(samples.mean(distances) / radii),
         np.log(samples.mean(distances) + 1e-3) - np.log(samples.mean(to_bones.min(1)) + 1e-3)[:, None],
         squash(norm(from_heads) / radii),
@@ -128,7 +135,7 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
         borders > 0,
         samples.mean(np.abs(dot(surface.normals[samples.rows], unit(offsets)))),
         np.sqrt(samples.mean((norm(offsets) / radii[samples.parts, 0] - 1) ** 2)),
-        *(log_length(gaps) for gaps in (*least_gaps, mean_gaps, extreme_by(np.maximum, samples.parts, skin_gaps))),
+        *(log_length(gaps) for gaps in (*least_gaps, mean_gaps, samples.reduce(np.maximum, skin_gaps))),
         np.sqrt(samples.mean((skin_gaps - mean_gaps[samples.parts]) ** 2)) / (mean_gaps + 1e-3),
         *(samples.mean(np.exp(-gaps / 0.015)) for gaps in (skin_gaps, host_gaps)),
         samples.mean(skin_cosines),
@@ -153,7 +160,7 @@ def compute_part_features(figure: Figure, parts: Array, weights: Influences, hos
 def _sample(figure: Figure, parts: Array) -> _Samples:
     mesh = figure.mesh
     rows = np.flatnonzero(np.isin(mesh.parts, parts))
-    rows = rows[np.argsort(mesh.parts[rows], kind="stable")]
+    rows = rows[stable_order(mesh.parts[rows])]
     owners = np.searchsorted(parts, mesh.parts[rows])
     sizes = np.bincount(owners)
     ranks = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[owners]
@@ -187,7 +194,7 @@ def _choose(figure: Figure, tables: list[Array], owned: Array, usable: Array) ->
     scores = np.max(tables, axis=0) + tables[0]
     scores += 0.5 * np.minimum(figure.rig.carried(tables[0] + tables[2]), 1) * (owned / _branch_shares(figure, owned))
     choices = np.argsort(-np.round(scores * usable, 3), axis=1, kind="stable")[:, np.arange(CHOICES) % len(owned)]
-    offered = (np.take_along_axis(scores * usable, choices, 1) > 0.01) & (np.arange(CHOICES) < len(owned))
+    offered = (pick(scores * usable, choices) > 0.01) & (np.arange(CHOICES) < len(owned))
     return choices, offered
 
 

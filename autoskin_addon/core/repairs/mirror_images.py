@@ -1,6 +1,7 @@
 """Finds each vertex's mirror image on the surface, however the two sides are meshed."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -25,7 +26,7 @@ OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
 SIDE = re.compile(r"Left|Right|left|right|LEFT|RIGHT|(?<![A-Za-z])[LRlr](?![A-Za-z])")
 
 
-def twins_by_name(names: list[str]) -> Array:
+def twins_by_name(names: Sequence[str]) -> Array:
     """Each bone's twin, or itself."""
     numbers = {name: number for number, name in enumerate(names)}
     flipped = (SIDE.sub(lambda side: OPPOSITES[side[0]], name) for name in names)

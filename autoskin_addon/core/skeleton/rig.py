@@ -1,6 +1,7 @@
 """The deform bones of a skeleton, freed of what importers and control rigs do to them."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,10 +31,16 @@ class Rig:
     def __len__(self) -> int:
         return len(self.bones)
 
-    @property
-    def names(self) -> list[str]:
+    @cached_property
+    def names(self) -> tuple[str, ...]:
         names = self.skeleton.bone_names
-        return [names[bone] for bone in self.bones]
+        return tuple(names[bone] for bone in self.bones.tolist())
+
+    @cached_property
+    def deepest_first(self) -> list[tuple[int, int]]:
+        """Each bone that has a parent, with that parent."""
+        order = np.argsort(-self.is_ancestor.sum(1), kind="stable")
+        return [link for link in zip(order.tolist(), self.parents[order].tolist(), strict=True) if link[1] >= 0]
 
     def carried(self, table: Array) -> Array:
         """For a table of (rows, bones), each bone's value plus those of all below it.
@@ -41,9 +48,9 @@ class Rig:
         A product with `is_ancestor` would be slow in Blender's own builds, whose numpy has no BLAS.
         """
         sums = transposed(table)
-        for bone in np.argsort(-self.is_ancestor.sum(1), kind="stable"):
-            if self.parents[bone] >= 0:
-                sums[self.parents[bone]] += sums[bone]
+        rows = list(sums)
+        for bone, parent in self.deepest_first:
+            rows[parent] += rows[bone]
         return sums.T
 
     def distances_to(self, points: Array) -> Array:
@@ -86,8 +93,8 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
     parents = deform_parents(placed, SAME_PLACE)
     straight = np.stack([heads, tails], axis=1)
     lines = [placed.curves.get(bone, straight[bone]) for bone in bones.tolist()]
-    spans = np.concatenate([np.stack([line[:-1], line[1:]], axis=1) for line in lines])
     span_bones = np.repeat(np.arange(len(bones)), [len(line) - 1 for line in lines])
+    spans = np.concatenate(lines)[(np.arange(len(span_bones)) + span_bones)[:, None] + (0, 1)]
     return Rig(bones, heads[bones], tails[bones], parents, ancestry_of(parents), spans, span_bones, placed)
 
 

@@ -129,7 +129,12 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
 
 def named(names: Sequence[str], *roles: str) -> Array:
     """A mask of the bones whose names have any of these roles."""
-    return _role_flags(tuple(names))[[_ROWS[role] for role in roles]].sum(0) > 0
+    return _named(tuple(names), roles).copy()
+
+
+@functools.lru_cache(maxsize=256)
+def _named(names: tuple[str, ...], roles: tuple[str, ...]) -> Array:
+    return _role_flags(names)[[_ROWS[role] for role in roles]].sum(0) > 0
 
 
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
@@ -163,6 +168,5 @@ def role_table(names: Sequence[str]) -> Array:
 def _role_flags(names: tuple[str, ...]) -> Array:
     """(roles, bones)"""
     flags = np.zeros((len(ROLES), len(names)), bool)
-    for bone, name in enumerate(names):
-        flags[[_ROWS[role] for role in roles_of(name)], bone] = True
+    flags.put([_ROWS[role] * len(names) + bone for bone, name in enumerate(names) for role in roles_of(name)], True)
     return flags

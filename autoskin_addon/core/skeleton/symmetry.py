@@ -35,11 +35,14 @@ def find_mirror(rig: Rig) -> Mirror | None:
     alike = (depths[:, None] == depths) & (sizes[:, None] == sizes) & (np.abs(reach[:, None] - reach) < 1e-3)
     left, right = np.nonzero(np.triu(alike, 1))
     spans = norm(rig.heads[left] - rig.heads[right])
+    pairs = np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]
+    ones, others = rig.heads[left[pairs]], rig.heads[right[pairs]]
+    normals = unit(ones - others)
+    planes = list(zip(normals, dot(normals, (ones + others) / 2).tolist(), strict=True))
+    images = np.array([_reflect(rig.heads, *plane) for plane in planes]).reshape(-1, 3)
+    found = kernels.coincident_points(rig.heads, images, JOINT_TOLERANCE).reshape(-1, len(rig)) >= 0
     mirrors: list[Mirror] = []
-    for pair in np.argsort(-spans, kind="stable")[: min(PLANES_TRIED, int((spans > 4 * JOINT_TOLERANCE).sum()))]:
-        a, b = rig.heads[left[pair]], rig.heads[right[pair]]
-        plane = unit(a - b), float(dot(unit(a - b), (a + b) / 2))
-        most = (kernels.coincident_points(rig.heads, _reflect(rig.heads, *plane), JOINT_TOLERANCE) >= 0).mean()
+    for plane, most in zip(planes, found.mean(1), strict=True):
         if most >= LEAST_MATCHED and all(most > mirror.matched.mean() for mirror in mirrors):
             mirrors.append(_match_bones(rig, *plane))
         if mirrors and mirrors[-1].matched.all():

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
+from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
@@ -51,7 +51,7 @@ def park_scenery(figure: Figure, weights: Influences) -> Influences:
     if not len(rows := np.flatnonzero(figure.scenery[mesh.parts])):
         return weights
     parts = np.unique(mesh.parts[rows], return_inverse=True)[1]
-    lows, highs = (extreme_by(pick, parts, mesh.points[rows]) for pick in (np.minimum, np.maximum))
+    lows, highs = (reduce_by(extreme, parts, mesh.points[rows]) for extreme in (np.minimum, np.maximum))
     distances = kernels.segment_distances((lows + highs) / 2, rig.spans, rig.span_bones)
     nearest, root = distances.argmin(1), rig.is_ancestor.sum(0).argmax()
     sizes, sockets = norm(highs - lows), figure.live_bones & ~figure.body_bones & ~named(rig.names, *HANGING_ROLES)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, extreme_by, mean_by, norm, smoothstep
+from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..skeleton.rig import Rig
@@ -46,7 +46,9 @@ def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0
     chained = estimate.only(chains)
     shares = mean_by(mesh.parts, chained.totals, mesh.full_surface.areas, mesh.part_count)
     leaders, firm = chained.sorted(1).bones[:, 0], chained.totals > 0.5
-    lowest, highest = (extreme_by(pick, mesh.parts, np.where(firm, leaders, -1)) for pick in (np.minimum, np.maximum))
+    lowest, highest = (
+        reduce_by(extreme, mesh.parts, np.where(firm, leaders, -1)) for extreme in (np.minimum, np.maximum)
+    )
     return (shares > least) & (lowest < highest)
 
 

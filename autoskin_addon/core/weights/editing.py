@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, extreme_by, smoothstep
+from ..geometry.arrays import Array, reduce_by, smoothstep
 from ..geometry.meshes import all_in, any_in, cells_within, submesh
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
@@ -111,7 +111,7 @@ def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
         rings = np.minimum(patch.distances_from(outside, np.ones(len(patch.edges))), edit.border + 1)
         # A patch narrower than the border still gets the full strength in its middle.
         patches = kernels.components(len(rings), patch.edges[~any_in(patch.edges, outside)])
-        amounts[points] *= smoothstep(0, np.maximum(extreme_by(np.maximum, patches, rings), 1)[patches], rings)
+        amounts[points] *= smoothstep(0, np.maximum(reduce_by(np.maximum, patches, rings), 1)[patches], rings)
     return amounts[mesh.vertex_points[: len(chosen)]] * chosen
 
 

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, extreme_by, mean_by, smoothstep
+from ..geometry.arrays import Array, mean_by, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
@@ -57,7 +57,7 @@ def snap(figure: Figure, weights: Influences) -> Influences:
     leaders = (votes[order] % count)[np.cumsum(np.bincount(votes // count)) - 1][mesh.parts]
     shares = (weights.weights * (weights.bones == leaders[:, None])).sum(1)
     means = mean_by(mesh.parts, shares, surface.areas, mesh.part_count)
-    least = extreme_by(np.minimum, mesh.parts, shares)
+    least = reduce_by(np.minimum, mesh.parts, shares)
     amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(*NEARLY_RIGID_LEAST, least)
     areas = mesh.areas_by_part[figure.body]
     if areas.max() < SEGMENTED * areas.sum():  # a robot or a puppet
@@ -110,7 +110,7 @@ def _props_as_one(figure: Figure, bones: Array) -> Array:
     pieces, owners = np.unique(mesh.parts[rows], return_inverse=True)
     nearest = np.lexsort((to_prop, owners))[np.cumsum(np.bincount(owners)) - np.bincount(owners)]
     props = bones[mesh.parts[hits.corners[nearest, 0]]]
-    joined = (to_prop[nearest] < extreme_by(np.minimum, owners, to_body)) & (rig.parents[props] == bones[pieces])
+    joined = (to_prop[nearest] < reduce_by(np.minimum, owners, to_body)) & (rig.parents[props] == bones[pieces])
     bones[pieces[joined]] = props[joined]
     return bones
 
