@@ -55,8 +55,10 @@ class BucketSearch {
   };
 
   void reach(int32_t node, Lanes distance) {
-    const Mask better = distance < distances[node];
-    if (!any(better)) return;
+    if (any(distance < distances[node])) improve(node, distance);
+  }
+
+  void improve(int32_t node, Lanes distance) {
     distances[node] = least(distances[node], distance);
     const float place = least((least_of(distances[node]) - nearest_seed_) * per_width_, kBuckets - 1);
     const int32_t bucket = std::max(static_cast<int32_t>(place), current_), visit = static_cast<int32_t>(visits_.size());

@@ -40,6 +40,12 @@ Lanes solid_angles(Vectors a, Vectors b, Vectors c) {
 
 Vec3 lowest_of(Vectors a) { return {least_of(a.x), least_of(a.y), least_of(a.z)}; }
 Vec3 highest_of(Vectors a) { return lowest_of(a * all(-1)) * -1; }
+template <class Each>
+Vectors in_lanes(Each each) {
+  const Vec3 a = each(0), b = each(1), c = each(2), d = each(3);
+  return {Lanes{a.x, b.x, c.x, d.x}, Lanes{a.y, b.y, c.y, d.y}, Lanes{a.z, b.z, c.z, d.z}};
+}
+
 Vec3 total_of(Vectors a) { return {sum_of(a.x), sum_of(a.y), sum_of(a.z)}; }
 }  // namespace
 
@@ -103,18 +109,20 @@ int32_t TriangleTree::add_leaf(const Centroid* begin, const Centroid* end) {
 }
 
 void TriangleTree::refit(const Vec3* points) {
-  for (Leaf& leaf : leaves_)
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const auto [a, b, c] = triangles_[leaf.triangles[lane]];
-      set_lane(leaf.a, lane, points[a]), set_lane(leaf.b, lane, points[b]), set_lane(leaf.c, lane, points[c]);
-    }
-  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node)
-    for (int lane = 0; lane < kLanes; ++lane) {
+  for (Leaf& leaf : leaves_) {
+    const auto corners = [&](int k) { return in_lanes([&](int lane) { return points[triangles_[leaf.triangles[lane]][k]]; }); };
+    leaf.a = corners(0), leaf.b = corners(1), leaf.c = corners(2);
+  }
+  for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
+    node->low = in_lanes([&](int lane) {
       const int32_t child = node->children[lane];
-      const Leaf* leaf = child < 0 ? &leaves_[~child] : nullptr;
-      set_lane(node->low, lane, lowest_of(leaf ? lowest(leaf->a, lowest(leaf->b, leaf->c)) : nodes_[child].low));
-      set_lane(node->high, lane, highest_of(leaf ? highest(leaf->a, highest(leaf->b, leaf->c)) : nodes_[child].high));
-    }
+      return lowest_of(child < 0 ? lowest(leaves_[~child].a, lowest(leaves_[~child].b, leaves_[~child].c)) : nodes_[child].low);
+    });
+    node->high = in_lanes([&](int lane) {
+      const int32_t child = node->children[lane];
+      return highest_of(child < 0 ? highest(leaves_[~child].a, highest(leaves_[~child].b, leaves_[~child].c)) : nodes_[child].high);
+    });
+  }
 }
 
 void TriangleTree::set_groups(const int32_t* point_groups) {

@@ -57,9 +57,8 @@ def stand_in(monkeypatch):
 def run(stand_in, tmp_path):
     """Runs a network whose CPU takes at least 30 ms for a large job, checks its values, and gives the answer."""
     network = runtime.load_network(write_doubling_model(tmp_path / "doubling.onnx"))
-    session = network._cpu()
-    slow = Mock(run=lambda _, inputs: time.sleep(0.03 * len(inputs["x"]) / LARGE) or session.run(None, inputs))
-    network._cpu = lambda: slow
+    session = network._cpu
+    network._cpu = Mock(run=lambda _, inputs: time.sleep(0.03 * len(inputs["x"]) / LARGE) or session.run(None, inputs))
 
     def run(size, device="AUTO"):
         answer = network.run({"x": np.ones(size, np.float32)}, device)

@@ -7,8 +7,10 @@ from importlib.util import find_spec
 from typing import Any
 
 from ..errors import AutoSkinError, describe_import_error
+from ..geometry import kernels
 
 CUDA = "CUDAExecutionProvider"
+MOST_THREADS = 8
 
 
 @dataclass(frozen=True)
@@ -48,8 +50,8 @@ def find_gpu() -> Gpu | None:
     return Gpu(name if name and len(found) == 1 else "WebGPU", found[0])
 
 
-def open_on_cpu(model: bytes, threads: int) -> Any:
-    return runtime().InferenceSession(model, session_options(threads), ["CPUExecutionProvider"])
+def open_on_cpu(model: bytes) -> Any:
+    return runtime().InferenceSession(model, session_options(), ["CPUExecutionProvider"])
 
 
 def open_on_gpu(model: bytes, gpu: Gpu, options: Any = None) -> Any:
@@ -64,13 +66,10 @@ def open_on_gpu(model: bytes, gpu: Gpu, options: Any = None) -> Any:
     return session
 
 
-def session_options(threads: int = 1) -> Any:
+def session_options() -> Any:
     options = runtime().SessionOptions()
-    # Left to itself it gives each thread a core, so that none spins on the core of the one that it waits for.
-    # But it would take every core of the machine, whatever this process may use.
-    if threads != os.cpu_count():
-        options.intra_op_num_threads = threads
+    options.intra_op_num_threads = min(kernels.threads(), MOST_THREADS)  # left to itself, it would take every core
     options.enable_mem_pattern = False  # planned for one input size, and every character has another
-    # Threads left spinning after a run would take the cores from the kernels that follow.
-    options.add_session_config_entry("session.force_spinning_stop", "1")
+    # Spinning threads would take the cores from what runs beside the network, and after it.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options

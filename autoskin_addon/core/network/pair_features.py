@@ -19,6 +19,10 @@ NARROW, LIKE_BLENDER = 40.0, 4.0  # screenings of two other kinds of heat
 SEED_SLACKS = np.array([1.05, 1.25], np.float32)
 
 
+def kinds_of_heat(heat: Heat) -> tuple[Array, ...]:
+    return heat.soft, heat.spread(heat.medial_distance, NARROW), heat.spread(heat.facing_distance, LIKE_BLENDER)
+
+
 @dataclass(frozen=True)
 class Pairs:
     """Each method gives (nodes, candidates, columns)."""
@@ -41,11 +45,10 @@ class Pairs:
             *(np.where(np.isfinite(hoods.gaps), hoods.beneath, -1), hoods.lists["ring"], len(hoods.lists["ring"])),
         )
 
-    def heating(self) -> Array:
+    def heating(self, kinds: tuple[Array, ...]) -> Array:
         """How much of the node's heat comes from the bone, and where the node lies in the skin that it heats."""
-        heat, medial, facing = self.heat, self.heat.medial_distance, self.heat.facing_distance
-        kinds = heat.soft, heat.spread(medial, NARROW), heat.spread(facing, LIKE_BLENDER)
-        return self._columns("heating_features", *kinds, medial, facing, heat.radii)
+        heat = self.heat
+        return self._columns("heating_features", *kinds, heat.medial_distance, heat.facing_distance, heat.radii)
 
     def sides(self) -> Array:
         """Which side of the bone the node is on. This tells the upper lip from the lower."""

@@ -6,12 +6,10 @@ import time
 import zlib
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from ..errors import AutoSkinError
-from ..geometry import kernels
 from ..geometry.arrays import Array
 from ..models import FOLDER
 from ..prior.distances import COARSE_GRID, FINE_GRID
@@ -21,7 +19,6 @@ from .gpu import GpuRunner
 # A format names the inputs and their meaning; see docs/training.md. The newest is last.
 SKINNING_FORMATS, GARMENT_FORMATS = ("skinning-2", "skinning-3"), ("garments-1",)
 FORMAT_KEY, CANDIDATES_KEY, GRID_KEY = "autoskin_format", "autoskin_candidates", "autoskin_grid"
-MOST_THREADS = 8
 NETWORK_STAGE = "Running the network"
 # With fewer input values than this the CPU needs about 10 ms, which is what starting the GPU's steps would take.
 LEAST_GPU_JOB = 400_000
@@ -39,18 +36,20 @@ class Answer:
 
 class Network:
     def __init__(self, path: Path, formats: tuple[str, ...]) -> None:
-        self._path, self._model = path, path.read_bytes()
+        self._path, model = path, path.read_bytes()
         devices.runtime()  # whose own errors are not the model's
-        if not _is_intact(self._model):
+        if not _is_intact(model):
             raise self._refusal("is damaged")
-        self._sessions: dict[int, Any] = {}  # by their number of threads
-        self._opening, self._gpu_in_use = threading.Lock(), threading.Lock()
-        self.metadata: dict[str, str] = self._cpu().get_modelmeta().custom_metadata_map
-        self._input_names = [entry.name for entry in self._cpu().get_inputs()]
+        try:
+            self._cpu = devices.open_on_cpu(model)
+            self.metadata: dict[str, str] = self._cpu.get_modelmeta().custom_metadata_map
+            self._input_names = [entry.name for entry in self._cpu.get_inputs()]
+        except Exception as error:  # ONNX Runtime's errors share no narrower base
+            raise self._blame(error, "is damaged or is not an ONNX model") from error
         self.format = self.metadata.get(FORMAT_KEY, "")
         if self.format not in formats:
             raise self._refusal(f"is not a {formats[0].partition('-')[0]} model for this version of Auto Skin")
-        self._gpu = GpuRunner(path)
+        self._gpu, self._gpu_in_use = GpuRunner(path), threading.Lock()
         self._cpu_pace = np.inf  # the best seen, in seconds for each input value
 
     @property
@@ -87,21 +86,10 @@ class Network:
                 gpu.try_in_background(inputs, size, on_cpu)
         return Answer(on_cpu, "CPU", [gpu.failure] if device == "GPU" else [])
 
-    def _cpu(self) -> Any:
-        """The session for as many threads as the kernels may use now."""
-        threads = min(kernels.threads(), MOST_THREADS)
-        with self._opening:
-            if threads not in self._sessions:
-                try:
-                    self._sessions[threads] = devices.open_on_cpu(self._model, threads)
-                except Exception as error:  # ONNX Runtime's errors share no narrower base
-                    raise self._blame(error, "is damaged or is not an ONNX model") from error
-        return self._sessions[threads]
-
     def _run_on_cpu(self, inputs: dict[str, Array], size: int) -> Array:
-        session, start = self._cpu(), time.perf_counter()
+        start = time.perf_counter()
         try:
-            values = session.run(None, inputs)[0]
+            values = self._cpu.run(None, inputs)[0]
         except Exception as error:
             raise self._blame(error, "is damaged") from error
         self._cpu_pace = min(self._cpu_pace, (time.perf_counter() - start) / max(size, 1))
