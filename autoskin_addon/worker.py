@@ -71,6 +71,7 @@ class Worker:
         self._command, self._unobtrusive = command, unobtrusive
         self._process: subprocess.Popen[bytes] | None = None
         self._folder: Path | None = None
+        self._reply = Path()
 
     @property
     def busy(self) -> bool:
@@ -106,6 +107,7 @@ class Worker:
         self.start()
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="autoskin-"))
+            self._reply = self._folder / "reply"  # asked after every millisecond
             self._send(FOLDER + os.fsencode(self._folder))
             _put(self._file("request"), (function, arguments))
             self._send(RUN)
@@ -128,7 +130,7 @@ class Worker:
         return float(fraction), stage
 
     def done(self) -> bool:
-        return self._process is None or self._process.poll() is not None or _patiently(self._file("reply").exists)
+        return self._process is None or self._process.poll() is not None or _patiently(self._reply.exists)
 
     def result(self) -> Any:
         """Waits for the call to end."""
@@ -137,7 +139,7 @@ class Worker:
             while not self.done():  # looking often would take a core from the child
                 time.sleep(0.001 + min(0.01 * (time.monotonic() - start), 0.02))
             try:
-                reply = pickle.loads(_patiently(self._file("reply").read_bytes))
+                reply = pickle.loads(_patiently(self._reply.read_bytes))
             except FileNotFoundError:
                 code = self._process.returncode if self._process else None
                 died = WorkerDiedError(code, self.progress()[1])

@@ -101,12 +101,15 @@ def hangs_from_bone(obj: Object | None) -> bool:
     return bool(obj.parent and obj.parent_type == "BONE") or bool(bone_constraints(obj)) or hangs_from_bone(obj.parent)
 
 
-def _moves_with_pose(obj: Object | None) -> bool:
-    if obj is None:
-        return False
-    on_skin = bool(obj.parent and obj.parent_type.startswith("VERTEX") and armatures_of(obj.parent))
-    on_bone = bool(obj.parent and obj.parent_type == "BONE")
-    return on_skin or on_bone or any(_follows_bone(c) for c in obj.constraints) or _moves_with_pose(obj.parent)
+def _any_moves_with_pose(objects: list[Object]) -> bool:
+    children = set(objects)
+    while children:
+        for obj in children:
+            on_skin = obj.parent_type.startswith("VERTEX") and obj.parent and armatures_of(obj.parent)
+            if on_skin or (obj.parent_type == "BONE" and obj.parent) or any(map(_follows_bone, obj.constraints[:])):
+                return True
+        children = {obj.parent for obj in children} - {None}
+    return False
 
 
 def _follows_bone(constraint: Constraint) -> bool:
@@ -117,7 +120,7 @@ def rest_matrices(context: Context, armature: Object, objects: list[Object]) -> 
     """Where the objects are in the rest pose: one that hangs from a bone moves with it."""
     mirrors = [m.mirror_object for obj in objects for m in obj.modifiers if m.type == "MIRROR" and m.mirror_object]
     with _evaluated(context, [armature, *objects, *mirrors]):
-        if armature.data.pose_position == "REST" or not any(map(_moves_with_pose, objects)):
+        if armature.data.pose_position == "REST" or not _any_moves_with_pose(objects):
             return [obj.matrix_world.copy() for obj in objects]
         armature.data.pose_position = "REST"
         try:
