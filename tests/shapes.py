@@ -38,6 +38,20 @@ def sheet(corner, across, along, columns=5, rows=21):
     return points, grid_faces(rows, columns, wrap=False)
 
 
+def box(low, high, cuts=1):
+    """Facing outwards, with each side's vertices split from the next's, as in a flat-shaded export."""
+    steps, sides = np.mgrid[: cuts + 1, : cuts + 1].reshape(2, -1) / cuts, []
+    for axis, end in np.ndindex(3, 2):
+        points = np.roll([np.full(steps.shape[1], end), *steps], axis, axis=0).T
+        sides.append((low + points * np.subtract(high, low), grid_faces(cuts + 1, cuts + 1, False)[:, :: 1 - 2 * end]))
+    return join(*sides)
+
+
+def merged(points, faces):
+    points, numbers = np.unique(points.round(6), axis=0, return_inverse=True)
+    return points, numbers.ravel()[faces]
+
+
 def join(*meshes):
     starts = np.cumsum([0] + [len(points) for points, _ in meshes])
     faces = [faces + start for (_, faces), start in zip(meshes, starts, strict=False)]

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from characters import weights_of
 from people import Person, ball, blob, grid, hair_cards, painted_weights, robot, skin_of, skirt_rings
-from shapes import join, largest_difference, sheet, tube
+from shapes import box, join, largest_difference, merged, sheet, tube
 
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
+from autoskin_addon.core.geometry.welding import weld
 from autoskin_addon.core.prior.distances import compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.skeleton.roles import roles_of
@@ -335,6 +337,33 @@ def test_armour_plates_stay_rigid():
 def test_each_segment_of_a_robot_rides_on_its_own_bone(named):
     skinned = robot().skin(named)
     assert [name for name in BONES if skinned.share(name, name).min() < 1] == []
+
+
+BLOCKS = [
+    (("body", (0, 0, 12), (0, 0, 24), -1), (-4, -2, 12), (4, 2, 24)),
+    (("head", (0, 0, 24), (0, 0, 32), 0), (-4, -4, 24), (4, 4, 32)),
+    *((("arm", (6 * x, 0, 22), (6 * x, 0, 12), 0), (6 * x - 2, -2, 12), (6 * x + 2, 2, 24)) for x in (1, -1)),
+    *((("leg", (2 * x, 0, 12), (2 * x, 0, 0), 0), (2 * x - 2, -2, 0), (2 * x + 2, 2, 12)) for x in (1, -1)),
+]
+
+
+@pytest.mark.parametrize("cuts", [1, 4])
+@pytest.mark.parametrize("saved", ["whole", "split", "half inside out"])
+def test_boxes_that_share_corners_each_ride_on_their_own_bone(cuts, saved):
+    boxes = [box(low, high, cuts) for _, low, high in BLOCKS]
+    if saved != "split":
+        boxes = [merged(*each) for each in boxes]
+    if saved == "half inside out":
+        boxes[::2] = [(points, faces[:, ::-1]) for points, faces in boxes[::2]]
+    weights = weights_of(join(*boxes), [bone for bone, _, _ in BLOCKS])
+    assert largest_difference(weights, np.repeat(np.eye(len(boxes)), len(boxes[0][0]), axis=0)) < 1e-6
+
+
+@pytest.mark.parametrize("flipped", [False, True])
+def test_a_closed_mesh_and_its_double_are_welded_into_one(flipped):
+    points, faces = tube()
+    mesh = weld(*join((points, faces), (points, faces[:, ::-1] if flipped else faces)))
+    assert (len(mesh.points), mesh.part_count) == (len(points), 1)
 
 
 def test_a_shirt_bends_with_the_body_and_its_buttons_stay_on(bare):

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from bpy.types import Context, Object, PropertyGroup
+from mathutils import Matrix
 
 from ...core.geometry.arrays import Array
 from ...core.repairs.loose_parts import whole_parts
@@ -14,7 +15,7 @@ from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import PART_GROUP, is_undone
 from ..scene.parenting import keeps_parent, reparent
-from ..scene.read import read_attribute, read_group_mask
+from ..scene.read import read_geometry, read_group_mask
 from ..scene.regions import Placed, SceneRegion, add_group
 from ..scene.selection import selected_vertices
 from ..scene.targets import armatures_of, rest_matrices
@@ -26,8 +27,7 @@ def selected_parts(obj: Object) -> Array:
     """A mask of the loose parts that have selected vertices."""
     if not (selected := selected_vertices(obj)).any() or selected.all():
         return selected
-    positions = read_attribute(obj.data.vertices, "co", np.float32, 3)
-    return worker.call(whole_parts, positions, read_attribute(obj.data.edges, "vertices", np.int32, 2), selected)
+    return worker.call(whole_parts, *read_geometry(obj, Matrix()), selected)
 
 
 def with_images(placed: Placed, selected: Array) -> Array:

@@ -8,15 +8,16 @@ import numpy as np
 from . import kernels
 from .arrays import Array, mean_by, norm, reduce_by, sum_by
 from .meshes import all_in, any_in, cells_within
+from .solids import LEAST_COPY, find_solids
 from .surface import Surface, area_normals, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
-LEAST_COPY, COARSEST_COPY = 20, 0.002  # vertices, and their share of all
+COARSEST_COPY = 0.002  # of all the vertices
 
 
 @dataclass(frozen=True)
 class WeldedMesh:
-    points: Array  # the distinct positions
+    points: Array  # the distinct positions, but for where solids touch
     triangles: Array  # over `points`
     vertex_points: Array  # each vertex's point
 
@@ -104,4 +105,8 @@ def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
 
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
     vertex_points, firsts = kernels.weld(vertices, tolerance)
+    if len(firsts) < len(vertices) and (solids := find_solids(vertices[firsts], vertex_points, triangles)) is not None:
+        keys = vertex_points.astype(np.int64) << 32 | solids
+        _, kept, numbers = np.unique(keys, return_index=True, return_inverse=True)
+        vertex_points, firsts = numbers.astype(np.int32), firsts[vertex_points[kept]]
     return WeldedMesh(vertices.take(firsts, 0), vertex_points.take(triangles), vertex_points)
