@@ -12,6 +12,7 @@ from .geometry.welding import without_coarser_copies
 from .job import Job, Progress, Result, Settings, no_progress
 from .limits import check_character, check_settings
 from .models import PARTS_MODEL
+from .network.part_survey import PartSurvey
 from .network.predictor import PARTS_FORMATS, Predictor
 from .network.runtime import load_network
 from .skeleton.rig import Rig
@@ -23,7 +24,7 @@ from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
 from .weights.irises import set_irises
 from .weights.painted import Paint, paint_of
-from .weights.rigid import snap, stiffen
+from .weights.rigid import snap, stiffen, survey
 from .weights.teeth import find_tongues, set_teeth
 from .weights.twist import ramp_twists
 
@@ -59,6 +60,7 @@ def skin_figure(
 ) -> Influences:
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
+    loose = ~figure.body & ~figure.scenery & unpainted
     mirror = find_mirror(figure.rig) if settings.symmetry and not paint.painted.any() else None
 
     def skin_body() -> Influences:
@@ -67,22 +69,24 @@ def skin_figure(
         body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry)
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
-            weights, _ = stiffen(figure, weights, figure.body & unpainted, figure.body, predictor.judge_parts, mirror)
+            surveys = survey(figure, figure.body & unpainted, figure.body)
+            weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
         return paint.lead(figure, weights)
 
-    def estimate_accessories() -> Estimate:
+    def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        return replace(dressed, weights=swing_together(figure, dressed.weights))
+        weights = swing_together(figure, dressed.weights)
+        eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure, weights)
+        return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 
     if not worn.any():
         weights = skin_body()
     else:
-        weights, dressed = side_by_side(skin_body, estimate_accessories)
+        weights, accessories = side_by_side(skin_body, estimate_accessories)
+        dressed, surveys = accessories
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
-        loose = ~figure.body & ~figure.scenery & unpainted
         if predictor:
-            eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure, weights)
-            weights, rigid = stiffen(figure, weights, eligible, host_parts(figure), predictor.judge_parts, mirror)
+            weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             worn &= ~rigid
         for set_parts in (set_teeth, set_irises):
             weights, settled = set_parts(figure, weights, loose)

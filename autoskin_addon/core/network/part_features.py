@@ -1,27 +1,25 @@
 """The part network's inputs: what is known of each loose part, and of each bone that it might ride on."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, in_32_bits, norm, pick, squash, stable_order, unit
+from ..geometry.arrays import Array, dot, in_32_bits, norm, pick, squash, sum_by, unit
 from ..geometry.figures import Figure
-from ..geometry.surface import area_normals
+from ..skeleton.rig import Rig
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, ROLES, named
 from ..weights.influences import Influences
 from .falloff import log_length
+from .part_survey import PartSurvey
 
 CHOICES = 8  # bones for each part
-PART_FEATURES, CHOICE_FEATURES = 27, 54
-SAMPLES, ALL_SAMPLES = (9, 160), 100_000  # points of one part, and of all where that leaves each enough
-ROOT_DEPTH = 0.008  # a part meets another wherever it is about this near to its closest
+PART_FEATURES, CHOICE_FEATURES = 27, 62
 LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
-NO_GAP = 0.5  # stands for the gap where there is nothing to meet
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
     *(HANGING_ROLES, ("socket",), ("gear",), ("twist", "helper"), ("control", "end"), ("hand", "foot")),
+    *(("hips", "spine", "chest"), ("clavicle", "shoulder"), ("thumb", "finger")),
 )
 
 
@@ -33,152 +31,71 @@ class PartFeatures:
     inputs: dict[str, Array]
 
 
-@dataclass(frozen=True)
-class _Samples:
-    """Some points of each part, in the order of the parts, which are numbered from 0."""
-
-    rows: Array
-    parts: Array
-    areas: Array
-
-    @cached_property
-    def starts(self) -> Array:
-        return np.flatnonzero(np.diff(self.parts, prepend=-1))
-
-    @cached_property
-    def area_shares(self) -> Array:
-        return self._normalised(self.areas)
-
-    def reduce(self, ufunc: np.ufunc, values: Array) -> Array:
-        return ufunc.reduceat(values, self.starts)
-
-    def mean(self, values: Array, shares: Array | None = None) -> Array:
-        return self.reduce(np.add, values * self._amounts(shares).reshape(-1, *[1] * (values.ndim - 1)))
-
-    def table(self, weights: Influences, bone_count: int, shares: Array | None = None) -> Array:
-        """(parts, bones) mean weights."""
-        return weights.scaled(self._amounts(shares)[:, None]).summed_by(self.parts, len(self.starts), bone_count)
-
-    def _amounts(self, shares: Array | None) -> Array:
-        return self.area_shares if shares is None else self._normalised(self.areas * shares)
-
-    def _normalised(self, amounts: Array) -> Array:
-        return amounts / self.reduce(np.add, amounts)[self.parts]
-
-    def pick(self, weights: Influences, choices: Array, bone_count: int) -> Array:
-        """(samples, CHOICES) weights of the choices of each sample's part."""
-        slots = np.full((len(choices), bone_count), CHOICES)
-        np.put_along_axis(slots, choices, np.arange(CHOICES), 1)
-        chosen = Influences(slots.take(self.parts[:, None] * bone_count + weights.bones), weights.weights)
-        return pick(chosen.dense(CHOICES + 1), pick(slots, choices)[self.parts])
-
-
-def compute_part_features(figure: Figure, parts: Array, weights: Influences, hosts: Array) -> PartFeatures:
-    """For the sorted `parts`, given each point's estimate, and a mask of the parts that they may sit on."""
-    mesh, rig, surface, count = figure.mesh, figure.rig, figure.mesh.full_surface, len(figure.rig)
-    samples = _sample(figure, parts)
-    points, own = mesh.points[samples.rows], weights[samples.rows]
-    skin, skin_gaps, skin_cosines, skin_rises = _beneath(figure, samples, figure.body, weights)
-    host, host_gaps = (
-        (skin, skin_gaps) if (hosts == figure.body).all() else _beneath(figure, samples, hosts, weights)[:2]
-    )
-    least_gaps = [samples.reduce(np.minimum, gaps) for gaps in (skin_gaps, host_gaps)]
-    skin_root, host_root = (
-        np.exp((least[samples.parts] - gaps) / ROOT_DEPTH) + 1e-9
-        for least, gaps in zip(least_gaps, (skin_gaps, host_gaps), strict=True)
-    )
+def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influences) -> PartFeatures:
+    """`weights` are each point's estimate."""
+    mesh, rig, count, parts, samples = figure.mesh, figure.rig, len(figure.rig), survey.parts, survey.samples
+    own, skin = weights[samples.rows], weights.mixed(*survey.skin.hits)
+    host = skin if survey.host is survey.skin else weights.mixed(*survey.host.hits)
     usable = figure.body_bones if figure.body[parts].all() else figure.live_bones
-    to_bones = np.where(usable, kernels.segment_distances(points, rig.spans, rig.span_bones), np.inf)
+    to_bones = np.where(usable, kernels.segment_distances(mesh.points[samples.rows], rig.spans, rig.span_bones), np.inf)
     tables = [
         samples.table(own, count),
         samples.table(skin, count),
-        samples.table(skin, count, skin_root),
-        samples.table(own, count, skin_root),
-        samples.table(host, count, host_root),
+        samples.table(skin, count, survey.skin.rooted),
+        samples.table(own, count, survey.skin.rooted),
+        samples.table(host, count, survey.host.rooted),
         samples.table(Influences.rigid(to_bones.argmin(1)), count),
         _enclosure_table(figure, parts) * usable,
     ]
     owned = figure.skin_shares(weights)
     choices, offered = _choose(figure, tables, owned, usable)
 
-    centres = samples.mean(points)
-    offsets = points - centres[samples.parts]
-    spreads = np.linalg.eigvalsh(samples.mean(offsets[:, :, None] * offsets[:, None])).clip(1e-10) ** 0.5
-    radii = norm(spreads)[:, None] + 1e-3
     own_weights, skin_weights = samples.pick(own, choices, count), samples.pick(skin, choices, count)
-    distances = np.minimum(pick(to_bones, choices[samples.parts]), 2)
+    distances, radii = np.minimum(pick(to_bones, choices[samples.parts]), 2), survey.radii[:, None]
+    mean_distances, least_distances = samples.mean(distances), samples.reduce(np.minimum, distances)
     lengths, axes = norm(rig.tails - rig.heads)[choices] + 1e-3, unit(rig.tails - rig.heads)[choices]
-    from_heads = centres[:, None] - rig.heads[choices]
+    from_heads, shares = survey.centres[:, None] - rig.heads[choices], pick(tables[0], choices)
+    # A deform bone mostly carries something, and this may be all that it has.
+    loads = sum_by(weights.bones.ravel(), (weights.weights * mesh.full_surface.areas[:, None]).ravel(), count)[choices]
+    areas = mesh.areas_by_part[parts, None]
     choice_columns = [
         *(2 * pick(table, choices) for table in tables),
         *(2 * pick(table, choices) - 1 for table in np.split(rig.carried(np.vstack(tables[:6])), 6)),
         *(samples.reduce(extreme, w) for extreme in (np.minimum, np.maximum) for w in (own_weights, skin_weights)),
-        *(log_length(gaps) for gaps in (samples.mean(distances), samples.reduce(np.minimum, distances))),
-        squash(samples.mean(distances) / radii),
-        np.log(samples.mean(distances) + 1e-3) - np.log(samples.mean(to_bones.min(1)) + 1e-3)[:, None],
+        *map(log_length, (mean_distances, least_distances)),
+        squash(mean_distances / radii),
+        np.log(mean_distances + 1e-3) - np.log(samples.mean(to_bones.min(1)) + 1e-3)[:, None],
         squash(norm(from_heads) / radii),
         squash(2 * dot(from_heads, axes) / lengths - 1),
         np.log(lengths / radii) / 2,
         log_length(lengths),
         *(column[choices] for column in _bone_columns(figure, owned)),
+        2 * np.minimum(shares * areas / (loads + 1e-9), 1),
+        np.log(np.maximum(loads / areas - shares, 0) + 0.02) / 3,
+        np.log((least_distances + 0.01) / (np.minimum(to_bones.min(0), 2)[choices] + 0.01)) / 2,
+        *_relatives_columns(rig, choices, shares * offered),
     ]
-
-    areas = mesh.areas_by_part
-    sizes, body_area = np.bincount(mesh.parts)[parts], areas[figure.body].sum()
-    mean_gaps, borders = samples.mean(skin_gaps), mesh.borders_by_part[parts]
     part_columns = [
-        np.log(areas[parts] / body_area) / 3 + 1.5,
-        np.log(areas[parts] / radii[:, 0] ** 2 + 0.1) / 2,
-        *log_length(spreads.T),
-        np.log(sizes) / 2 - 2,
-        borders / sizes,
-        borders > 0,
-        samples.mean(np.abs(dot(surface.normals[samples.rows], unit(offsets)))),
-        np.sqrt(samples.mean((norm(offsets) / radii[samples.parts, 0] - 1) ** 2)),
-        *(log_length(gaps) for gaps in (*least_gaps, mean_gaps, samples.reduce(np.maximum, skin_gaps))),
-        np.sqrt(samples.mean((skin_gaps - mean_gaps[samples.parts]) ** 2)) / (mean_gaps + 1e-3),
-        *(samples.mean(np.exp(-gaps / 0.015)) for gaps in (skin_gaps, host_gaps)),
-        samples.mean(skin_cosines),
-        samples.mean(skin_rises),
-        norm(samples.mean(offsets, skin_root)) / radii[:, 0],
+        *survey.columns,
         *(samples.mean(np.abs(w - samples.mean(w)[samples.parts]).sum(1)) for w in (own_weights, skin_weights)),
         samples.mean(np.abs(own_weights - skin_weights).sum(1)),
         tables[6].sum(1).clip(0, 3),
-        figure.body[parts],
-        np.full(len(parts), areas[figure.body].max() / body_area),
-        np.full(len(parts), np.log(figure.body.sum()) / 2),
     ]
     inputs = {
         "part_features": np.stack(part_columns, axis=-1, dtype=np.float32),
         "choice_features": np.stack(choice_columns, axis=-1, dtype=np.float32),
         "offered": offered.astype(np.float32),
     }
-    solid = (borders == 0) & ~figure.body[parts] & (mesh.extents_by_part[parts] > LEAST_SOLID)
-    return PartFeatures(parts, choices, solid, in_32_bits(inputs))
+    solid = (mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID)
+    return PartFeatures(parts, choices, solid[parts], in_32_bits(inputs))
 
 
-def _sample(figure: Figure, parts: Array) -> _Samples:
-    mesh = figure.mesh
-    rows = np.flatnonzero(np.isin(mesh.parts, parts))
-    rows = rows[stable_order(mesh.parts[rows])]
-    owners = np.searchsorted(parts, mesh.parts[rows])
-    sizes = np.bincount(owners)
-    ranks = np.arange(len(rows)) - (np.cumsum(sizes) - sizes)[owners]
-    kept = ranks % -(-sizes // np.clip(ALL_SAMPLES // len(parts), *SAMPLES))[owners] == 0
-    return _Samples(rows[kept], owners[kept], mesh.full_surface.areas[rows[kept]])
-
-
-def _beneath(
-    figure: Figure, samples: _Samples, hosts: Array, weights: Influences
-) -> tuple[Influences, Array, Array, Array]:
-    """At the closest point of another part: its weights, the gap, how parallel the two are, and which is outermost."""
-    mesh, surface, points = figure.mesh, figure.mesh.full_surface, figure.mesh.points[samples.rows]
-    faces = mesh.triangles[hosts[mesh.parts[mesh.triangles[:, 0]]]]
-    hits, gaps = kernels.closest_points(mesh.points, faces, points, groups=(mesh.parts, mesh.parts[samples.rows]))
-    gaps, body = np.minimum(gaps, NO_GAP), figure.rig.subset(figure.body_bones)
-    cosines = np.abs(dot(surface.normals[samples.rows], unit(area_normals(mesh.points, hits.corners))))
-    rises = (body.distances_to(points) - body.distances_to(hits.interpolate(mesh.points))) / (gaps + 1e-3)
-    return weights.mixed(*hits), gaps, cosines, rises.clip(-1, 1)
+def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:
+    """The part's share on bones that look like each one's twin, and on those that start at the same joint."""
+    ones, others = choices[:, :, None], choices[:, None]
+    kinds = rig.is_ancestor.sum(1) * len(rig) + rig.is_ancestor.sum(0)
+    relations = kinds[ones] == kinds[others], norm(rig.heads[ones] - rig.heads[others]) < 0.01
+    return [2 * dot(related & (ones != others), shares[:, None]) for related in relations]
 
 
 def _enclosure_table(figure: Figure, parts: Array) -> Array:

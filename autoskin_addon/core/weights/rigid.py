@@ -10,6 +10,7 @@ from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
 from ..network.part_features import PartFeatures, compute_part_features
+from ..network.part_survey import PartSurvey, survey_parts
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from ..skeleton.symmetry import Mirror, find_twins
 from .influences import Influences
@@ -27,16 +28,19 @@ class PartJudge(Protocol):
         """For each part, the bone that it rides on, or -1 if it bends."""
 
 
+def survey(figure: Figure, chosen: Array, hosts: Array) -> list[PartSurvey]:
+    """Of the chosen parts, some at a time. `hosts` masks those that they may sit on."""
+    parts, step = np.flatnonzero(chosen & (figure.mesh.extents_by_part > SPECK)), TABLE_SIZE // len(figure.rig)
+    return [survey_parts(figure, parts[start : start + step], hosts) for start in range(0, len(parts), step)]
+
+
 def stiffen(
-    figure: Figure, weights: Influences, eligible: Array, hosts: Array, judge: PartJudge, mirror: Mirror | None
+    figure: Figure, weights: Influences, surveys: list[PartSurvey], judge: PartJudge, mirror: Mirror | None
 ) -> tuple[Influences, Array]:
-    """The new weights, and a mask of the points made rigid. `eligible` and `hosts` are masks of the parts."""
-    mesh, bones = figure.mesh, np.full(figure.mesh.part_count, -1)
-    eligible = eligible & (mesh.extents_by_part > SPECK)
-    parts, step = np.flatnonzero(eligible), TABLE_SIZE // len(figure.rig)
-    for start in range(0, len(parts), step):
-        some = parts[start : start + step]
-        bones[some] = judge(compute_part_features(figure, some, weights, hosts))
+    """The new weights, and a mask of the points made rigid."""
+    mesh, bones, eligible = figure.mesh, np.full(figure.mesh.part_count, -1), np.zeros_like(figure.body)
+    for each in surveys:
+        bones[each.parts], eligible[each.parts] = judge(compute_part_features(figure, each, weights)), True
     bones = _strands_as_one(
         figure, weights, _props_as_one(figure, bones), eligible & ~figure.body & (mesh.extents_by_part > STRAND)
     )
