@@ -2,12 +2,13 @@
 
 It keeps the window alive, makes cancelling immediate, and keeps a native crash away from unsaved work.
 Requests and replies are files in a private folder, because Blender allows no threads and Windows pipes
-cannot be polled. The pipe only wakes the child, and ends it when the parent dies.
+cannot be polled. One pipe wakes the child, and ends it when the parent dies. Off Windows another wakes the parent.
 """
 
 import os
 import pickle
 import queue
+import select
 import shutil
 import signal
 import subprocess
@@ -71,7 +72,6 @@ class Worker:
         self._command, self._unobtrusive = command, unobtrusive
         self._process: subprocess.Popen[bytes] | None = None
         self._folder: Path | None = None
-        self._reply = Path()
 
     @property
     def busy(self) -> bool:
@@ -89,7 +89,7 @@ class Worker:
                 self._command(),
                 bufsize=0,
                 stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL if sys.platform == "win32" else subprocess.PIPE,
                 stderr=subprocess.DEVNULL if self._unobtrusive else None,
                 env=environment,
                 creationflags=flags,
@@ -107,7 +107,6 @@ class Worker:
         self.start()
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="autoskin-"))
-            self._reply = self._folder / "reply"  # asked after every millisecond
             self._send(FOLDER + os.fsencode(self._folder))
             _put(self._file("request"), (function, arguments))
             self._send(RUN)
@@ -130,16 +129,14 @@ class Worker:
         return float(fraction), stage
 
     def done(self) -> bool:
-        return self._process is None or self._process.poll() is not None or _patiently(self._reply.exists)
+        return self._process is None or self._process.poll() is not None or _patiently(self._file("reply").exists)
 
     def result(self) -> Any:
         """Waits for the call to end."""
         try:
-            start = time.monotonic()
-            while not self.done():  # looking often would take a core from the child
-                time.sleep(0.001 + min(0.01 * (time.monotonic() - start), 0.02))
+            self._wait()
             try:
-                reply = pickle.loads(_patiently(self._reply.read_bytes))
+                reply = pickle.loads(_patiently(self._file("reply").read_bytes))
             except FileNotFoundError:
                 code = self._process.returncode if self._process else None
                 died = WorkerDiedError(code, self.progress()[1])
@@ -165,6 +162,17 @@ class Worker:
             self._process.communicate()
             self._process = None
         self._forget_call()
+
+    def _wait(self) -> None:
+        """Looking for the reply often would take a core from the child, so it rings where it can."""
+        start, bell = time.monotonic(), self._process and self._process.stdout
+        while True:
+            done = self.done()
+            rang = bell and select.select([bell], [], [], 0 if done else 0.1)[0] and bell.read(4096)
+            if done:
+                return
+            if not rang:
+                time.sleep(0.001 + min(0.01 * (time.monotonic() - start), 0.02))
 
     def _send(self, line: bytes) -> None:
         assert self._process and self._process.stdin
@@ -196,6 +204,8 @@ class _Child:
         # Windows deadlocks on loading some libraries while a thread reads the standard input, so it moves aside.
         pipe = os.fdopen(os.dup(0), "rb")
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+        bell = os.dup(1)
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._on_signal)
         threading.Thread(target=self._listen, args=(pipe,), daemon=True).start()
@@ -207,6 +217,8 @@ class _Child:
                     function(*arguments)
             else:
                 self._reply()
+                with suppress(OSError):  # the parent has gone, which `_listen` finds
+                    os.write(bell, b"!")
 
     def _listen(self, pipe: BinaryIO) -> NoReturn:
         for line in pipe:

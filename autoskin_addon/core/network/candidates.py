@@ -2,32 +2,23 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, pick, reduce_by, transposed
-from ..prior.distances import SOFTENING, Distances
+from ..geometry import kernels
+from ..geometry.arrays import Array, pick, reduce_by
+from ..prior.distances import Distances
 from ..prior.heat import Heat
 from ..skeleton.rig import Rig
 from .falloff import Falloff
 
 CANDIDATES = 8
-LONGEST_DETOUR = 4  # times the straight distance; artists also paint across folds
-PARENT_HANDICAP = 1.5  # a parent ranks as if it were at most this much further than its child
-# Ranks for each factor of e in distance. Coarse, so that rounding noise does not reorder bones that meet at a joint.
-RANKS_PER_E = 97.3
 OFFERED_SLOTS = 2
 LEADING_SHARE, LARGEST_LED_PART = 0.2, 0.4  # of a part's area, and of the character's
 
 
 def nearest_candidates(rig: Rig, distances: Distances, count: int) -> tuple[Array, Array]:
     """(nodes, count) bones, and a mask of those that may take weight."""
-    geodesic = distances.geodesic
-    capped = np.where(distances.reachable, np.minimum(geodesic, LONGEST_DETOUR * distances.straight), geodesic)
-    ranks = transposed(np.sqrt(geodesic * capped))
-    for bone, parent in rig.deepest_first:
-        np.minimum(ranks[parent], PARENT_HANDICAP * ranks[bone], out=ranks[parent])
-    keys = transposed((np.log(ranks / SOFTENING) * RANKS_PER_E).astype(np.int32))
-    keys = keys * len(rig) + np.arange(len(rig), dtype=np.int32)
-    order = np.sort(np.partition(keys, min(count, len(rig)) - 1, axis=1)[:, :count], axis=1) % len(rig)
-    candidates = order[:, np.arange(count) % len(rig)].astype(np.int32)
+    tables, links = (distances.geodesic, distances.straight, distances.reachable), np.array(rig.deepest_first, int)
+    (nearest,) = kernels.call("nearest_bones", (kernels.INT,), *tables, *tables[0].shape, links, len(links), count)
+    candidates = nearest.reshape(-1, count)
     # No weight crosses a gap, except to the bones that the nearest one hangs from.
     connected = pick(distances.reachable, candidates) | pick(rig.is_ancestor[candidates[:, 0]], candidates)
     return candidates, connected & (np.arange(count) < len(rig))
