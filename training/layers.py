@@ -45,6 +45,11 @@ def with_none(rows: Tensor) -> Tensor:
     return torch.cat([rows, rows.new_zeros(1, rows.shape[1])])
 
 
+def on_rows(layer: nn.Linear, table: Tensor) -> Tensor:
+    """For three axes. ONNX Runtime fuses a product with its bias only on two."""
+    return layer(table.flatten(0, 1)).reshape(-1, table.shape[1], layer.out_features)
+
+
 def mlp(*widths: int) -> nn.Sequential:
     layers: list[nn.Module] = []
     for before, after in pairwise(widths):
@@ -72,11 +77,11 @@ class Aggregation(nn.Module):
 
     def forward(self, messages: Tensor, log_degrees: Tensor) -> Tensor:
         """`messages` is (neighbours, nodes, channels)."""
-        mean = messages.mean(0)
+        mean = mean_of_slots(messages)
         if not self.multiple:
             return self.fuse(mean)
         centred = messages - mean
-        deviation = torch.sqrt((centred * centred).mean(0) + 1e-3)
+        deviation = torch.sqrt(mean_of_slots(centred * centred) + 1e-3)
         summary = torch.cat([messages.amax(0), messages.amin(0), mean, deviation], dim=1)
         gain = log_degrees[:, None] / TYPICAL_LOG_DEGREE
         return self.fuse(torch.cat([summary, summary * gain, summary / gain], dim=1))

@@ -17,7 +17,7 @@ from autoskin_addon.core.network.features import UNUSABLE
 from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 
 from .graphs import Batch, Graph, Inputs, Single
-from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, with_none
+from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, on_rows, with_none
 
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
@@ -121,7 +121,7 @@ class Screen(nn.Module):
 
     def forward(self, pairs: Tensor, nodes: Tensor) -> Tensor:
         """What to add to the (nodes, k) logits."""
-        return self.score(torch.relu(self.own(pairs) + self.context(nodes)[:, None]))[..., 0]
+        return self.score(torch.relu(on_rows(self.own, pairs) + self.context(nodes)[:, None]))[..., 0]
 
 
 class SkinningNet(nn.Module):
@@ -186,7 +186,7 @@ class SkinningNet(nn.Module):
         pairs = pairs + self.bind_bone(bones).index_select(0, inputs["candidates"].reshape(-1)).reshape(
             -1, *pairs.shape[1:]
         )
-        messages = (torch.relu(self.pair_to_node(pairs)) * usable[..., None]).transpose(0, 1)
+        messages = (torch.relu(on_rows(self.pair_to_node, pairs)) * usable[..., None]).transpose(0, 1)
         mixed = self.bones_to_mesh(messages, torch.log(1 + usable.sum(1)))
 
         nodes = torch.cat([nodes, mixed, graph.drop_channels(descriptor, "node", 2 * self.shape.bone_dropout)], dim=1)
