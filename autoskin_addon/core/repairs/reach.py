@@ -15,6 +15,7 @@ from ..job import Progress, no_progress
 from ..skeleton.rig import Rig
 from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
+from .handover import plan_handovers
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
@@ -136,6 +137,7 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     )
     rigid = small & on_one_bone(parts, weights)
     levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
+    levels, takers = _with_handovers(patch, bones, rigid, levels)
     free = patch.free & (weights.totals > 0) & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
 
     point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
@@ -145,6 +147,10 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
 
     rows = np.flatnonzero(free & ((np.maximum(levels, even) > 0.01 - DEEPEST) | (shares > 0)))
     chosen, even_chosen, others = _divisions(skin, bones, rows, levels > -EDGE - CARRY, homes)
+    taken, given = (np.flatnonzero((takers[rows] >= 0) & (side[takers[rows]])) for side in (bones, ~bones))
+    chosen, others = (
+        side.replaced(some, Influences.rigid(takers[rows[some]])) for side, some in ((chosen, taken), (others, given))
+    )
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
     freedom = _freedom(patch)[rows] * (chosen.totals > 0)
@@ -152,6 +158,18 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
     return Adjustment(
         rows, shares[rows], levels[rows], even[rows], rigid, freedom, tailward, chosen, even_chosen, others
     )
+
+
+def _with_handovers(patch: Patch, bones: Array, rigid: Array, levels: Array) -> tuple[Array, Array]:
+    """Levels at which rigid parts go over sooner than the border comes to them, and the bone that takes each, or -1."""
+    rows, levels, takers = np.flatnonzero(rigid), levels.copy(), np.full(len(levels), -1)
+    if len(rows):
+        parts, owners = np.unique(patch.mesh.parts[patch.mesh.vertex_points[rows]], return_inverse=True)
+        handovers = plan_handovers(patch, parts, bones)
+        sooner = SHIFT * handovers.amounts[owners] < np.minimum(np.abs(levels[rows]), SHIFT)
+        rows, owners = rows[sooner], owners[sooner]
+        levels[rows], takers[rows] = np.sign(levels[rows]) * SHIFT * handovers.amounts[owners], handovers.takers[owners]
+    return levels, takers
 
 
 def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
