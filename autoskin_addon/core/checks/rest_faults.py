@@ -7,7 +7,8 @@ from ..geometry.arrays import Array, mean_by, norm, sum_by
 from ..geometry.meshes import all_in
 from ..geometry.surface import edges_of
 from ..skeleton.rig import Rig
-from ..skeleton.roles import ROLES, named
+from ..skeleton.roles import named
+from ..skeleton.vocabulary import ROLES
 from .survey import PRESENT, Finding, Survey
 
 # Lengths are in a space where the character is 2 across.

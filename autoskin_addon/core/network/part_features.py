@@ -8,7 +8,8 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, dot, in_32_bits, norm, pick, squash, sum_by, unit
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig
-from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, ROLES, named
+from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, named
+from ..skeleton.vocabulary import ROLES
 from ..weights.influences import Influences
 from .falloff import log_length
 from .part_survey import PartSurvey

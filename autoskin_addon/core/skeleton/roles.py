@@ -10,104 +10,62 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry.arrays import Array
+from .vocabulary import FILLERS, OTHER_SCRIPTS, OUTRANKED_BY, PLACES, ROLES, VAGUE_ROLES
 
-# Whole words. The order is that of the network's input, so a new role needs a new model format.
-ROLES = {
-    "root": "root|master|origin|reference|armature|rootjoint|global|world|main|cog|motion|trajectory|scene",
-    "control": "ik|fk|pole|target|tgt|ctrl|ctl|control|con|mch|org|handle|pivot|heel|aim|look|lookat|pv|vis|effector"
-    "|eff|goal|hint|locator|null|grp|offset",
-    "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
-    "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
-    "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger",
-    "twist": r"twist\w*|roll|tw",
-    "helper": r"helper|hlp|fix|corr\w*|adj\w*|share|bulge|muscle|bicep\w*|tricep\w*|deltoid|volume|fan|assist",
-    "hips": "hips?|pelvis|waist|cadera|bassin|koshi",
-    "spine": "spine|torso|abdomen|back|lowerback|body|columna|espina|backbone|stomach|dos",
-    "chest": "chest|upperchest|ribs?|ribcage|thorax|pecho",
-    "neck": "neck|cuello|cou|hals",
-    "head": "head|skull|cabeza|tete|kopf|cranium",
-    "jaw": "jaw|chin|mandible|mandibula|beak|bill|lowerjaw|kiefer|machoire",
-    "eye": "eyes?|eyeball|ojo|oeil|auge",
-    "iris": "iris|pupil",
-    "lid": r"lids?|eyelids?|blink|lash\w*|orbicularis|(under|upper|lower|top|bottom)eye"
-    "|eye(bag|corner|upper|lower|top|bottom)",
-    "brow": "brows?|eyebrows?|forehead",
-    "lip": "lips?|mouth|oris|boca|upperlip|lowerlip",
-    "face": r"cheek\w*|nose|nostrils?|snout|face|temple|levator|risorius|masseter",
-    "tongue": "tongue|tounge|lengua|zunge|langue",
-    "teeth": "teeth|tooth|fangs?|dientes|gums?",
-    "ear": r"ears?|oreja|antenna\w*|horns?|whiskers?",
-    "hair": r"hair\w*|ponytail|bangs?|braid|ahoge|beard|mane|pigtail|twintail|fringe|pelo|haar|cheveux",
-    "cloth": r"skirt\w*|cloth\w*|cape|coat\w*|dress|robe|scarf|sleeve|ribbon|cloak|hood|loincloth|tie|strap|apron"
-    "|tabard|falda|jupe",
-    "gear": "hat|helmet|armou?r|pad|pauldron|bag|backpack|belt|pouch|plate|glasses|piston",
-    "jiggle": r"breasts?|bust|boobs?|belly|butt\w*|glute\w*|jiggle|fat|pec\w*",
-    "clavicle": r"clavicle|clav|collar\w*|scapula|clavicula",
-    "shoulder": r"shoulder\w*|hombro|shldr|epaule",
-    "upperarm": "upperarm|uparm|humerus|arm|brazo|bras",
-    "forearm": "forearm|lowerarm|lowarm|loarm|elbow|ulna|radius|antebrazo|codo",
-    "hand": "hand|wrist|mano|paw",
-    "palm": r"palm|metacarpal\w*|carpal\w*|meta",
-    "thumb": "thumb|pulgar|pouce",
-    "finger": r"fingers?|index|middle|ring|pinky|pinkie|little|digit|dedo|claws?|phalan\w*",
-    "thigh": "thigh|upleg|upperleg|femur|muslo|cuisse",
-    "leg": "legs?|pierna|pata|jambe|bein",
-    "shin": "shin|calf|lowerleg|lowleg|loleg|knee|tibia|rodilla",
-    "foot": "foot|feet|ankle|pie|pied|hoof|fuss",
-    "toe": "toes?|ball|toebase",
-    "tail": r"tail|cola|queue|tentacle\w*|trunk",
-    "wing": "wings?|ala|feathers?",
-    "fin": "fins?|flippers?|fluke|aleta|dorsal",
-    "upper": "upper|up|sup",
-    "lower": "lower|low|lo|inf|bottom",
-}
-# The more exact role wins: an "eye lid" is no eye, and a "hand index" no hand.
-OUTRANKED_BY = {
-    "upperarm": ("forearm",),
-    "hand": ("finger", "thumb"),
-    "leg": ("thigh", "shin"),
-    "eye": ("lid", "brow"),
-}
 INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of their own, inside the head
 HANGING_ROLES = ("hair", "cloth")
 FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
 LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
 END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
 RUN_ON = re.compile(r"\w(control|ctrl|target)[lr]?$|^ik\w{3}")  # as in "spinecontrol" and "ikelbow"
+LONGEST_RUN = 40  # letters
 MANY_BONES = 8
 SHARED_WORD = 0.85  # of the bones
 PREFIXES = {"mixamorig", "def", "bip"}
-# MikuMikuDance's standard names. Longer ones come first, since they contain the shorter.
-JAPANESE = dict(
-    pair.split(":")
-    for names in (
-        "全ての親:root センター:root 上半身:spine 下半身:hips つま先:toe スカート:skirt",
-        "手首:wrist 足首:ankle 親指:thumb ひじ:elbow ひざ:knee あご:jaw 顎:jaw 首:neck 頭:head",
-        "目:eye 舌:tongue 歯:teeth 眉:brow 髪:hair 胸:breast 肩:shoulder 腕:arm 捩:twist",
-        "指:finger 足:thigh 袖:sleeve 先:end",
-    )
-    for pair in names.split()
-)
 ROLE_FEATURES = len(ROLES) + 1
 _ROWS = {role: row for row, role in enumerate(ROLES)}
 _PATTERNS = {role: re.compile(words) for role, words in ROLES.items()}
+_KNOWN = re.compile("|".join([*ROLES.values(), FILLERS]))
+_OTHER_SCRIPTS = re.compile("|".join(sorted(OTHER_SCRIPTS, key=len, reverse=True)), re.IGNORECASE)
+_PAIRED = {"jaw", "lid", "brow", "lip", "teeth"}  # with these, "top" means upper and not the end of a chain
 
 
 @functools.lru_cache(maxsize=8192)
 def _words_of(name: str) -> tuple[str, ...]:
-    name = unicodedata.normalize("NFKC", name.rpartition(":")[2])
-    name = re.sub("|".join(JAPANESE), lambda match: f" {JAPANESE[match[0]]} ", name)
+    name = name.rpartition(":")[2]
+    if not name.isascii():
+        name = _OTHER_SCRIPTS.sub(
+            lambda match: f" {OTHER_SCRIPTS.get(match[0].lower(), '')} ", unicodedata.normalize("NFKC", name)
+        )
+        name = "".join(letter for letter in unicodedata.normalize("NFD", name) if not unicodedata.combining(letter))
     return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
 
 
 @functools.lru_cache(maxsize=8192)
 def roles_of(name: str) -> frozenset[str]:
-    words = [word for word in _words_of(name) if word not in PREFIXES]
-    # "lthigh" is a side and a thigh, and "fore arm" a forearm.
-    unsided = [word[1:] for word in words if len(word) > 3 and word[0] in "lr" and not _roles_of_word(word)]
-    joined = [first + second for first, second in pairwise(words)]
-    roles = frozenset().union(*map(_roles_of_word, words + unsided + joined))
+    words = [piece for word in _words_of(name) if word not in PREFIXES for piece in _pieces_of(word)]
+    if any(_roles_of_word(word) - VAGUE_ROLES for word in words if word not in PLACES):
+        words = [word for word in words if word not in PLACES]
+    joined = [first + second for first, second in pairwise(words)]  # "fore arm" is a forearm
+    roles = frozenset().union(*map(_roles_of_word, words + joined))
+    if "top" in words and roles & _PAIRED:
+        roles = roles - {"end"} | {"upper"}
     return frozenset(role for role in roles if roles.isdisjoint(OUTRANKED_BY.get(role, ())))
+
+
+@functools.lru_cache(maxsize=8192)
+def _pieces_of(word: str) -> tuple[str, ...]:
+    """Parts a word that is made wholly of known ones, perhaps with a letter for the side: "lthigh", "lowerteeth"."""
+    bare = [word] + [word[1:]] * (word[0] in "lr") + [word[:-1]] * (word[-1] in "lr")
+    return next(filter(None, (_known_words(each) for each in bare if 2 < len(each) < LONGEST_RUN)), (word,))
+
+
+@functools.lru_cache(maxsize=8192)
+def _known_words(letters: str) -> tuple[str, ...]:
+    for end in range(len(letters), 1, -1):
+        if _KNOWN.fullmatch(letters, 0, end) and (end == len(letters) or _known_words(letters[end:])):
+            return (letters[:end], *_known_words(letters[end:]))
+    return ()
 
 
 @functools.lru_cache(maxsize=8192)

@@ -5,7 +5,8 @@ import numpy as np
 from ..geometry.arrays import Array, closest_on_segments, dot, norm, unit
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig, nearest_kept
-from ..skeleton.roles import ROLES, named
+from ..skeleton.roles import named
+from ..skeleton.vocabulary import ROLES
 from .influences import Influences
 
 ALIGNED = 0.97  # the cosine between a twist bone and its limb
