@@ -16,9 +16,25 @@ from autoskin_addon.core.correctives.flesh import solve as flesh
 from autoskin_addon.core.correctives.job import ClothJob, ClothSettings, FleshJob, FleshSettings, Joints
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.job import Job, Settings
+from autoskin_addon.core.job import Job
+from autoskin_addon.core.network.features import compute_features
 from autoskin_addon.core.pipeline import skin
-from autoskin_addon.core.prior import distances
+from autoskin_addon.core.weights.influences import Influences
+
+
+class WithoutNetworks:
+    """Computes all of their inputs. ONNX Runtime is not built for the sanitisers."""
+
+    def __init__(self, grid):
+        self.grid, self.device, self.notes = grid, "CPU", []
+
+    def correct(self, heat):
+        assert all(np.isfinite(array).all() for array in compute_features(heat).inputs.values())
+        return Influences.from_dense(heat.weights)
+
+    def judge_parts(self, features):
+        assert all(np.isfinite(array).all() for array in features.inputs.values())
+        return np.where(features.parts % 2, features.choices[:, 0], -1)
 
 
 def fit_keys(character, weights, rng):
@@ -43,9 +59,8 @@ def exercise(seed):
     # One in 100 is large enough for every kernel to use threads. Coarse grids keep the others quick.
     large = seed % 100 == 0
     mesh, bones = random_creature(rng, 5 if large else 1) if seed % 4 == 0 else (random_soup(rng), random_bones(rng))
-    distances.RESOLUTION = 64 if large else rng.integers(1, 12)
     character = Character(*mesh, skeleton_of(bones))
-    weights = skin(Job(character, Settings("GEODESIC"))).weights
+    weights = skin(Job(character), predictor=WithoutNetworks(64 if large else rng.integers(2, 12))).weights
     assert np.allclose(weights.totals, 1, atol=1e-5)
     assert kernels.radius_neighbours(mesh[0], 0.1, 5).max() < len(mesh[0])
     if seed % 25 == 0:

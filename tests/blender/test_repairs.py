@@ -379,6 +379,19 @@ def test_assign_takes_whole_parts_and_their_images_and_outlasts_a_click():
         ops.auto_skin()
 
 
+def test_reach_takes_the_doubtful_plate_first_and_never_one_across_a_gap():
+    rig, limb, _ = painted_chain()
+    places = {"doubtful": (0.13, 0.29, 0.37), "plainly b's": (0.13, 0.43, 0.51), "d's, held out": (0.6, 0.1, 0.18)}
+    plates = [add_mesh(tube(0.01, (x, 0, low), (x, 0, high), 4, 6), name) for name, (x, low, high) in places.items()]
+    for plate, bone in zip(plates, "bbd", strict=True):
+        paint(plate, rig, np.ones((len(rest_points(plate)), 1)), bone)
+    select(rig, limb, *plates)
+    ops.auto_skin_adjust(bone="a", reach=0.25)
+    assert [set(weights(plate, "abcd")[:, 0]) for plate in plates] == [{1}, {0}, {0}]
+    ops.auto_skin_adjust(bone="a", reach=1)
+    assert weights(plates[2], "abcd")[:, 3].min() == 1
+
+
 def test_assign_binds_new_props_to_the_active_bone():
     rig, limb, _ = painted_chain()
     props = [add_mesh(tube(0.02, (0.15, y, 0), (0.15, y, 1), rings=5), "Prop") for y in (0, 0.1)]
