@@ -20,7 +20,7 @@ import traceback
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, NoReturn, TypeVar
+from typing import IO, Any, BinaryIO, NamedTuple, NoReturn, TypeVar
 
 from .core.errors import NO_MEMORY, AutoSkinError, describe_exit, describe_import_error
 
@@ -168,7 +168,7 @@ class Worker:
         start, bell = time.monotonic(), self._process and self._process.stdout
         while True:
             done = self.done()
-            rang = bell and select.select([bell], [], [], 0 if done else 0.1)[0] and bell.read(4096)
+            rang = bell and _rings(bell, 0 if done else 100)
             if done:
                 return
             if not rang:
@@ -275,6 +275,12 @@ class _Child:
 
 def serve() -> NoReturn:
     _Child().serve()
+
+
+def _rings(bell: IO[bytes], milliseconds: int) -> bool:
+    listener = select.poll()
+    listener.register(bell, select.POLLIN)
+    return bool(listener.poll(milliseconds) and bell.read(4096))
 
 
 def _temporary_folder_error() -> AutoSkinError:

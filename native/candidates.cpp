@@ -10,8 +10,9 @@ constexpr float kRanksPerE = 97.3f, kRankStep = 1.011f, kLeastDistance = 0.003f;
 }  // namespace
 
 // Each node's `width` nearest bones, nearest first. `links` are (bone, parent), deepest first.
-KERNEL autoskin_nearest_bones(Allocate allocate, const float* geodesics, const float* straights, const int32_t* reachable,
-                              int32_t count, int32_t bone_count, const Edge* links, int32_t link_count, int32_t width) {
+KERNEL autoskin_nearest_bones(Allocate allocate, const float* geodesics, const float* straights,
+                              const int32_t* reachable, int32_t count, int32_t bone_count, const Edge* links,
+                              int32_t link_count, int32_t width) {
   return guarded([&] {
     int32_t* nearest = result<int32_t>(allocate, static_cast<size_t>(count) * width);
     parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
@@ -32,7 +33,8 @@ KERNEL autoskin_nearest_bones(Allocate allocate, const float* geodesics, const f
           if (!(distances[bone] > kRankStep * lowest.back()))
             keys.push_back(static_cast<int64_t>(std::log(distances[bone] / kLeastDistance) * kRanksPerE) << 32 | bone);
         std::sort(keys.begin(), keys.end());
-        for (int32_t slot = 0; slot < width; ++slot) nearest[node * width + slot] = static_cast<int32_t>(keys[slot % keys.size()]);
+        for (int32_t slot = 0; slot < width; ++slot)
+          nearest[node * width + slot] = static_cast<int32_t>(keys[slot % keys.size()]);
       }
     });
   });

@@ -24,7 +24,9 @@ struct Vector {
   friend void operator+=(Vector& a, Vector b) { a = a + b; }
   friend void operator-=(Vector& a, Vector b) { a = a - b; }
   friend T dot(Vector a, Vector b) { return a.x * b.x + a.y * b.y + a.z * b.z; }
-  friend Vector cross(Vector a, Vector b) { return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x}; }
+  friend Vector cross(Vector a, Vector b) {
+    return {a.y * b.z - a.z * b.y, a.z * b.x - a.x * b.z, a.x * b.y - a.y * b.x};
+  }
   friend T squared(Vector a) { return dot(a, a); }
   friend T length(Vector a) { return root(dot(a, a)); }
   friend Vector unit(Vector a) { return a * (1 / (length(a) + 1e-12f)); }
@@ -38,7 +40,9 @@ using Edge = std::array<int32_t, 2>;
 
 inline Vectors all(Vec3 a) { return {all(a.x), all(a.y), all(a.z)}; }
 inline Vec3 lane_of(const Vectors& a, int lane) { return {a.x[lane], a.y[lane], a.z[lane]}; }
-inline void set_lane(Vectors& a, int lane, Vec3 value) { a.x[lane] = value.x, a.y[lane] = value.y, a.z[lane] = value.z; }
+inline void set_lane(Vectors& a, int lane, Vec3 value) {
+  a.x[lane] = value.x, a.y[lane] = value.y, a.z[lane] = value.z;
+}
 
 struct Box {
   Vec3 low{kInfinity, kInfinity, kInfinity}, high{-kInfinity, -kInfinity, -kInfinity};
@@ -53,7 +57,9 @@ template <class T>
 struct SegmentOf {
   Vector<T> start, end;
   Vector<T> at(T along) const { return start + (end - start) * along; }
-  T project(Vector<T> point) const { return saturated(dot(point - start, end - start) * (1 / (squared(end - start) + 1e-30f))); }
+  T project(Vector<T> point) const {
+    return saturated(dot(point - start, end - start) * (1 / (squared(end - start) + 1e-30f)));
+  }
   T squared_distance(Vector<T> point) const { return squared(point - at(project(point))); }
 };
 using Segment = SegmentOf<float>;

@@ -61,7 +61,8 @@ class BucketSearch {
   void improve(int32_t node, Lanes distance) {
     distances[node] = least(distances[node], distance);
     const float place = least((least_of(distances[node]) - nearest_seed_) * per_width_, kBuckets - 1);
-    const int32_t bucket = std::max(static_cast<int32_t>(place), current_), visit = static_cast<int32_t>(visits_.size());
+    const int32_t bucket = std::max(static_cast<int32_t>(place), current_),
+                  visit = static_cast<int32_t>(visits_.size());
     if (bucket >= waiting_in_[node]) return;
     waiting_in_[node] = bucket;
     visits_.push_back({node, -1});

@@ -7,7 +7,8 @@
 namespace {
 using Row = std::vector<std::pair<float, int32_t>>;  // weights and their bones
 
-// Gives the `kept` heaviest of what fill(i, row) puts in each row, heaviest first. Unused slots have bone 0 and weight 0.
+// Gives the `kept` heaviest of what fill(i, row) puts in each row, heaviest first. Unused slots have bone 0 and weight
+// 0.
 template <class Fill>
 void give_heaviest(Allocate allocate, int32_t count, int32_t kept, Fill fill) {
   auto* bones = result<int32_t>(allocate, static_cast<size_t>(count) * kept);
@@ -19,10 +20,12 @@ void give_heaviest(Allocate allocate, int32_t count, int32_t kept, Fill fill) {
       fill(i, row);
       std::fill_n(weights + i * kept, kept, 0.f), std::fill_n(bones + i * kept, kept, 0);
       // On rows this short, counting the heavier entries is quicker than sorting, since it has no branches.
-      if (row.size() > 2u * kept) std::nth_element(row.begin(), row.begin() + kept, row.end(), std::greater()), row.resize(kept);
+      if (row.size() > 2u * kept)
+        std::nth_element(row.begin(), row.begin() + kept, row.end(), std::greater()), row.resize(kept);
       for (const auto& [weight, bone] : row) {
         int32_t rank = 0;
-        for (const auto& other : row) rank += (other.first > weight) | ((other.first == weight) & (other.second > bone));
+        for (const auto& other : row)
+          rank += (other.first > weight) | ((other.first == weight) & (other.second > bone));
         if (rank < kept) weights[i * kept + rank] = weight, bones[i * kept + rank] = bone;
       }
     }
@@ -36,7 +39,8 @@ KERNEL autoskin_heaviest_influences(Allocate allocate, const float* table, int32
   return guarded([&] {
     give_heaviest(allocate, count, kept, [&](int64_t i, Row& row) {
       const float* weights = table + i * bone_count;
-      const float floor = least_share * std::accumulate(weights, weights + bone_count, 0.f, [](float a, float b) { return most(a, b); });
+      const float floor = least_share * std::accumulate(weights, weights + bone_count, 0.f,
+                                                        [](float a, float b) { return most(a, b); });
       for (int32_t bone = 0; bone < bone_count; ++bone)
         if (weights[bone] > floor) row.emplace_back(weights[bone], bone);
     });
@@ -53,7 +57,8 @@ KERNEL autoskin_mix_influences(Allocate allocate, const int32_t* bones, const fl
         for (int64_t slot = int64_t{sources[term]} * width, last = slot + width; slot < last; ++slot) {
           const float weight = shares[term] * weights[slot];
           if (!(weight > 0)) continue;
-          const auto same = std::find_if(row.begin(), row.end(), [&](auto entry) { return entry.second == bones[slot]; });
+          const auto same =
+              std::find_if(row.begin(), row.end(), [&](auto entry) { return entry.second == bones[slot]; });
           if (same == row.end()) row.emplace_back(weight, bones[slot]);
           else same->first += weight;
         }

@@ -68,9 +68,10 @@ float least_in_row(const float* row, int64_t count) {
 }  // namespace
 
 // Where the node lies against the bone, its joints and its neighbours in the hierarchy. Tables are (nodes, bones).
-KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const float* geodesics, const float* straights,
-                                   const float* sharp, const float* smooth, const float* reachable, const float* carried,
-                                   const Vec3* inflows, const Vec3* bisectors, const float* girths, const float* masses,
+KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const float* geodesics,
+                                   const float* straights, const float* sharp, const float* smooth,
+                                   const float* reachable, const float* carried, const Vec3* inflows,
+                                   const Vec3* bisectors, const float* girths, const float* masses,
                                    const int32_t* beneath, const int32_t* rings, int32_t ring_width) {
   return guarded([&] {
     const Pairs& p = *given;
@@ -140,7 +141,8 @@ KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const 
         put(parent < 0 ? 0 : std::clamp(std::log(p.pick(geodesics, node, parent) / geodesic), -2.f, 2.f));
         put(contest.inner, contest.outer, quick_tanh(5 * (contest.inner - contest.outer)));
         put(bone == first, bone == p.parents[first], parent == first, p.descends(first, bone), p.descends(bone, first));
-        put(std::min(p.hops(first, bone), 6) / 3.f, 2 * part.share / p.part_areas[node], part.share / (masses[bone] + 1e-9f));
+        put(std::min(p.hops(first, bone), 6) / 3.f, 2 * part.share / p.part_areas[node],
+            part.share / (masses[bone] + 1e-9f));
         // The solid angle that the part covers as the bone sees it: whether it wraps the bone.
         put(squash(static_cast<float>(part.solid_angle) / 12), part.seen / p.part_areas[node]);
         put(beneath[node] < 0 ? 0 : 2 * p.pick(smooth, beneath[node], bone));
@@ -151,7 +153,8 @@ KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const 
 
 // How much of the node's heat comes from the bone, and where the node lies in the skin that the bone heats.
 KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const float* soft, const float* narrow,
-                                 const float* like_blender, const float* medial, const float* facing, const float* radii) {
+                                 const float* like_blender, const float* medial, const float* facing,
+                                 const float* radii) {
   return guarded([&] {
     const Pairs& p = *given;
     struct Skin {
@@ -176,7 +179,8 @@ KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const fl
       area += 1e-20, x /= area, y /= area, z /= area;
       const Vec3 centre{float(x), float(y), float(z)}, axis = p.joints[shapes.size()].axis;
       const float spread = root(most(float(squares / area - x * x - y * y - z * z), 0)) + 5e-3f;
-      shapes.push_back({centre, spread, quick_tanh(dot(centre, axis) / spread), quick_tanh(length(cross(centre, axis)) / spread)});
+      shapes.push_back(
+          {centre, spread, quick_tanh(dot(centre, axis) / spread), quick_tanh(length(cross(centre, axis)) / spread)});
     }
 
     p.give_rows(allocate, 20, [&](int64_t node, const int32_t* bones, auto put) {
@@ -197,7 +201,8 @@ KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const fl
           put(2 * weight, std::log(weight + 3e-3f) / 3 + 1, 2 * carried[k] - 1);
         }
         for (int k = 0; k < 2; ++k) {
-          const float closeness = nearest[k] / p.pick(distances[k], node, bone), cubed = closeness * closeness * closeness;
+          const float closeness = nearest[k] / p.pick(distances[k], node, bone),
+                      cubed = closeness * closeness * closeness;
           put(closeness, cubed * cubed, quick_tanh(4 * (contests[k].inner - contests[k].outer)));
         }
         const Shape& shape = shapes[bone];

@@ -75,7 +75,8 @@ KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t
       for (int64_t begin = first; begin < end; begin += kBlock) {
         const int64_t size = std::min<int64_t>(kBlock, end - begin);
         float x[kBlock] = {}, y[kBlock] = {}, z[kBlock] = {};
-        for (int i = 0; i < size; ++i) x[i] = points[begin + i].x, y[i] = points[begin + i].y, z[i] = points[begin + i].z;
+        for (int i = 0; i < size; ++i)
+          x[i] = points[begin + i].x, y[i] = points[begin + i].y, z[i] = points[begin + i].z;
         for (auto& row : nearest) row.fill(kInfinity);
         for (int32_t s = 0; s < segment_count; ++s) {
           const Segment segment = segments[s];
@@ -108,7 +109,8 @@ KERNEL autoskin_radius_neighbours(Allocate allocate, const Vec3* points, int32_t
       std::vector<float> shares;
       for (int64_t rank = begin; rank < end; ++rank) {
         const auto first = std::lower_bound(heights.begin(), heights.end(), heights[rank] - radius) - heights.begin();
-        shares.resize(std::upper_bound(heights.begin(), heights.end(), heights[rank] + radius) - heights.begin() - first);
+        shares.resize(std::upper_bound(heights.begin(), heights.end(), heights[rank] + radius) - heights.begin() -
+                      first);
         const Vec3 point = swept[rank];
         for (size_t i = 0; i < shares.size(); ++i) shares[i] = squared(swept[first + i] - point) / (radius * radius);
         shares[rank - first] = kInfinity;

@@ -39,9 +39,11 @@ KERNEL autoskin_side_edges(Allocate allocate, int32_t point_count, const Triangl
     auto* sides = result<Triangle>(allocate, count);
     parallel_for(count, 2048, [&](int32_t t) {
       for (int corner = 0; corner < 3; ++corner) {
-        const int32_t from = triangles[t][(corner + 1) % 3], to = triangles[t][(corner + 2) % 3], low = std::min(from, to);
+        const int32_t from = triangles[t][(corner + 1) % 3], to = triangles[t][(corner + 2) % 3],
+                      low = std::min(from, to);
         const auto before = [&](Edge edge) { return edge[1] < std::max(from, to); };
-        sides[t][corner] = static_cast<int32_t>(std::partition_point(edges + starts[low], edges + starts[low + 1], before) - edges);
+        sides[t][corner] =
+            static_cast<int32_t>(std::partition_point(edges + starts[low], edges + starts[low + 1], before) - edges);
       }
     });
   });

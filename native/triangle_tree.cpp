@@ -76,7 +76,8 @@ TriangleTree::Centroid* TriangleTree::split(Centroid* begin, Centroid* end) {
   }
   if (5 * std::min(middle - begin, end - middle) >= end - begin) return middle;
   middle = begin + (end - begin) / 2;
-  std::nth_element(begin, middle, end, [along](const Centroid& p, const Centroid& q) { return p.sum.*along < q.sum.*along; });
+  std::nth_element(begin, middle, end,
+                   [along](const Centroid& p, const Centroid& q) { return p.sum.*along < q.sum.*along; });
   return middle;
 }
 
@@ -95,7 +96,9 @@ int32_t TriangleTree::add_node(Centroid* begin, Centroid* end) {
   Mask children{};
   for (int lane = 0; lane < kLanes; ++lane) {
     const auto [first, last] = ranges[lane];
-    children[lane] = lane >= count ? children[0] : last - first > kLanes ? add_node(first, last) : ~add_leaf(first, last);
+    children[lane] = lane >= count           ? children[0]
+                     : last - first > kLanes ? add_node(first, last)
+                                             : ~add_leaf(first, last);
   }
   nodes_[index].children = children;
   return index;
@@ -110,17 +113,21 @@ int32_t TriangleTree::add_leaf(const Centroid* begin, const Centroid* end) {
 
 void TriangleTree::refit(const Vec3* points) {
   for (Leaf& leaf : leaves_) {
-    const auto corners = [&](int k) { return in_lanes([&](int lane) { return points[triangles_[leaf.triangles[lane]][k]]; }); };
+    const auto corners = [&](int k) {
+      return in_lanes([&](int lane) { return points[triangles_[leaf.triangles[lane]][k]]; });
+    };
     leaf.a = corners(0), leaf.b = corners(1), leaf.c = corners(2);
   }
   for (auto node = nodes_.rbegin(); node != nodes_.rend(); ++node) {
     node->low = in_lanes([&](int lane) {
       const int32_t child = node->children[lane];
-      return lowest_of(child < 0 ? lowest(leaves_[~child].a, lowest(leaves_[~child].b, leaves_[~child].c)) : nodes_[child].low);
+      return lowest_of(child < 0 ? lowest(leaves_[~child].a, lowest(leaves_[~child].b, leaves_[~child].c))
+                                 : nodes_[child].low);
     });
     node->high = in_lanes([&](int lane) {
       const int32_t child = node->children[lane];
-      return highest_of(child < 0 ? highest(leaves_[~child].a, highest(leaves_[~child].b, leaves_[~child].c)) : nodes_[child].high);
+      return highest_of(child < 0 ? highest(leaves_[~child].a, highest(leaves_[~child].b, leaves_[~child].c))
+                                  : nodes_[child].high);
     });
   }
 }
@@ -155,7 +162,8 @@ void TriangleTree::search(const float& bound, Measure measure, Visit visit) cons
     const Lanes distances = measure(node);
     const Mask within = node.used & (distances < bound);
     const int first = size;
-    for (int lane = 0; lane < kLanes; ++lane) stack[size] = {node.children[lane], distances[lane]}, size -= within[lane];
+    for (int lane = 0; lane < kLanes; ++lane)
+      stack[size] = {node.children[lane], distances[lane]}, size -= within[lane];
     for (int k = first; k < size - 1; ++k)
       if (stack[k].distance < stack[size - 1].distance) std::swap(stack[k], stack[size - 1]);
   }
@@ -189,10 +197,12 @@ SurfacePoint TriangleTree::closest(Vec3 point, float reach, int32_t skipped_grou
 template <class Hit>
 void TriangleTree::trace(Vec3 origin, Vec3 direction, const float& reach, Hit hit) const {
   const auto inverse = [](float step) { return all(std::abs(step) > 1e-20f ? 1 / step : 1e20f); };
-  const Vectors from = all(origin), way = all(direction), per{inverse(direction.x), inverse(direction.y), inverse(direction.z)};
+  const Vectors from = all(origin), way = all(direction),
+                per{inverse(direction.x), inverse(direction.y), inverse(direction.z)};
   const auto along_ray = [&](Vectors offset) { return Vectors{offset.x * per.x, offset.y * per.y, offset.z * per.z}; };
   const auto to_boxes = [&](const Node& node) {
-    const Vectors a = along_ray(node.low - from), b = along_ray(node.high - from), in = lowest(a, b), out = highest(a, b);
+    const Vectors a = along_ray(node.low - from), b = along_ray(node.high - from), in = lowest(a, b),
+                  out = highest(a, b);
     const Lanes enter = 0.99999f * most(most(in.x, in.y), most(in.z, all(0)));
     return enter <= least(least(out.x, out.y), out.z) ? enter : all(kInfinity);
   };
@@ -214,7 +224,8 @@ void TriangleTree::first_hits(Vec3 origin, Vec3 direction, std::vector<RayHit>& 
   std::fill(hits.begin(), hits.end(), RayHit{-1, kInfinity});
   trace(origin, direction, hits.back().distance, [&](RayHit hit) {
     const float slack = 1e-4f * hit.distance + 1e-6f;
-    const auto place = std::find_if(hits.begin(), hits.end(), [&](RayHit other) { return other.distance > hit.distance - slack; });
+    const auto place =
+        std::find_if(hits.begin(), hits.end(), [&](RayHit other) { return other.distance > hit.distance - slack; });
     if (place->distance < hit.distance + slack) return;
     std::move_backward(place, hits.end() - 1, hits.end());
     *place = hit;

@@ -14,7 +14,7 @@ from ..prior.heat import Heat
 from ..skeleton.roles import role_table
 from . import bone_features, node_features
 from .candidates import CANDIDATES, nearest_candidates, offer_large_bones
-from .falloff import Falloff, compute_falloff
+from .falloff import compute_falloff
 from .neighbourhoods import find_neighbourhoods
 from .pair_features import Pairs, kinds_of_heat
 
@@ -28,38 +28,34 @@ class Features:
 
 
 def compute_features(heat: Heat, candidate_count: int = CANDIDATES, model_format: str = "skinning-3") -> Features:
-    surface, rig, newer = heat.surface, heat.rig, model_format != "skinning-2"
-
-    def choose() -> tuple[Falloff, Array, Pairs]:
-        falloff = compute_falloff(surface, heat.distances)
-        candidates, usable = nearest_candidates(rig, heat.distances, candidate_count)
-        if newer:
-            offer_large_bones(heat, falloff, candidates, usable)
-        return (
-            falloff,
-            usable,
-            Pairs(heat, candidates, find_neighbourhoods(surface, rig, candidates, usable, heat.across)),
-        )
-
-    def spread() -> tuple[tuple[Array, ...], dict[str, Array]]:
-        return kinds_of_heat(heat), {
-            "node_heat": node_features.flesh(heat),
-            "bone_heat": bone_features.heated_skin(heat),
-        }
-
-    (falloff, usable, pairs), (kinds, inputs) = side_by_side(choose, spread)
-    candidates, hoods = pairs.candidates, pairs.hoods
+    newer, areas = model_format != "skinning-2", heat.surface.areas
+    pairs, (kinds, inputs) = side_by_side(lambda: _pair_up(heat, candidate_count, newer), lambda: _of_the_heat(heat))
+    falloff, candidates, hoods = pairs.falloff, pairs.candidates, pairs.hoods
     inputs |= {
         "node_features": node_features.shape(heat, hoods),
         "bone_features": bone_features.shape(heat, falloff),
-        "pair_features": pairs.placement(falloff),
+        "pair_features": pairs.placement(),
         "pair_heat": pairs.heating(kinds),
-        "prior_logits": np.where(usable, np.log(pick(falloff.smooth, candidates) + 0.02), UNUSABLE),
+        "prior_logits": np.where(pairs.usable, np.log(pick(falloff.smooth, candidates) + 0.02), UNUSABLE),
         "heat_logits": np.log(pick(heat.soft, candidates) + 0.01) * 1.2,
-        "areas": np.sqrt(surface.areas / surface.areas.mean()),
+        "areas": np.sqrt(areas / areas.mean()),
         "candidates": candidates,
         **hoods.lists,
     }
     if newer:
-        inputs |= {"bone_roles": role_table(rig.names), "pair_sides": pairs.sides()}
+        inputs |= {"bone_roles": role_table(heat.rig.names), "pair_sides": pairs.sides()}
     return Features(candidates, in_32_bits(inputs))
+
+
+def _pair_up(heat: Heat, count: int, with_large_bones: bool) -> Pairs:
+    falloff = compute_falloff(heat.surface, heat.distances)
+    candidates, usable = nearest_candidates(heat.rig, heat.distances, count)
+    if with_large_bones:
+        offer_large_bones(heat, falloff, candidates, usable)
+    hoods = find_neighbourhoods(heat.surface, heat.rig, candidates, usable, heat.across)
+    return Pairs(heat, falloff, candidates, usable, hoods)
+
+
+def _of_the_heat(heat: Heat) -> tuple[tuple[Array, ...], dict[str, Array]]:
+    inputs = {"node_heat": node_features.flesh(heat), "bone_heat": bone_features.heated_skin(heat)}
+    return kinds_of_heat(heat), inputs

@@ -28,12 +28,14 @@ class Pairs:
     """Each method gives (nodes, candidates, columns)."""
 
     heat: Heat
+    falloff: Falloff
     candidates: Array
+    usable: Array  # a mask of those that may take weight
     hoods: Neighbourhoods
 
-    def placement(self, falloff: Falloff) -> Array:
+    def placement(self) -> Array:
         """Where the node lies against the bone, its joints and its neighbours in the hierarchy."""
-        rig, distances, hoods = self.heat.rig, self.heat.distances, self.hoods
+        rig, distances, falloff, hoods = self.heat.rig, self.heat.distances, self.falloff, self.hoods
         inflows = np.where(rig.parents[:, None] >= 0, unit(rig.heads - rig.heads[rig.parents]), self._axes)
         return self._columns(
             "placement_features",

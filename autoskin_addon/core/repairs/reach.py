@@ -147,10 +147,7 @@ def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Pr
 
     rows = np.flatnonzero(free & ((np.maximum(levels, even) > 0.01 - DEEPEST) | (shares > 0)))
     chosen, even_chosen, others = _divisions(skin, bones, rows, levels > -EDGE - CARRY, homes)
-    taken, given = (np.flatnonzero((takers[rows] >= 0) & (side[takers[rows]])) for side in (bones, ~bones))
-    chosen, others = (
-        side.replaced(some, Influences.rigid(takers[rows[some]])) for side, some in ((chosen, taken), (others, given))
-    )
+    chosen, others = _handed_to(chosen, takers[rows], bones), _handed_to(others, takers[rows], ~bones)
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
     freedom = _freedom(patch)[rows] * (chosen.totals > 0)
@@ -170,6 +167,11 @@ def _with_handovers(patch: Patch, bones: Array, rigid: Array, levels: Array) -> 
         rows, owners = rows[sooner], owners[sooner]
         levels[rows], takers[rows] = np.sign(levels[rows]) * SHIFT * handovers.amounts[owners], handovers.takers[owners]
     return levels, takers
+
+
+def _handed_to(division: Influences, takers: Array, side: Array) -> Influences:
+    rows = np.flatnonzero((takers >= 0) & side[takers])
+    return division.replaced(rows, Influences.rigid(takers[rows]))
 
 
 def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
