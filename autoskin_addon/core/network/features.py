@@ -29,8 +29,8 @@ class Features:
 
 def compute_features(heat: Heat, candidate_count: int = CANDIDATES, model_format: str = "skinning-3") -> Features:
     newer, areas = model_format != "skinning-2", heat.surface.areas
-    pairs, (kinds, inputs) = side_by_side(lambda: _pair_up(heat, candidate_count, newer), lambda: _of_the_heat(heat))
-    falloff, candidates, hoods = pairs.falloff, pairs.candidates, pairs.hoods
+    pairs, of_the_heat = side_by_side(lambda: _pair_up(heat, candidate_count, newer), lambda: _of_the_heat(heat))
+    (kinds, inputs), falloff, candidates, hoods = of_the_heat, pairs.falloff, pairs.candidates, pairs.hoods
     inputs |= {
         "node_features": node_features.shape(heat, hoods),
         "bone_features": bone_features.shape(heat, falloff),
