@@ -7,19 +7,18 @@ from .arrays import Array, dot, unit
 from .surface import Surface
 
 OBLIQUE = np.array([0.31, 0.53, 0.79], np.float32)  # angles about an edge start here, where no modeller puts a face
-MOST_VERTICES = 100_000  # of the solids that touch. Blocky figures are light, and a scan would take a second.
+MOST_POINTS = 100_000  # of the solids that touch. Blocky figures are light, and a scan would take a second.
 SAME_WALL = 1e-3  # radians
 LEAST_COPY = 20  # points. With fewer, a part that shares them all may be a box between others.
 
 
-def find_solids(points: Array, vertex_points: Array, triangles: Array) -> Array | None:
+def find_solids(points: Array, parts: Array, vertex_points: Array, triangles: Array) -> Array | None:
     """A number for each vertex, which those at one point share unless they are of different solids."""
-    parts = kernels.components(len(points), vertex_points.take(triangles))[vertex_points]
     sizes = np.bincount(parts)
-    shares_points = np.bincount(parts, np.bincount(vertex_points)[vertex_points] > 1) > 0
-    if not (examined := shares_points & (sizes <= MOST_VERTICES)).any():
+    examined = (np.bincount(parts[np.bincount(vertex_points) > 1], minlength=len(sizes)) > 0) & (sizes <= MOST_POINTS)
+    if not examined.any():
         return None
-    corners = triangles.compress(examined[parts[triangles[:, 0]]], 0)
+    corners = triangles.compress(examined[parts][vertex_points][triangles[:, 0]], 0)
     faces = vertex_points.take(corners)
     proper = (faces != np.roll(faces, 1, axis=1)).all(1)
     surface, corners = Surface.of(points, faces.compress(proper, 0)), corners.compress(proper, 0)

@@ -105,8 +105,11 @@ def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
 
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
     vertex_points, firsts = kernels.weld(vertices, tolerance)
-    if len(firsts) < len(vertices) and (solids := find_solids(vertices[firsts], vertex_points, triangles)) is not None:
-        keys = vertex_points.astype(np.int64) << 32 | solids
-        _, kept, numbers = np.unique(keys, return_index=True, return_inverse=True)
-        vertex_points, firsts = numbers.astype(np.int32), firsts[vertex_points[kept]]
-    return WeldedMesh(vertices.take(firsts, 0), vertex_points.take(triangles), vertex_points)
+    mesh = WeldedMesh(vertices.take(firsts, 0), vertex_points.take(triangles), vertex_points)
+    if (
+        len(firsts) == len(vertices)
+        or (solids := find_solids(mesh.points, mesh.parts, vertex_points, triangles)) is None
+    ):
+        return mesh
+    _, kept, numbers = np.unique(vertex_points.astype(np.int64) << 32 | solids, return_index=True, return_inverse=True)
+    return WeldedMesh(mesh.points[vertex_points[kept]], numbers.astype(np.int32)[triangles], numbers.astype(np.int32))
