@@ -160,7 +160,7 @@ std::vector<Triangle> spanning_triples(const Clustering& clustering, const Trian
   std::vector<Triangle> triples;
   std::vector<int32_t> covered_from(clusters, -1);
   for (int32_t a = 0; a < clusters; ++a) {
-    const auto first = static_cast<ptrdiff_t>(triples.size());
+    const auto first = static_cast<std::ptrdiff_t>(triples.size());
     for (int32_t other : sides[a]) covered_from[other] = a;
     for (const auto [b, c] : rests[a])
       if (b != a || covered_from[c] != a) triples.push_back({a, b, c});

@@ -19,7 +19,7 @@ KERNEL autoskin_edges(Allocate allocate, int32_t point_count, const Triangle* tr
     std::vector<int32_t> reached_from(point_count, -1);
     edges.reserve(count * size_t{3} / 2);
     for (int32_t point = 0; point < point_count; ++point) {
-      const auto first = static_cast<ptrdiff_t>(edges.size());
+      const auto first = static_cast<std::ptrdiff_t>(edges.size());
       reached_from[point] = point;
       for (int32_t other : higher[point])
         if (std::exchange(reached_from[other], point) != point) edges.push_back({point, other});

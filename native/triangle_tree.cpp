@@ -92,7 +92,8 @@ int32_t TriangleTree::add_node(Centroid* begin, Centroid* end) {
     last = ranges[count].first;
   }
   const auto index = static_cast<int32_t>(nodes_.size());
-  nodes_.push_back({{}, {}, {}, Mask{0, 1, 2, 3} < count, Mask{} + kMixedGroups});
+  Node& added = nodes_.emplace_back();
+  added.used = Mask{0, 1, 2, 3} < count, added.groups = Mask{} + kMixedGroups;
   Mask children{};
   for (int lane = 0; lane < kLanes; ++lane) {
     const auto [first, last] = ranges[lane];
@@ -106,8 +107,9 @@ int32_t TriangleTree::add_node(Centroid* begin, Centroid* end) {
 
 int32_t TriangleTree::add_leaf(const Centroid* begin, const Centroid* end) {
   const auto count = static_cast<int32_t>(end - begin);
-  leaves_.push_back({{}, {}, {}, {}, Mask{0, 1, 2, 3} < count, Mask{} + kMixedGroups});
-  for (int lane = 0; lane < kLanes; ++lane) leaves_.back().triangles[lane] = begin[lane < count ? lane : 0].triangle;
+  Leaf& added = leaves_.emplace_back();
+  added.used = Mask{0, 1, 2, 3} < count, added.groups = Mask{} + kMixedGroups;
+  for (int lane = 0; lane < kLanes; ++lane) added.triangles[lane] = begin[lane < count ? lane : 0].triangle;
   return static_cast<int32_t>(leaves_.size()) - 1;
 }
 
@@ -237,7 +239,7 @@ void TriangleTree::sum_dipoles() {
     const Vectors normals = cross(leaf.b - leaf.a, leaf.c - leaf.a) * (leaf.used ? all(0.5f) : all(0));
     return Dipoles{(leaf.a + leaf.b + leaf.c) * all(1 / 3.f), normals, length(normals) + 1e-20f, {}};
   };
-  dipoles_.assign(nodes_.size(), {});
+  dipoles_ = std::vector<Dipoles>(nodes_.size());
   for (auto index = static_cast<int32_t>(nodes_.size()) - 1; index >= 0; --index) {
     const Node& node = nodes_[index];
     Dipoles& own = dipoles_[index];

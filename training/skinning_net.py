@@ -19,6 +19,7 @@ from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 from .graphs import Batch, Graph, Inputs, Single
 from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, on_rows, with_none
 
+FADE = (0.007, 0.02)  # the screened weights over which a pair fades out, so that no rounding makes a step
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
 
@@ -34,10 +35,8 @@ class Architecture:
     pair_message: int = 24
     pair_blocks: int = 6
     candidates: int = CANDIDATES
-    hidden_share: float = 1.5  # of a pair's width, within a block
     multiple_aggregators: bool = True
     screen: bool = True
-    fade: tuple[float, float] = (0.007, 0.02)  # the screened weights over which a pair fades out, which avoids a step
     # There are few rigs to learn from, and the network would otherwise learn to recognise them.
     dropout: float = 0.1
     bone_dropout: float = 0.25
@@ -54,9 +53,7 @@ ARCHITECTURES = {
         head=(48,),
         pair=48,
         pair_message=16,
-        pair_blocks=3,
-        hidden_share=4 / 3,
-        fade=(0.018, 0.04),
+        pair_blocks=4,
         dropout=0.03,
         bone_dropout=0.1,
         bone_noise=0.1,
@@ -89,7 +86,7 @@ class PairBlock(nn.Module):
 
     def __init__(self, shape: Architecture, node_width: int) -> None:
         super().__init__()
-        width, message, hidden = shape.pair, shape.pair_message, round(shape.pair * shape.hidden_share)
+        width, message, hidden = shape.pair, shape.pair_message, shape.pair * 3 // 2
         self.dropout = shape.dropout
         self.norm = LayerNorm(width)
         self.message = nn.Linear(width, message)
@@ -198,7 +195,7 @@ class SkinningNet(nn.Module):
     def _refine(self, pairs: Tensor, nodes: Tensor, prior: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
         screened, presence = prior, torch.ones_like(prior)
         if self.shape.screen:
-            screened, (low, high) = prior + self.screen(pairs, nodes), self.shape.fade
+            screened, (low, high) = prior + self.screen(pairs, nodes), FADE
             presence = ((torch.softmax(screened.detach(), dim=1) - low) / (high - low)).clamp(0, 1)
         pairs = pairs.reshape(-1, self.shape.pair).index_select(0, graph.keep(presence))
         logits = prior = torch.where(presence > 0, prior + torch.log(presence + 1e-9), UNUSABLE)

@@ -19,7 +19,7 @@ from .postprocess import postprocess
 
 # Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
 LIGHT_AND_DENSE = (8000, 12_000)  # points
-NODE_BUDGETS, FACE_BUDGETS = (800, 1600), (1600, 6000)
+NODE_BUDGETS, FACE_BUDGETS = (1100, 1600), (1600, 6000)
 NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
 CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
 ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of the small parts stands for the others
