@@ -17,9 +17,10 @@ from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
 
+NODE_BUDGET = 1600
 # Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
 LIGHT_AND_DENSE = (8000, 12_000)  # points
-NODE_BUDGETS, FACE_BUDGETS = (1100, 1600), (1600, 6000)
+FACE_BUDGETS = (NODE_BUDGET, 6000)
 NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
 CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
 ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of the small parts stands for the others
@@ -48,7 +49,7 @@ class Estimate:
 def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
     """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
     mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
-    radii, budgets = spacings(mesh.points, rig), NODE_BUDGETS
+    radii, budgets = spacings(mesh.points, rig), (NODE_BUDGET, NODE_BUDGET)
     if (fine := named(rig.names, *FINE_ROLES)).any():
         radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))
         budgets = FACE_BUDGETS
