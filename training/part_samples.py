@@ -17,7 +17,7 @@ from autoskin_addon.core.weights.painted import paint_of
 from .records import Record
 from .variations import accessories, sheets
 
-DETAIL = 0.6  # of the body's usual nodes; parts see little of the difference, and samples come sooner
+DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
 MOST_PARTS = 60  # of one character
 POINTS_PER_PART = 40
 # Beside the summed difference in weights, which costs 1.

@@ -18,7 +18,7 @@ from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
 from .metrics import plausible_bones
 from .records import Record
 
-DETAILS = (0.6, 1.8)  # of the usual nodes; a coarser proxy is a remeshing, and is quicker to learn from
+DETAILS = (0.3, 1.2)  # of the usual nodes; a coarser proxy is a remeshing, and is quicker to learn from
 DRESSED_CHANCE = 0.4  # where there are accessories
 SHORT_EDGE = 2e-3  # keeps the strain of tiny edges finite
 FAINT_BONE = 2e-5  # of all the weight

@@ -5,6 +5,7 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -327,6 +328,20 @@ def test_a_signal_ends_a_batch_and_leaves_nothing_behind(tmp_path, send, number)
     assert not processes_with(mark) and not list((tmp_path / "temporary").iterdir())
     outputs = list((tmp_path / "out").glob("*.glb"))
     assert 0 < len(outputs) < 40 and len(list((tmp_path / "out").iterdir())) == 2 * len(outputs)
+
+
+def test_a_signal_just_after_a_calls_folder_is_made_leaves_nothing_behind(monkeypatch, tmp_path):
+    make, interrupted = tempfile.mkdtemp, installed("blender.cli.interrupts").Interrupted
+
+    def make_then_signal(**options):
+        make(**options)
+        raise interrupted(signal.SIGTERM)
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    with pytest.raises(interrupted), installed("blender.cli.temporary").private_temporary_folder():
+        monkeypatch.setattr(tempfile, "mkdtemp", make_then_signal)
+        installed("worker").Worker().submit(print)
+    assert not list(tmp_path.iterdir()) and tempfile.gettempdir() == str(tmp_path)
 
 
 def test_a_file_written_while_the_temporary_folder_is_emptied_goes_too(monkeypatch):

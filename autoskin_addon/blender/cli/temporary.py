@@ -1,4 +1,4 @@
-"""A temporary folder for a batch's child processes, whose files go with it however they end."""
+"""A temporary folder for a batch and its child processes, whose files go with it however they end."""
 
 import os
 import shutil
@@ -18,9 +18,11 @@ def private_temporary_folder() -> Iterator[Path]:
     before = {name: os.environ[name] for name in VARIABLES if name in os.environ}
     folder = Path(tempfile.mkdtemp(prefix="autoskin-"))
     os.environ.update(dict.fromkeys(VARIABLES, str(folder)))
+    shared, tempfile.tempdir = tempfile.tempdir, str(folder)  # a signal can come between making a folder and noting it
     try:
         yield folder
     finally:
+        tempfile.tempdir = shared
         for name in VARIABLES:
             del os.environ[name]
         os.environ.update(before)
