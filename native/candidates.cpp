@@ -1,4 +1,5 @@
 // The few bones among which the network shares out each node's weight. Released models fix every number here.
+#include "elementary.h"
 #include "geometry.h"
 #include "runtime.h"
 
@@ -10,11 +11,11 @@ constexpr float kRanksPerE = 97.3f, kRankStep = 1.011f, kLeastDistance = 0.003f;
 }  // namespace
 
 // Each node's `width` nearest bones, nearest first. `links` are (bone, parent), deepest first.
-KERNEL autoskin_nearest_bones(Allocate allocate, const float* geodesics, const float* straights,
+KERNEL autoskin_nearest_bones(Results* results, const float* geodesics, const float* straights,
                               const int32_t* reachable, int32_t count, int32_t bone_count, const Edge* links,
                               int32_t link_count, int32_t width) {
   return guarded([&] {
-    int32_t* nearest = result<int32_t>(allocate, static_cast<size_t>(count) * width);
+    int32_t* nearest = result<int32_t>(results, static_cast<size_t>(count) * width);
     parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
       std::vector<float> distances(bone_count), lowest(width);
       std::vector<int64_t> keys;
@@ -31,7 +32,7 @@ KERNEL autoskin_nearest_bones(Allocate allocate, const float* geodesics, const f
         keys.clear();
         for (int32_t bone = 0; bone < bone_count; ++bone)
           if (!(distances[bone] > kRankStep * lowest.back()))
-            keys.push_back(static_cast<int64_t>(std::log(distances[bone] / kLeastDistance) * kRanksPerE) << 32 | bone);
+            keys.push_back(static_cast<int64_t>(logarithm(distances[bone] / kLeastDistance) * kRanksPerE) << 32 | bone);
         std::sort(keys.begin(), keys.end());
         for (int32_t slot = 0; slot < width; ++slot)
           nearest[node * width + slot] = static_cast<int32_t>(keys[slot % keys.size()]);

@@ -279,7 +279,7 @@ class GraphBuilder {
 };
 }  // namespace
 
-KERNEL autoskin_cut_cell_graph(Allocate allocate, const Vec3* points, int32_t count, const Triangle* triangles,
+KERNEL autoskin_cut_cell_graph(Results* results, const Vec3* points, int32_t count, const Triangle* triangles,
                                int32_t triangle_count, const Edge* edges, int32_t edge_count, const Segment* spans,
                                const int32_t* span_bones, int32_t span_count, int32_t resolution) {
   return guarded([&] {
@@ -290,11 +290,11 @@ KERNEL autoskin_cut_cell_graph(Allocate allocate, const Vec3* points, int32_t co
     graph.fill_interior();
     graph.seed_bones(spans, span_bones, span_count);
     graph.attach_loose_parts();
-    give(allocate, graph.nodes);
-    give(allocate, graph.edges);
-    give(allocate, graph.costs);
-    give(allocate, graph.seeds);
-    give(allocate, graph.seed_costs);
-    give(allocate, graph.inside_shares);
+    give(results, graph.nodes);
+    give(results, graph.edges);
+    give(results, graph.costs);
+    give(results, graph.seeds);
+    give(results, graph.seed_costs);
+    give(results, graph.inside_shares);
   });
 }

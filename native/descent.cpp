@@ -3,10 +3,10 @@
 #include "runtime.h"
 
 // (rows, fields) shares times (fields, size) values. Most shares are zero, and some Blenders have no fast BLAS.
-KERNEL autoskin_combine(Allocate allocate, const float* shares, int32_t row_count, int32_t field_count,
+KERNEL autoskin_combine(Results* results, const float* shares, int32_t row_count, int32_t field_count,
                         const float* fields, int32_t size) {
   return guarded([&] {
-    float* rows = result<float>(allocate, static_cast<size_t>(row_count) * size);
+    float* rows = result<float>(results, static_cast<size_t>(row_count) * size);
     // A block at a time, so that the fields stay in the cache for all the rows.
     parallel_chunks(size, 1024, [&](int64_t begin, int64_t end) {
       for (size_t row = 0; row < static_cast<size_t>(row_count); ++row)
@@ -23,10 +23,10 @@ KERNEL autoskin_combine(Allocate allocate, const float* shares, int32_t row_coun
 }
 
 // Interpolates each of the (fields, coarse) vectors at the fine points.
-KERNEL autoskin_prolong(Allocate allocate, const Triangle* corners, const Vec3* shares, int32_t fine_count,
+KERNEL autoskin_prolong(Results* results, const Triangle* corners, const Vec3* shares, int32_t fine_count,
                         const Vec3* coarse, int32_t field_count, int32_t coarse_count) {
   return guarded([&] {
-    Vec3* fine = result<Vec3>(allocate, static_cast<size_t>(field_count) * fine_count);
+    Vec3* fine = result<Vec3>(results, static_cast<size_t>(field_count) * fine_count);
     for (int32_t field = 0; field < field_count; ++field, coarse += coarse_count)
       for (int32_t i = 0; i < fine_count; ++i)
         *fine++ = coarse[corners[i][0]] * shares[i].x + coarse[corners[i][1]] * shares[i].y +
@@ -35,10 +35,10 @@ KERNEL autoskin_prolong(Allocate allocate, const Triangle* corners, const Vec3* 
 }
 
 // The transpose of autoskin_prolong.
-KERNEL autoskin_restrict(Allocate allocate, const Triangle* corners, const Vec3* shares, int32_t fine_count,
+KERNEL autoskin_restrict(Results* results, const Triangle* corners, const Vec3* shares, int32_t fine_count,
                          const Vec3* fine, int32_t field_count, int32_t coarse_count) {
   return guarded([&] {
-    Vec3* coarse = result<Vec3>(allocate, static_cast<size_t>(field_count) * coarse_count);
+    Vec3* coarse = result<Vec3>(results, static_cast<size_t>(field_count) * coarse_count);
     std::fill_n(coarse, static_cast<size_t>(field_count) * coarse_count, Vec3{});
     for (int32_t field = 0; field < field_count; ++field, coarse += coarse_count)
       for (int32_t i = 0; i < fine_count; ++i, ++fine)
@@ -48,7 +48,7 @@ KERNEL autoskin_restrict(Allocate allocate, const Triangle* corners, const Vec3*
 
 // One step of Adam on (keys, points) vectors, in place, from the (poses, points) gradients and (poses, keys) shares of
 // their blends. A vector's components have one scale, so no axis is favoured.
-KERNEL autoskin_adam(Allocate, Vec3* values, Vec3* momenta, float* scales, const float* rates, int32_t key_count,
+KERNEL autoskin_adam(Results*, Vec3* values, Vec3* momenta, float* scales, const float* rates, int32_t key_count,
                      int32_t count, const Vec3* gradients, const float* shares, int32_t pose_count, float rate,
                      int32_t step) {
   return guarded([&] {

@@ -87,7 +87,7 @@ struct Block {
 }  // namespace
 
 // (kept, sources) distances to the first `kept` nodes from each source's seeds, which are (source, node).
-KERNEL autoskin_shortest_paths(Allocate allocate, int32_t count, const Edge* edges, const float* costs,
+KERNEL autoskin_shortest_paths(Results* results, int32_t count, const Edge* edges, const float* costs,
                                int32_t edge_count, const Edge* seeds, const float* seed_costs, int32_t seed_count,
                                int32_t kept, int32_t source_count) {
   return guarded([&] {
@@ -96,7 +96,7 @@ KERNEL autoskin_shortest_paths(Allocate allocate, int32_t count, const Edge* edg
       for (int32_t i = 0; i < seed_count; ++i) add(seeds[i][0], Arc{seeds[i][1], seed_costs[i]});
     });
     const double mean_cost = std::accumulate(costs, costs + edge_count, 1e-6) / std::max(edge_count, 1);
-    float* distances = result<float>(allocate, static_cast<size_t>(source_count) * kept);
+    float* distances = result<float>(results, static_cast<size_t>(source_count) * kept);
     parallel_chunks(source_count, kLanes, [&](int64_t begin, int64_t end) {
       BucketSearch search(arcs, count, static_cast<float>(mean_cost / 2));
       search.run(starts, begin, static_cast<int>(end - begin));
@@ -108,7 +108,7 @@ KERNEL autoskin_shortest_paths(Allocate allocate, int32_t count, const Edge* edg
 }
 
 // Solves (Laplacian + diag(screening)) x = screening * targets by Jacobi-preconditioned conjugate gradients.
-KERNEL autoskin_solve_screened_poisson(Allocate allocate, int32_t count, const Edge* edges, const float* cotan_weights,
+KERNEL autoskin_solve_screened_poisson(Results* results, int32_t count, const Edge* edges, const float* cotan_weights,
                         int32_t edge_count, const float* screening, const float* targets, int32_t columns,
                         float tolerance, int32_t most_iterations) {
   return guarded([&] {
@@ -119,7 +119,7 @@ KERNEL autoskin_solve_screened_poisson(Allocate allocate, int32_t count, const E
       for (const Arc& arc : arcs[i]) diagonal += arc.weight;
       inverse_diagonal[i] = 1 / diagonal;
     }
-    float* solution = result<float>(allocate, static_cast<size_t>(count) * columns);
+    float* solution = result<float>(results, static_cast<size_t>(count) * columns);
     parallel_chunks(columns, kColumns, [&](int64_t begin, int64_t end) {
       const size_t bytes = (end - begin) * sizeof(float);
       std::vector<Block> x(count), residual(count), direction(count), product(count);

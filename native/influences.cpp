@@ -10,9 +10,9 @@ using Row = std::vector<std::pair<float, int32_t>>;  // weights and their bones
 // Gives the `kept` heaviest of what fill(i, row) puts in each row, heaviest first. Unused slots have bone 0 and weight
 // 0.
 template <class Fill>
-void give_heaviest(Allocate allocate, int32_t count, int32_t kept, Fill fill) {
-  auto* bones = result<int32_t>(allocate, static_cast<size_t>(count) * kept);
-  auto* weights = result<float>(allocate, static_cast<size_t>(count) * kept);
+void give_heaviest(Results* results, int32_t count, int32_t kept, Fill fill) {
+  auto* bones = result<int32_t>(results, static_cast<size_t>(count) * kept);
+  auto* weights = result<float>(results, static_cast<size_t>(count) * kept);
   parallel_chunks(count, 1024, [&](int64_t begin, int64_t end) {
     Row row;
     for (int64_t i = begin; i < end; ++i) {
@@ -34,10 +34,10 @@ void give_heaviest(Allocate allocate, int32_t count, int32_t kept, Fill fill) {
 }  // namespace
 
 // From a table with a column for each bone. Weights under `least_share` of their row's heaviest are left out.
-KERNEL autoskin_heaviest_influences(Allocate allocate, const float* table, int32_t count, int32_t bone_count,
+KERNEL autoskin_heaviest_influences(Results* results, const float* table, int32_t count, int32_t bone_count,
                                     float least_share, int32_t kept) {
   return guarded([&] {
-    give_heaviest(allocate, count, kept, [&](int64_t i, Row& row) {
+    give_heaviest(results, count, kept, [&](int64_t i, Row& row) {
       const float* weights = table + i * bone_count;
       const float floor = least_share * std::accumulate(weights, weights + bone_count, 0.f,
                                                         [](float a, float b) { return most(a, b); });
@@ -48,11 +48,11 @@ KERNEL autoskin_heaviest_influences(Allocate allocate, const float* table, int32
 }
 
 // Row i of the result is the sum of `shares[i]` times the rows `sources[i]`, with repeated bones merged.
-KERNEL autoskin_mix_influences(Allocate allocate, const int32_t* bones, const float* weights, int32_t width,
+KERNEL autoskin_mix_influences(Results* results, const int32_t* bones, const float* weights, int32_t width,
                                const int32_t* sources, const float* shares, int32_t count, int32_t terms,
                                int32_t kept) {
   return guarded([&] {
-    give_heaviest(allocate, count, kept, [&](int64_t i, Row& row) {
+    give_heaviest(results, count, kept, [&](int64_t i, Row& row) {
       for (int64_t term = i * terms; term < (i + 1) * terms; ++term)
         for (int64_t slot = int64_t{sources[term]} * width, last = slot + width; slot < last; ++slot) {
           const float weight = shares[term] * weights[slot];
@@ -67,10 +67,10 @@ KERNEL autoskin_mix_influences(Allocate allocate, const int32_t* bones, const fl
 }
 
 // Shares that fall with a power of the distance over the row's least. Ratios below `least_ratio` count as that.
-KERNEL autoskin_nearness_shares(Allocate allocate, const float* distances, int32_t count, int32_t bone_count,
+KERNEL autoskin_nearness_shares(Results* results, const float* distances, int32_t count, int32_t bone_count,
                                 int32_t power, float least_ratio) {
   return guarded([&] {
-    float* table = result<float>(allocate, static_cast<size_t>(count) * bone_count);
+    float* table = result<float>(results, static_cast<size_t>(count) * bone_count);
     parallel_chunks(count, 256, [&](int64_t begin, int64_t end) {
       std::vector<Lanes> row((bone_count + kLanes - 1) / kLanes);
       for (int64_t i = begin; i < end; ++i) {

@@ -29,7 +29,7 @@ void sort_by_height(std::vector<Ranked>& items) {
 }  // namespace
 
 // Numbers the distinct positions along an oblique direction, so the numbering ignores the input's order.
-KERNEL autoskin_weld(Allocate allocate, const Vec3* points, int32_t count, float tolerance) {
+KERNEL autoskin_weld(Results* results, const Vec3* points, int32_t count, float tolerance) {
   return guarded([&] {
     constexpr Vec3 kSweep{0.2718282f, 0.4142136f, 0.8686406f};
     std::vector<Ranked> order(count);
@@ -37,7 +37,7 @@ KERNEL autoskin_weld(Allocate allocate, const Vec3* points, int32_t count, float
     sort_by_height(order);
     std::vector<Vec3> swept(count);
     parallel_for(count, 16384, [&](int32_t rank) { swept[rank] = points[order[rank].index]; });
-    int32_t* labels = result<int32_t>(allocate, count);
+    int32_t* labels = result<int32_t>(results, count);
     std::vector<int32_t> firsts;
     std::vector<std::pair<float, Vec3>> kept;
     firsts.reserve(count), kept.reserve(count);
@@ -53,22 +53,22 @@ KERNEL autoskin_weld(Allocate allocate, const Vec3* points, int32_t count, float
       }
       labels[i] = match;
     }
-    give(allocate, firsts);
+    give(results, firsts);
   });
 }
 
 // `cells` are rows of `width` points that belong together: edges or triangles.
-KERNEL autoskin_components(Allocate allocate, int32_t count, const int32_t* cells, int32_t cell_count, int32_t width) {
+KERNEL autoskin_components(Results* results, int32_t count, const int32_t* cells, int32_t cell_count, int32_t width) {
   return guarded([&] {
     DisjointSets sets(count);
     for (size_t cell = 0; cell < static_cast<size_t>(cell_count); ++cell)
       for (int32_t k = 1; k < width; ++k) sets.join(cells[cell * width], cells[cell * width + k]);
-    give(allocate, sets.labels());
+    give(results, sets.labels());
   });
 }
 
 // Turns triangles to agree across each edge that exactly two share. Gives them, and each one's patch.
-KERNEL autoskin_orient(Allocate allocate, int32_t point_count, const Triangle* input, int32_t count) {
+KERNEL autoskin_orient(Results* results, int32_t point_count, const Triangle* input, int32_t count) {
   return guarded([&] {
     std::vector<Triangle> triangles(input, input + count);
     const Lists<int32_t> around(point_count, [&](auto add) {
@@ -96,8 +96,8 @@ KERNEL autoskin_orient(Allocate allocate, int32_t point_count, const Triangle* i
         }
       }
     }
-    give(allocate, triangles);
-    give(allocate, patches);
+    give(results, triangles);
+    give(results, patches);
   });
 }
 
@@ -172,7 +172,7 @@ std::vector<Triangle> spanning_triples(const Clustering& clustering, const Trian
 }  // namespace
 
 // Grows the radii until the clusters fit the budget. Gives each point's cluster, the seeds, and the triples.
-KERNEL autoskin_cluster(Allocate allocate, const Vec3* points, const float* radii, int32_t count,
+KERNEL autoskin_cluster(Results* results, const Vec3* points, const float* radii, int32_t count,
                         const Triangle* triangles, int32_t triangle_count, int32_t budget) {
   return guarded([&] {
     const Lists<Edge> opposites(count, [&](auto add) {
@@ -188,22 +188,22 @@ KERNEL autoskin_cluster(Allocate allocate, const Vec3* points, const float* radi
       growth *= std::min(1.06f * std::pow(static_cast<float>(result.joined) / budget, 0.6f), 2.f);
       result = grow_clusters(points, radii, growth, count, opposites);
     }
-    give(allocate, result.clusters);
-    give(allocate, result.seeds);
-    give(allocate, spanning_triples(result, triangles, triangle_count));
+    give(results, result.clusters);
+    give(results, result.seeds);
+    give(results, spanning_triples(result, triangles, triangle_count));
   });
 }
 
 // Each point as a blend of three nodes: its projection on the triangles around its own node.
-KERNEL autoskin_embed(Allocate allocate, const Vec3* points, const int32_t* own_nodes, int32_t count, const Vec3* nodes,
+KERNEL autoskin_embed(Results* results, const Vec3* points, const int32_t* own_nodes, int32_t count, const Vec3* nodes,
                       int32_t node_count, const Triangle* triangles, int32_t triangle_count) {
   return guarded([&] {
     const Lists<Triangle> around(node_count, [&](auto add) {
       for (int32_t t = 0; t < triangle_count; ++t)
         for (int32_t corner : triangles[t]) add(corner, triangles[t]);
     });
-    auto* corners = result<Triangle>(allocate, count);
-    auto* shares = result<Vec3>(allocate, count);
+    auto* corners = result<Triangle>(results, count);
+    auto* shares = result<Vec3>(results, count);
     parallel_for(count, 2048, [&](int32_t i) {
       const int32_t node = own_nodes[i];
       Projection best{{1, 0, 0}, squared(points[i] - nodes[node])};

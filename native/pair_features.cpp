@@ -1,4 +1,5 @@
 // What SkinningNet is told of each node with each of its candidate bones. Released models fix every number here.
+#include "elementary.h"
 #include "geometry.h"
 #include "runtime.h"
 
@@ -6,8 +7,8 @@ namespace {
 constexpr float kSoftening = 0.003f;
 
 float squash(float ratio) { return ratio / (1 + std::abs(ratio) / 2); }
-float log_length(float length) { return std::log(length + kSoftening) / 1.5f + 1.7f; }
-float quick_tanh(float x) { return 1 - 2 / (std::exp(2 * std::clamp(x, -20.f, 20.f)) + 1); }
+float log_length(float length) { return logarithm(length + kSoftening) / 1.5f + 1.7f; }
+float quick_tanh(float x) { return 1 - 2 / (exponential(2 * x) + 1); }
 
 struct Joint {
   Vec3 head, axis;
@@ -43,8 +44,8 @@ struct Pairs {
 
   // Gives `columns` values for each pair. body(node, its candidates, put) puts a node's, candidate by candidate.
   template <class Body>
-  void give_rows(Allocate allocate, int columns, Body body) const {
-    float* rows = result<float>(allocate, count * width * columns);
+  void give_rows(Results* results, int columns, Body body) const {
+    float* rows = result<float>(results, count * width * columns);
     parallel_for(count, 64, [&](int64_t node) {
       float* next = rows + node * width * columns;
       body(node, candidates + node * width, [&](auto... values) { ((*next++ = static_cast<float>(values)), ...); });
@@ -68,7 +69,7 @@ float least_in_row(const float* row, int64_t count) {
 }  // namespace
 
 // Where the node lies against the bone, its joints and its neighbours in the hierarchy. Tables are (nodes, bones).
-KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const float* geodesics,
+KERNEL autoskin_placement_features(Results* results, const Pairs* given, const float* geodesics,
                                    const float* straights, const float* sharp, const float* smooth,
                                    const float* reachable, const float* carried, const Vec3* inflows,
                                    const Vec3* bisectors, const float* girths, const float* masses,
@@ -96,7 +97,7 @@ KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const 
       part.solid_angle += area * (facing_of(node, bone) / (straight * straight));
     });
 
-    p.give_rows(allocate, 49, [&](int64_t node, const int32_t* bones, auto put) {
+    p.give_rows(results, 49, [&](int64_t node, const int32_t* bones, auto put) {
       const Vec3 point = p.points[node], normal = p.normals[node];
       const int32_t first = bones[0];
       float nearest = kInfinity, straightest = kInfinity;
@@ -127,18 +128,18 @@ KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const 
         const OverPart& part = parts[p.groups[pair]];
         const double middle = part.position / part.seen;
 
-        put(log_length(geodesic), least(std::log(geodesic / nearest), 3), nearest / geodesic, straightest / straight);
-        put(least(std::log(geodesic / straight), 2), !reachable[pair], 2 * p.pick(sharp, node, bone), 2 * share);
-        put(std::log(share + 1e-3f) / 3 + 1, 2 * carried[pair] - 1, position_of(node, p.joints[bone]), middle);
+        put(log_length(geodesic), least(logarithm(geodesic / nearest), 3), nearest / geodesic, straightest / straight);
+        put(least(logarithm(geodesic / straight), 2), !reachable[pair], 2 * p.pick(sharp, node, bone), 2 * share);
+        put(logarithm(share + 1e-3f) / 3 + 1, 2 * carried[pair] - 1, position_of(node, p.joints[bone]), middle);
         put(root(most(static_cast<float>(part.squared_position / part.seen - middle * middle), 0)));
         put(quick_tanh(along / pitch), quick_tanh(past_tail / pitch), squash(back / girth), squash(forth / girth));
         put(squash(pitch / (reach + kSoftening)), squash(along / radial), squash(past_tail / radial));
         put(quick_tanh(3 * along / girth), quick_tanh(3 * past_tail / girth), quick_tanh(along / 0.04f));
         put(squash(past_joint / girth), quick_tanh(4 * past_joint / to_head), dot(from_head, inflows[bone]) / to_head);
-        put(log_length(radial), log_length(to_head), std::clamp(std::log(radial / girth), -2.f, 2.f));
-        put(std::clamp(std::log(geodesic / girth), -2.f, 3.f), nearest / most(to_head, nearest / 2));
+        put(log_length(radial), log_length(to_head), std::clamp(logarithm(radial / girth), -2.f, 2.f));
+        put(std::clamp(logarithm(geodesic / girth), -2.f, 3.f), nearest / most(to_head, nearest / 2));
         put(facing_of(node, bone), dot(normal, axis), dot(normal, from_head) / to_head);
-        put(parent < 0 ? 0 : std::clamp(std::log(p.pick(geodesics, node, parent) / geodesic), -2.f, 2.f));
+        put(parent < 0 ? 0 : std::clamp(logarithm(p.pick(geodesics, node, parent) / geodesic), -2.f, 2.f));
         put(contest.inner, contest.outer, quick_tanh(5 * (contest.inner - contest.outer)));
         put(bone == first, bone == p.parents[first], parent == first, p.descends(first, bone), p.descends(bone, first));
         put(std::min(p.hops(first, bone), 6) / 3.f, 2 * part.share / p.part_areas[node],
@@ -152,7 +153,7 @@ KERNEL autoskin_placement_features(Allocate allocate, const Pairs* given, const 
 }
 
 // How much of the node's heat comes from the bone, and where the node lies in the skin that the bone heats.
-KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const float* soft, const float* narrow,
+KERNEL autoskin_heating_features(Results* results, const Pairs* given, const float* soft, const float* narrow,
                                  const float* like_blender, const float* medial, const float* facing,
                                  const float* radii) {
   return guarded([&] {
@@ -183,7 +184,7 @@ KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const fl
           {centre, spread, quick_tanh(dot(centre, axis) / spread), quick_tanh(length(cross(centre, axis)) / spread)});
     }
 
-    p.give_rows(allocate, 20, [&](int64_t node, const int32_t* bones, auto put) {
+    p.give_rows(results, 20, [&](int64_t node, const int32_t* bones, auto put) {
       const float *heats[] = {soft, narrow, like_blender}, *distances[] = {medial, facing};
       float nearest[2];
       for (int k = 0; k < 2; ++k) nearest[k] = least_in_row(distances[k] + node * p.bone_count, p.bone_count);
@@ -198,7 +199,7 @@ KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const fl
         }
         for (int k = 0; k < 3; ++k) {
           const float weight = p.pick(heats[k], node, bone);
-          put(2 * weight, std::log(weight + 3e-3f) / 3 + 1, 2 * carried[k] - 1);
+          put(2 * weight, logarithm(weight + 3e-3f) / 3 + 1, 2 * carried[k] - 1);
         }
         for (int k = 0; k < 2; ++k) {
           const float closeness = nearest[k] / p.pick(distances[k], node, bone),
@@ -216,11 +217,11 @@ KERNEL autoskin_heating_features(Allocate allocate, const Pairs* given, const fl
 }
 
 // Which side of the bone the node is on. Each bone has three `sideways`, and two sets of distances over the skin.
-KERNEL autoskin_side_features(Allocate allocate, const Pairs* given, const Vec3 (*sideways)[3], const float* paths,
+KERNEL autoskin_side_features(Results* results, const Pairs* given, const Vec3 (*sideways)[3], const float* paths,
                               const float* straights) {
   return guarded([&] {
     const Pairs& p = *given;
-    p.give_rows(allocate, 16, [&](int64_t node, const int32_t* bones, auto put) {
+    p.give_rows(results, 16, [&](int64_t node, const int32_t* bones, auto put) {
       for (int64_t slot = 0; slot < p.width; ++slot) {
         const int32_t bone = bones[slot];
         const Joint &own = p.joints[bone], &above = p.joints[p.parents[bone] < 0 ? bone : p.parents[bone]];
@@ -230,10 +231,10 @@ KERNEL autoskin_side_features(Allocate allocate, const Pairs* given, const Vec3 
           put(dot(from_head, way) / to_head, squash(2 * dot(from_head, way) / reach), dot(p.normals[node], way));
         put(dot(from_head, above.axis) / to_head);
         put(squash(dot(p.points[node] - above.head, above.axis) / (above.length + kSoftening)));
-        put(std::clamp(std::log(reach / (above.length + kSoftening)), -3.f, 3.f) / 1.5f);
+        put(std::clamp(logarithm(reach / (above.length + kSoftening)), -3.f, 3.f) / 1.5f);
         for (int64_t cell = 2 * (node * p.bone_count + bone), last = cell + 2; cell < last; ++cell) {
           const float path = paths[cell] + kSoftening, straight = straights[cell] + kSoftening;
-          put(least(std::log(path / straight), 1.5f) * 2 - 1, 2 * std::exp(-path / (reach + 0.02f)));
+          put(least(logarithm(path / straight), 1.5f) * 2 - 1, 2 * exponential(-path / (reach + 0.02f)));
         }
       }
     });

@@ -3,26 +3,26 @@
 #include "runtime.h"
 #include "triangle_tree.h"
 
-KERNEL autoskin_winding_numbers(Allocate allocate, const Vec3* points, const Triangle* triangles,
+KERNEL autoskin_winding_numbers(Results* results, const Vec3* points, const Triangle* triangles,
                                 int32_t triangle_count, const Vec3* queries, int32_t count) {
   return guarded([&] {
     TriangleTree tree(points, triangles, triangle_count);
     tree.sum_dipoles();
-    float* numbers = result<float>(allocate, count);
+    float* numbers = result<float>(results, count);
     parallel_for(count, 128, [&](int32_t i) { numbers[i] = tree.winding_number(queries[i]); });
   });
 }
 
 // With groups, each query skips the triangles of its own; with facings, those that face another way.
-KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+KERNEL autoskin_closest_points(Results* results, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
                                const Vec3* queries, int32_t count, float reach, const int32_t* point_groups,
                                const int32_t* query_groups, const Vec3* facings) {
   return guarded([&] {
     TriangleTree tree(points, triangles, triangle_count);
     if (point_groups) tree.set_groups(point_groups);
-    auto* corners = result<Triangle>(allocate, count);
-    auto* shares = result<Vec3>(allocate, count);
-    auto* distances = result<float>(allocate, count);
+    auto* corners = result<Triangle>(results, count);
+    auto* shares = result<Vec3>(results, count);
+    auto* distances = result<float>(results, count);
     parallel_for(count, 128, [&](int32_t i) {
       const int32_t group = point_groups ? query_groups[i] : TriangleTree::kNoGroup;
       const SurfacePoint hit = tree.closest(queries[i], reach, group, facings ? facings + i : nullptr);
@@ -34,12 +34,12 @@ KERNEL autoskin_closest_points(Allocate allocate, const Vec3* points, const Tria
 }
 
 // The first triangle that each ray meets within its length, or -1, and how far along the ray that is.
-KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+KERNEL autoskin_cast_rays(Results* results, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
                           const Vec3* origins, const Vec3* rays, int32_t count) {
   return guarded([&] {
     const TriangleTree tree(points, triangles, triangle_count);
-    auto* met = result<int32_t>(allocate, count);
-    auto* fractions = result<float>(allocate, count);
+    auto* met = result<int32_t>(results, count);
+    auto* fractions = result<float>(results, count);
     parallel_for(count, 128, [&](int32_t i) {
       const RayHit hit = tree.first_hit(origins[i], rays[i], 1);
       met[i] = hit.triangle, fractions[i] = hit.distance;
@@ -48,11 +48,11 @@ KERNEL autoskin_cast_rays(Allocate allocate, const Vec3* points, const Triangle*
 }
 
 // The first `depth` triangles that each endless ray passes through, in order; -1 pads a row.
-KERNEL autoskin_pierce(Allocate allocate, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
+KERNEL autoskin_pierce(Results* results, const Vec3* points, const Triangle* triangles, int32_t triangle_count,
                        const Vec3* origins, const Vec3* directions, int32_t count, int32_t depth) {
   return guarded([&] {
     const TriangleTree tree(points, triangles, triangle_count);
-    auto* met = result<int32_t>(allocate, static_cast<size_t>(count) * depth);
+    auto* met = result<int32_t>(results, static_cast<size_t>(count) * depth);
     parallel_chunks(count, 128, [&](int64_t begin, int64_t end) {
       std::vector<RayHit> hits(depth);
       for (int64_t i = begin; i < end; ++i) {
@@ -64,10 +64,10 @@ KERNEL autoskin_pierce(Allocate allocate, const Vec3* points, const Triangle* tr
 }
 
 // (points, owners) distances to the nearest of each owner's segments.
-KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t count, const Segment* segments,
+KERNEL autoskin_segment_distances(Results* results, const Vec3* points, int32_t count, const Segment* segments,
                                   const int32_t* owners, int32_t segment_count, int32_t owner_count) {
   return guarded([&] {
-    float* distances = result<float>(allocate, static_cast<size_t>(count) * owner_count);
+    float* distances = result<float>(results, static_cast<size_t>(count) * owner_count);
     // A block of points at a time, one array for each axis, so that the inner loop uses vector instructions.
     constexpr int kBlock = 256;
     parallel_chunks(count, 16 * kBlock, [&](int64_t first, int64_t end) {
@@ -92,9 +92,9 @@ KERNEL autoskin_segment_distances(Allocate allocate, const Vec3* points, int32_t
 }
 
 // Up to `width` other points within `radius`, spread evenly from near to far; -1 pads a row.
-KERNEL autoskin_radius_neighbours(Allocate allocate, const Vec3* points, int32_t count, float radius, int32_t width) {
+KERNEL autoskin_radius_neighbours(Results* results, const Vec3* points, int32_t count, float radius, int32_t width) {
   return guarded([&] {
-    int32_t* neighbours = result<int32_t>(allocate, static_cast<size_t>(count) * width);
+    int32_t* neighbours = result<int32_t>(results, static_cast<size_t>(count) * width);
     Box box;
     for (int32_t i = 0; i < count; ++i) box.add(points[i]);
     const int axis = box.longest_axis();
@@ -133,7 +133,7 @@ KERNEL autoskin_radius_neighbours(Allocate allocate, const Vec3* points, int32_t
 }
 
 // The point nearest to each query, or -1 if none is within `tolerance`, which is small beside the points' spacing.
-KERNEL autoskin_coincident_points(Allocate allocate, const Vec3* points, int32_t count, const Vec3* queries,
+KERNEL autoskin_coincident_points(Results* results, const Vec3* points, int32_t count, const Vec3* queries,
                                   int32_t query_count, float tolerance) {
   return guarded([&] {
     // A hashed grid, whose cells are so wide that most queries need only their own.
@@ -152,7 +152,7 @@ KERNEL autoskin_coincident_points(Allocate allocate, const Vec3* points, int32_t
         add(key_of(x, y, z), std::pair{points[i], i});
       }
     });
-    int32_t* nearest = result<int32_t>(allocate, query_count);
+    int32_t* nearest = result<int32_t>(results, query_count);
     parallel_for(query_count, 4096, [&](int32_t i) {
       const auto low = cell_of(queries[i], -tolerance), high = cell_of(queries[i], tolerance);
       float bound = tolerance * tolerance;

@@ -90,11 +90,16 @@ void share_work(int64_t helpers, const std::function<void()>& work) {
   else work();
 }
 
-KERNEL autoskin_set_threads(Allocate, int32_t count) {
+KERNEL autoskin_free(void* memory) {
+  std::free(memory);
+  return 0;
+}
+
+KERNEL autoskin_set_threads(Results*, int32_t count) {
   thread_count = std::max(count, 1);
   return 0;
 }
 
-KERNEL autoskin_threads(Allocate allocate) {
-  return guarded([&] { *result<int32_t>(allocate, 1) = thread_count; });
+KERNEL autoskin_threads(Results* results) {
+  return guarded([&] { *result<int32_t>(results, 1) = thread_count; });
 }

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <atomic>
 #include <cstdint>
+#include <cstdlib>
 #include <cstring>
 #include <functional>
 #include <new>
@@ -16,19 +17,26 @@
 #define KERNEL extern "C" __attribute__((visibility("default"))) int32_t
 #endif
 
-// Results go into arrays that the caller allocates on request, in order, so nothing needs freeing.
-using Allocate = void* (*)(int64_t bytes);
+// A kernel's results, in order. The caller frees each. Asking Python for the memory would mean waiting for its lock.
+struct Results {
+  int64_t count;
+  struct {
+    void* memory;
+    int64_t bytes;
+  } blocks[8];
+};
 
 template <class T>
-T* result(Allocate allocate, size_t count) {
-  void* memory = allocate(static_cast<int64_t>(count * sizeof(T)));
+T* result(Results* results, size_t count) {
+  void* memory = std::malloc(count * sizeof(T) + 1);
   if (!memory) throw std::bad_alloc();
+  results->blocks[results->count++] = {memory, static_cast<int64_t>(count * sizeof(T))};
   return static_cast<T*>(memory);
 }
 
 template <class T>
-void give(Allocate allocate, const std::vector<T>& values) {
-  std::copy(values.begin(), values.end(), result<T>(allocate, values.size()));
+void give(Results* results, const std::vector<T>& values) {
+  std::copy(values.begin(), values.end(), result<T>(results, values.size()));
 }
 
 // Exceptions must not cross the ABI. The only ones possible mean no memory, or no room for a thread.

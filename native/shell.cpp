@@ -354,30 +354,30 @@ Solver* solver_at(const int32_t* handle) {
 }  // namespace
 
 // Gives a handle, to be closed with autoskin_shell_close, and the contacts of the rest pose.
-KERNEL autoskin_shell_open(Allocate allocate, const int32_t* words, const int32_t* counts) {
+KERNEL autoskin_shell_open(Results* results, const int32_t* words, const int32_t* counts) {
   return guarded([&] {
     auto solver = std::make_unique<Solver>(Tables{words, counts});
     const Shell& shell = solver->shell;
-    Contact* contact = result<Contact>(allocate, shell.contact_count());
+    Contact* contact = result<Contact>(results, shell.contact_count());
     for (const auto* table : {&shell.over_skin, &shell.under_cloth, &shell.between_layers})
       for (const Clearance& clearance : *table) *contact++ = {clearance.triangle, clearance.behind != 0, false};
-    Solver** handle = result<Solver*>(allocate, 1);
+    Solver** handle = result<Solver*>(results, 1);
     *handle = solver.release();
   });
 }
 
-KERNEL autoskin_shell_close(Allocate, const int32_t* handle) {
+KERNEL autoskin_shell_close(Results*, const int32_t* handle) {
   delete solver_at(handle);
   return 0;
 }
 
 // (poses, points) positions and normals. `offsets` may be null.
-KERNEL autoskin_pose_surface(Allocate allocate, const SkinnedPoint* points, int32_t count, const Triangle* triangles,
+KERNEL autoskin_pose_surface(Results* results, const SkinnedPoint* points, int32_t count, const Triangle* triangles,
                              int32_t triangle_count, const Affine* matrices, int32_t pose_count, int32_t bone_count,
                              const Vec3* offsets) {
   return guarded([&] {
-    Vec3* posed = result<Vec3>(allocate, static_cast<size_t>(pose_count) * count);
-    Vec3* normals = result<Vec3>(allocate, static_cast<size_t>(pose_count) * count);
+    Vec3* posed = result<Vec3>(results, static_cast<size_t>(pose_count) * count);
+    Vec3* normals = result<Vec3>(results, static_cast<size_t>(pose_count) * count);
     parallel_for(pose_count, 4, [&](size_t pose) {
       const size_t first = pose * count;
       for (int32_t i = 0; i < count; ++i)
@@ -390,7 +390,7 @@ KERNEL autoskin_pose_surface(Allocate allocate, const SkinnedPoint* points, int3
 
 // `matrices`, `skins`, `skin_normals` and `contacts` have a row for each pose of a pool, and the contacts are updated.
 // `searches`, `offsets` and the results have one for each of the batch's.
-KERNEL autoskin_shell_gradient(Allocate allocate, const int32_t* handle, const SkinnedPoint* points,
+KERNEL autoskin_shell_gradient(Results* results, const int32_t* handle, const SkinnedPoint* points,
                                const Affine* matrices, int32_t bone_count, const Vec3* skins, const Vec3* skin_normals,
                                Contact* contacts, const int32_t* batch, int32_t batch_size, const int32_t* searches,
                                const Vec3* offsets, int32_t for_weights) {
@@ -398,10 +398,10 @@ KERNEL autoskin_shell_gradient(Allocate allocate, const int32_t* handle, const S
     Solver& solver = *solver_at(handle);
     const Shell& shell = solver.shell;
     const size_t count = shell.nodes.size(), skin_count = shell.skin.rest.size(), covered = shell.under_cloth.size();
-    auto* gradient = result<Vec3>(allocate, batch_size * count);
-    auto* by_weights = result<float>(allocate, for_weights ? batch_size * count * kInfluences : 0);
-    auto* figures = result<Figures>(allocate, batch_size);
-    auto* showing = result<int32_t>(allocate, batch_size * covered);
+    auto* gradient = result<Vec3>(results, batch_size * count);
+    auto* by_weights = result<float>(results, for_weights ? batch_size * count * kInfluences : 0);
+    auto* figures = result<Figures>(results, batch_size);
+    auto* showing = result<int32_t>(results, batch_size * covered);
     parallel_for(batch_size, 1, [&](size_t i) {
       const size_t row = batch[i];
       const Pose pose{matrices + row * bone_count, skins + row * skin_count, skin_normals + row * skin_count,

@@ -5,8 +5,15 @@
 #include "geometry.h"
 #include "runtime.h"
 
+namespace {
+Vec3 area_normal(const Vec3* points, Triangle corners) {
+  const auto [a, b, c] = corners;
+  return cross(points[b] - points[a], points[c] - points[a]) * 0.5f;
+}
+}  // namespace
+
 // Each edge once, lower index first, sorted.
-KERNEL autoskin_edges(Allocate allocate, int32_t point_count, const Triangle* triangles, int32_t count) {
+KERNEL autoskin_edges(Results* results, int32_t point_count, const Triangle* triangles, int32_t count) {
   return guarded([&] {
     const Lists<int32_t> higher(point_count, [&](auto add) {
       for (int32_t t = 0; t < count; ++t)
@@ -25,18 +32,18 @@ KERNEL autoskin_edges(Allocate allocate, int32_t point_count, const Triangle* tr
         if (std::exchange(reached_from[other], point) != point) edges.push_back({point, other});
       std::sort(edges.begin() + first, edges.end(), [](Edge a, Edge b) { return a[1] < b[1]; });
     }
-    give(allocate, edges);
+    give(results, edges);
   });
 }
 
 // The edge opposite each corner of each triangle, among the sorted edges.
-KERNEL autoskin_side_edges(Allocate allocate, int32_t point_count, const Triangle* triangles, int32_t count,
+KERNEL autoskin_side_edges(Results* results, int32_t point_count, const Triangle* triangles, int32_t count,
                            const Edge* edges, int32_t edge_count) {
   return guarded([&] {
     std::vector<int32_t> starts(point_count + 1);
     for (int32_t i = 0; i < edge_count; ++i) ++starts[edges[i][0] + 1];
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    auto* sides = result<Triangle>(allocate, count);
+    auto* sides = result<Triangle>(results, count);
     parallel_for(count, 2048, [&](int32_t t) {
       for (int corner = 0; corner < 3; ++corner) {
         const int32_t from = triangles[t][(corner + 1) % 3], to = triangles[t][(corner + 2) % 3],
@@ -49,8 +56,45 @@ KERNEL autoskin_side_edges(Allocate allocate, int32_t point_count, const Triangl
   });
 }
 
+// As long as each face's area.
+KERNEL autoskin_area_normals(Results* results, const Vec3* points, const Triangle* triangles, int32_t count) {
+  return guarded([&] {
+    auto* normals = result<Vec3>(results, count);
+    parallel_for(count, 16384, [&](int32_t t) { normals[t] = area_normal(points, triangles[t]); });
+  });
+}
+
+// The triangles whose height is over this share of their length.
+KERNEL autoskin_drop_slivers(Results* results, const Vec3* points, const Triangle* triangles, int32_t count,
+                             float least_height) {
+  return guarded([&] {
+    std::vector<Triangle> kept;
+    kept.reserve(count);
+    std::copy_if(triangles, triangles + count, std::back_inserter(kept), [&](Triangle corners) {
+      const Vec3 a = points[corners[0]], b = points[corners[1]], c = points[corners[2]];
+      const float longest = most(most(squared(a - b), squared(b - c)), squared(c - a));
+      return 2 * length(area_normal(points, corners)) > least_height * longest;
+    });
+    give(results, kept);
+  });
+}
+
+// For each edge, half the sum of the cotangents opposite it. `sides` are the edges opposite each corner.
+KERNEL autoskin_cotangents(Results* results, const Vec3* points, const Triangle* triangles, const Triangle* sides,
+                           int32_t count, int32_t edge_count) {
+  return guarded([&] {
+    auto* sums = result<float>(results, edge_count);
+    std::fill_n(sums, edge_count, 0.f);
+    for (int32_t t = 0; t < count; ++t) {
+      const float scale = 1 / (4 * length(area_normal(points, triangles[t])) + 1e-20f);
+      const auto corner = [&](int k) { return points[triangles[t][k % 3]]; };
+      for (int k = 0; k < 3; ++k) sums[sides[t][k]] += scale * dot(corner(k + 1) - corner(k), corner(k + 2) - corner(k));
+    }
+  });
+}
+
 // Each point's normal and area. A strand too thin for triangles has some area from its edges.
-KERNEL autoskin_normals_and_areas(Allocate allocate, const Vec3* points, int32_t count, const Triangle* triangles,
+KERNEL autoskin_normals_and_areas(Results* results, const Vec3* points, int32_t count, const Triangle* triangles,
                                   int32_t triangle_count, const Edge* edges, int32_t edge_count) {
   return guarded([&] {
     struct Sums {
@@ -59,14 +103,13 @@ KERNEL autoskin_normals_and_areas(Allocate allocate, const Vec3* points, int32_t
     };
     std::vector<Sums> sums(count);
     for (int32_t t = 0; t < triangle_count; ++t) {
-      const auto [a, b, c] = triangles[t];
-      const Vec3 normal = cross(points[b] - points[a], points[c] - points[a]) * 0.5f;
+      const Vec3 normal = area_normal(points, triangles[t]);
       for (int32_t corner : triangles[t]) sums[corner].normal += normal, sums[corner].faces += length(normal);
     }
     for (int32_t i = 0; i < edge_count; ++i)
       for (int32_t end : edges[i]) sums[end].strands += squared(points[edges[i][0]] - points[edges[i][1]]);
-    auto* normals = result<Vec3>(allocate, count);
-    auto* areas = result<float>(allocate, count);
+    auto* normals = result<Vec3>(results, count);
+    auto* areas = result<float>(results, count);
     for (int32_t i = 0; i < count; ++i)
       normals[i] = unit(sums[i].normal), areas[i] = most(sums[i].faces / 3, 0.01f * sums[i].strands) + 1e-10f;
   });

@@ -16,7 +16,7 @@ from .network.part_survey import PartSurvey
 from .network.predictor import PARTS_FORMATS, Predictor
 from .network.runtime import load_network
 from .skeleton.rig import Rig
-from .skeleton.symmetry import find_mirror, symmetrise_points
+from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.chains import swing_together, swinging_parts
@@ -61,7 +61,7 @@ def skin_figure(
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
     loose = ~figure.body & ~figure.scenery & unpainted
-    mirror = find_mirror(figure.rig) if settings.symmetry and not paint.painted.any() else None
+    mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
     def skin_body() -> Influences:
         if not (on_body & ~paint.painted).any():

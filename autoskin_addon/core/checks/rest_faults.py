@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by, norm, sum_by
+from ..geometry.arrays import Array, mask_of, mean_by, norm, sum_by
 from ..geometry.meshes import all_in
 from ..geometry.surface import edges_of
 from ..skeleton.rig import Rig
@@ -154,7 +154,7 @@ def find_idle_bones(survey: Survey) -> list[Finding]:
     chains = kernels.components(len(rig), np.column_stack([linked, rig.parents[linked]]))
     wanting = idle & (areas > IDLE_AREA * norm(rig.tails - rig.heads) ** 2) & (areas > 4 * survey.areas.min())
     # An importer's end bones only mark where a chain stops: they go straight on from their parent's tail.
-    is_leaf = ~np.isin(np.arange(len(rig)), rig.parents)
+    is_leaf = ~mask_of(rig.parents, len(rig))
     wanting &= ~(is_leaf & (norm(rig.heads - rig.tails[rig.parents]) < SAME_JOINT / 4) & ~named(rig.names, *ROLES))
     wanting &= ~(is_leaf & named(rig.names, "hand")[rig.parents] & ~named(rig.names, "finger", "thumb"))  # a socket
     return [

@@ -4,10 +4,11 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 STRIP = 256  # rows
+TABLE_SIZE = 1_000_000  # cells of a table with a column for each bone, at a time
 
 
 def in_32_bits(arrays: dict[str, Array]) -> dict[str, Array]:
@@ -37,6 +38,13 @@ def closest_on_segments(points: Array, starts: Array, ends: Array) -> Array:
 def pick(table: Array, columns: Array) -> Array:
     """Each row's own columns. Several times as quick as `np.take_along_axis`."""
     return table.take(columns + np.arange(0, table.size, table.shape[1])[:, None])
+
+
+def mask_of(indices: ArrayLike, count: int) -> Array:
+    """An index of -1, as for a root's parent, marks nothing."""
+    mask = np.zeros(count + 1, bool)
+    mask[np.asarray(indices, int)] = True
+    return mask[:-1]
 
 
 def normalise_rows(values: Array) -> Array:

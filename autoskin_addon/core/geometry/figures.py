@@ -4,6 +4,7 @@ So a crowd is many separate solves, and a floor or a far prop changes no one's w
 """
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -13,9 +14,10 @@ from ..skeleton.lost_bones import gather_lost_bones
 from ..skeleton.purposes import find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
 from ..skeleton.roles import FACE_ROLES, named, telling_names
+from ..skeleton.symmetry import Mirror, find_mirror
 from ..weights.influences import Influences
 from . import kernels
-from .arrays import Array, norm, normalise_rows, reduce_by, sum_by
+from .arrays import Array, mask_of, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
@@ -40,6 +42,10 @@ class Figure:
     scenery: Array  # another
     body_bones: Array  # a mask of the bones that may carry the body
     live_bones: Array  # and of those that may carry anything
+
+    @cached_property
+    def mirror(self) -> Mirror | None:
+        return find_mirror(self.rig)
 
     @property
     def on_body(self) -> Array:
@@ -125,10 +131,10 @@ def _group(whole: Figure) -> tuple[Array, Array]:
     holds = rays.enclosing & whole.body[rays.parts]
     bones, parts = rays.bones[holds], rays.parts[holds]
     alone = np.zeros(mesh.part_count, int), np.zeros(len(rig), int)
-    if len(np.unique(parts)) < 2:
+    if (parts == parts[:1]).all():
         return alone
     # Bones and the parts around them hang together, but not through a common root that nothing encloses.
-    held = np.isin(np.arange(len(rig)), bones)
+    held = mask_of(bones, len(rig))
     parents = rig.subset(held).parents
     joints = np.flatnonzero(held)[np.column_stack([np.arange(len(parents)), parents])[parents >= 0]]
     labels = kernels.components(

@@ -3,6 +3,7 @@
 import ctypes
 import functools
 import os
+from collections.abc import Callable
 from importlib.resources import files
 from typing import Any, NamedTuple
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from .arrays import Array
 
-_Allocate = ctypes.CFUNCTYPE(ctypes.c_void_p, ctypes.c_int64)
+_Results = ctypes.c_int64 * 17  # their number, then the address and the size of each
 FLOAT, INT = np.float32, np.int32
 
 
@@ -50,6 +51,23 @@ def _library() -> ctypes.CDLL:
     return library
 
 
+@functools.cache
+def _free() -> Callable[[int], int]:
+    """Keeps Python's lock, which is slow to get back."""
+    return ctypes.PYFUNCTYPE(ctypes.c_int32, ctypes.c_void_p)(("autoskin_free", _library()))
+
+
+class _Block:
+    """A kernel's result, which is freed with the last array that views it."""
+
+    def __init__(self, address: int, size: int) -> None:
+        self._address, self._free = address, _free()
+        self.__array_interface__ = {"data": (address, False), "shape": (size,), "typestr": "|u1", "version": 3}
+
+    def __del__(self) -> None:
+        self._free(self._address)
+
+
 class Struct:
     """A kernel's struct of pointers and 64-bit integers."""
 
@@ -70,20 +88,13 @@ def _parameter(argument: Array | Struct | int | float | None) -> Any:
 
 
 def call(name: str, result_types: tuple[Any, ...], *arguments: Any) -> list[Array]:
-    """Arrays go in as float32 or int32, by their kind. The kernel asks for its results one by one."""
-    results: list[Array] = []
-
-    def allocate(size: int) -> int | None:
-        try:
-            results.append(np.empty(size + 1, np.uint8)[:size])
-        except MemoryError:
-            return None
-        return results[-1].ctypes.data
-
+    """Arrays go in as float32 or int32, by their kind. The results are flat."""
     natives = [_native(argument) if isinstance(argument, np.ndarray) else argument for argument in arguments]
-    if getattr(_library(), f"autoskin_{name}")(_Allocate(allocate), *map(_parameter, natives)):
+    failed = getattr(_library(), f"autoskin_{name}")(results := _Results(), *map(_parameter, natives))
+    blocks = [_Block(*results[place : place + 2]) for place in range(1, 2 * results[0], 2)]
+    if failed:
         raise MemoryError(f"no memory left for {name}")
-    return [result.view(kind) for result, kind in zip(results, result_types, strict=True)]
+    return [np.asarray(block).view(kind) for block, kind in zip(blocks, result_types, strict=True)]
 
 
 def set_threads(count: int) -> None:

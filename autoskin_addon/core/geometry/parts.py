@@ -10,7 +10,7 @@ import numpy as np
 from ..skeleton.rig import Rig, closest_on_bones
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from . import kernels
-from .arrays import Array, mean_by, norm, reduce_by, sum_by
+from .arrays import Array, mask_of, mean_by, norm, reduce_by, sum_by
 from .surface import area_normals
 from .welding import WeldedMesh
 
@@ -94,8 +94,8 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
     body[rays.parts[patched[rays.bones] & (rays.first > GLIMPSE) & ~scenery[rays.parts]]] = True
     # On a body of skin, a tiny part around bones that carry nothing further is an eye or the like.
     if areas[skin := np.argmax(areas * body)] > areas[body].sum() / 2:
-        in_skin = np.isin(np.arange(len(rig)), rays.bones[rays.enclosing & (rays.parts == skin)])
-        leads_on = np.isin(np.arange(len(rig)), rig.parents) & ~in_skin
+        in_skin = mask_of(rays.bones[rays.enclosing & (rays.parts == skin)], len(rig))
+        leads_on = mask_of(rig.parents, len(rig)) & ~in_skin
         body &= (np.bincount(rays.parts, counted & leads_on[rays.bones], count) > 0) | (
             areas > TINY * areas[body].sum()
         )

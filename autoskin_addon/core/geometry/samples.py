@@ -6,7 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ..weights.influences import Influences
+from . import kernels
 from .arrays import Array, pick, stable_order
+from .kernels import Embedding
 from .welding import WeldedMesh
 
 SAMPLES, ALL_SAMPLES = (9, 160), 100_000  # points of one part, and of all where that leaves each enough
@@ -36,6 +38,11 @@ class Samples:
         slots[np.arange(count)[:, None], choices] = np.arange(width)
         chosen = Influences(slots.take(self.parts[:, None] * bone_count + weights.bones), weights.weights)
         return pick(chosen.dense(width + 1), pick(slots, choices)[self.parts])
+
+    def closest_others(self, mesh: WeldedMesh, faces: Array, reach: float = np.inf) -> tuple[Embedding, Array]:
+        """For each sample, the closest point on those of the faces that are another part's, and the gap to it."""
+        groups = mesh.parts, mesh.parts[self.rows]
+        return kernels.closest_points(mesh.points, faces, mesh.points[self.rows], reach, groups)
 
     @cached_property
     def _starts(self) -> Array:

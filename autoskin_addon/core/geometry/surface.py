@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, dot, norm, sum_by
+from .arrays import Array, norm, sum_by
 
 SLIVER = 1e-4  # a triangle's height over its length, below which it has no usable normal
 
@@ -35,6 +35,10 @@ class Surface:
         return sum_by(self.parts, self.areas, self.part_count)[self.parts]
 
     @cached_property
+    def centre(self) -> Array:
+        return np.einsum("n,ni->i", self.areas, self.points) / self.areas.sum()
+
+    @cached_property
     def edge_lengths(self) -> Array:
         return norm(np.subtract(*self.points.take(self.edges.T, 0)))
 
@@ -59,10 +63,8 @@ class Surface:
     @cached_property
     def cotan_weights(self) -> Array:
         """Cotangent weights, kept positive and bounded so that diffusion never overshoots on bad triangles."""
-        corners = self.points.take(self.triangles, 0)
-        cosines = dot(np.roll(corners, 1, axis=1) - corners, np.roll(corners, -1, axis=1) - corners)
-        halves = cosines / (4 * norm(self.face_normals)[:, None] + 1e-20)
-        return np.clip(sum_by(self.side_edges.ravel(), halves.ravel(), len(self.edges)), 0.02, 10)
+        cells = self.triangles, self.side_edges, len(self.triangles), len(self.edges)
+        return kernels.call("cotangents", (kernels.FLOAT,), self.points, *cells)[0].clip(0.02, 10)
 
     @cached_property
     def on_border(self) -> Array:
@@ -92,8 +94,7 @@ class Surface:
 
 
 def area_normals(points: Array, triangles: Array) -> Array:
-    a, b, c = points.take(triangles.T, 0)
-    return np.cross(b - a, c - a) / 2
+    return kernels.call("area_normals", (kernels.FLOAT,), points, triangles, len(triangles))[0].reshape(-1, 3)
 
 
 def edges_of(triangles: Array) -> Array:
@@ -102,6 +103,4 @@ def edges_of(triangles: Array) -> Array:
 
 
 def drop_slivers(points: Array, triangles: Array) -> Array:
-    corners = points.take(triangles.T, 0)
-    sides = corners - corners[[2, 0, 1]]
-    return triangles[2 * norm(area_normals(points, triangles)) > SLIVER * dot(sides, sides).max(0)]
+    return kernels.call("drop_slivers", (kernels.INT,), points, triangles, len(triangles), SLIVER)[0].reshape(-1, 3)

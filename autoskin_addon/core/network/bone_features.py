@@ -36,7 +36,7 @@ def shape(heat: Heat, falloff: Falloff) -> Array:
         np.log(owned + 1e-5) / 3 + 1.7,
         np.log(owned @ rig.is_ancestor + 1e-5) / 3 + 1.2,
         falloff.sharp.max(0),
-        norm(rig.heads - np.average(surface.points, 0, surface.areas)).clip(0, 2) * 2 - 1,
+        norm(rig.heads - surface.centre).clip(0, 2) * 2 - 1,
         ~rooted,
         children == 0,
         np.log1p(children),

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, stable_order
+from ..geometry.arrays import Array
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
@@ -44,18 +44,9 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
     )
     beneath = other.nearest_corners()
 
-    # The last column stays "none", and is where a missing parent's -1 lands.
-    pair_of = np.full((count, len(rig) + 1), none, np.int32)
-    pairs = np.flatnonzero(usable)
-    pair_of.put(pairs // width * pair_of.shape[1] + candidates.take(pairs), pairs)
-
-    def pairs_at(others: Array, bones: Array = candidates) -> Array:
-        return pair_of.take(others[..., None] * pair_of.shape[1] + bones)
-
-    parents, children = rig.parents[candidates], np.full((count, width), none)
-    for slot in reversed(range(width)):
-        np.copyto(children, nodes[:, None] * width + slot, where=parents[:, slot, None] == candidates)
-    kin = [np.where(np.isfinite(gaps)[:, None], pairs_at(beneath), none), pairs_at(nodes, parents), children]
+    others = np.vstack([ring, near, across, np.where(np.isfinite(gaps), beneath, -1)])
+    arguments = candidates, usable, count, width, rig.parents, len(rig), others, len(others)
+    related = kernels.call("related_pairs", (kernels.INT,), *arguments)[0].reshape(-1, none)
     lists = {
         "ring": ring,
         "near": near,
@@ -63,10 +54,10 @@ def find_neighbourhoods(surface: Surface, rig: Rig, candidates: Array, usable: A
         "bone_pairs": samples,
         "node_degrees": np.log1p(np.stack([ring_degrees, near_degrees])),
         "bone_degrees": np.log1p(np.stack([joint_degrees, np.minimum(sample_degrees, BONE_SAMPLES)])),
-        "ring_pairs": pairs_at(ring).reshape(RING_WIDTH, -1),
-        "near_pairs": pairs_at(near).reshape(NEAR_WIDTH, -1),
-        "kin_pairs": np.stack(kin).reshape(3, -1),
-        "across_pairs": np.where(across[:, None] >= 0, pairs_at(across), none).ravel(),
+        "ring_pairs": related[:RING_WIDTH],
+        "near_pairs": related[RING_WIDTH:-4],
+        "across_pairs": related[-4],
+        "kin_pairs": related[-3:],  # the layer beneath, the parent and a child
         **_pooling_lists(surface.parts, candidates, len(rig)),
     }
     return Neighbourhoods(lists, beneath, gaps)
@@ -93,22 +84,20 @@ def _pooling_lists(parts: Array, candidates: Array, bone_count: int) -> dict[str
 
 def _ranks(owners: Array) -> Array:
     """How many earlier items have the same owner."""
-    order, counts, ranks = stable_order(owners), np.bincount(owners), np.empty(len(owners), int)
-    ranks[order] = np.arange(len(owners)) - np.repeat(np.cumsum(counts) - counts, counts)
-    return ranks
+    return kernels.call("ranks", (kernels.INT,), owners, len(owners), int(owners.max()) + 1)[0]
 
 
 def _padded_lists(owners: Array, count: int, least_width: int = 2) -> Array:
     """(slots, owners) items, padded with "none"."""
     ranks = _ranks(owners)
-    lists = np.full((max(ranks.max() + 1, least_width), count), len(owners))
+    lists = np.full((max(ranks.max() + 1, least_width), count), len(owners), np.int32)
     lists[ranks, owners] = np.arange(len(owners))
     return lists
 
 
 def fixed_lists(owners: Array, members: Array, fallback: Array, width: int) -> tuple[Array, Array]:
     """(width, owners) members, spread evenly: repeated where there are few, sampled where there are many."""
-    degrees = np.bincount(owners, minlength=len(fallback))
-    ordered = np.append(members[stable_order(owners)], 0)
-    slots = np.cumsum(degrees) - degrees + (2 * np.arange(width)[:, None] + 1) * degrees // (2 * width)
-    return np.where(degrees > 0, ordered[slots], fallback), np.maximum(degrees, 1)
+    lists, degrees = kernels.call(
+        "fixed_lists", (kernels.INT,) * 2, owners, members, len(owners), fallback, len(fallback), width
+    )
+    return lists.reshape(width, -1), degrees

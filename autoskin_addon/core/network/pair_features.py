@@ -57,7 +57,7 @@ class Pairs:
         surface, rig, axes = self.heat.surface, self.heat.rig, self._axes[:, None]
         parents = np.where(rig.parents >= 0, rig.parents, np.arange(len(rig)))
         # The way that the parent points, that the limb came from, and that leads out from the body's middle.
-        outwards = rig.heads - np.average(surface.points, 0, surface.areas)
+        outwards = rig.heads - surface.centre
         ways = np.stack([self._axes[parents], rig.heads - rig.heads[parents[parents]], outwards], axis=1)
         ways /= np.maximum(norm(ways), 3 * SOFTENING)[..., None]  # a very short one would point where rounding says
         across = ways - axes * dot(ways, axes)[..., None]

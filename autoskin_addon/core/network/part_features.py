@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, in_32_bits, norm, pick, squash, sum_by, unit
+from ..geometry.arrays import Array, dot, in_32_bits, mask_of, norm, pick, squash, sum_by, unit
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, named
@@ -138,7 +138,7 @@ def _bone_columns(figure: Figure, owned: Array) -> list[Array]:
         has_face & (np.bincount(rig.parents[has_face & (rig.parents >= 0)], minlength=len(rig)) > 1),
         ~named(names, *ROLES),
         np.full(len(rig), not rig.skeleton.deform.all()),
-        np.isin(np.arange(len(rig)), rig.parents),
+        mask_of(rig.parents, len(rig)),
         rig.parents < 0,
         *(named(names, *roles) for roles in ROLE_GROUPS),
     ]

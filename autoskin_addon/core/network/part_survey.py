@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import kernels
 from ..geometry.arrays import Array, dot, norm, unit
 from ..geometry.figures import Figure
 from ..geometry.kernels import Embedding
@@ -75,9 +74,9 @@ def survey_parts(figure: Figure, parts: Array, hosts: Array) -> PartSurvey:
 
 
 def _beneath(figure: Figure, samples: Samples, hosts: Array) -> Beneath:
-    mesh, groups = figure.mesh, (figure.mesh.parts, figure.mesh.parts[samples.rows])
+    mesh = figure.mesh
     faces = mesh.triangles.compress(hosts[mesh.parts[mesh.triangles[:, 0]]], 0)
-    hits, gaps = kernels.closest_points(mesh.points, faces, mesh.points[samples.rows], groups=groups)
+    hits, gaps = samples.closest_others(mesh, faces)
     gaps = np.minimum(gaps, NO_GAP)
     least = samples.reduce(np.minimum, gaps)
     return Beneath(hits, gaps, least, np.exp((least[samples.parts] - gaps) / ROOT_DEPTH) + 1e-9)

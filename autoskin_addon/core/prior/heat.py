@@ -10,7 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, norm, normalise_rows, unit
+from ..geometry.arrays import Array, mask_of, norm, normalise_rows
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 from .distances import Distances
@@ -56,17 +56,17 @@ def compute_heat(surface: Surface, rig: Rig, distances: Distances) -> Heat:
     points, normals, nearest = surface.points, surface.normals, distances.nearest
     diameters, across = shape_diameter(surface, 4 * nearest)
 
-    axes, lengths = unit(rig.tails - rig.heads), norm(rig.tails - rig.heads)
-    along = np.einsum("ni,bi->nb", points, axes) - dot(rig.heads, axes)
-    heights = dot(points, normals)[:, None] - np.einsum("ni,bi->nb", normals, rig.heads)
-    heights -= np.clip(along, 0, lengths) * np.einsum("ni,bi->nb", normals, axes)
-    facing = distances.geodesic / (0.52 + 0.5 * np.clip(heights / distances.straight, -1, 1))
-
-    inwards = np.minimum(diameters / 2, nearest)[:, None]
-    from_middle = kernels.segment_distances(points - inwards * normals, rig.spans, rig.span_bones)
-    past_tail = np.maximum(along - lengths, 0) * np.isin(np.arange(len(rig)), rig.parents)
-    medial = inwards + from_middle + (distances.geodesic - distances.straight) + OVERSHOOT * past_tail + 1e-3
-    return Heat(surface, rig, distances, diameters / 2, across, facing, medial)
+    depths = np.minimum(diameters / 2, nearest)
+    from_middles = kernels.segment_distances(points - depths[:, None] * normals, rig.spans, rig.span_bones)
+    overshoots = OVERSHOOT * mask_of(rig.parents, len(rig))
+    facing, medial = kernels.call(
+        "heat_distances",
+        (kernels.FLOAT,) * 2,
+        *(points, normals, depths, len(points), np.stack([rig.heads, rig.tails], axis=1), overshoots, len(rig)),
+        *(distances.geodesic, distances.straight, from_middles),
+    )
+    shape = from_middles.shape
+    return Heat(surface, rig, distances, diameters / 2, across, facing.reshape(shape), medial.reshape(shape))
 
 
 def shape_diameter(surface: Surface, longest: Array) -> tuple[Array, Array]:

@@ -31,9 +31,7 @@ def plan_handovers(patch: Patch, parts: Array, bones: Array) -> Handovers:
     samples = sample_parts(mesh, parts)
     points, owners = mesh.points[samples.rows], samples.table(weights[samples.rows], len(rig)).argmax(1)[:, None]
     distances = kernels.segment_distances(points, rig.spans, rig.span_bones) + SOFTENING
-    hits, gaps = kernels.closest_points(
-        mesh.points, mesh.triangles, points, FURTHEST, (mesh.parts, mesh.parts[samples.rows])
-    )
+    hits, gaps = samples.closest_others(mesh, mesh.triangles, FURTHEST)
     beneath = weights.mixed(*hits).scaled(np.isfinite(gaps)[:, None])
     touched = samples.table(beneath, len(rig), np.exp(-np.minimum(gaps, 2 * FURTHEST) / FEEL))
     means, leasts = np.log(samples.mean(distances)), np.log(samples.reduce(np.minimum, distances))

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..character import Skeleton
-from ..geometry.arrays import Array, dot, mean_by, norm, unit
+from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, unit
 from .rig import AIMED, LEAF_LENGTH, nearest_kept
 
 # Lengths are shares of the skeleton's size.
@@ -50,4 +50,4 @@ def _find_lost(heads: Array, parents: Array) -> Array:
     # Limbs that start from the root can lead back to it too, but they come from one place.
     if heap.any() and np.ptp(heads[above[heap]], axis=0).max() > FAR * size:
         return heap
-    return (steps > FAR_ALONE * size) & ~np.isin(np.arange(len(heads)), parents) & (placed.sum() >= LEAST_BONES)
+    return (steps > FAR_ALONE * size) & ~mask_of(parents, len(heads)) & (placed.sum() >= LEAST_BONES)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..character import Skeleton
 from ..geometry import kernels
-from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, transposed, unit
+from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, mean_by, norm, transposed, unit
 from ..weights.influences import Influences
 from .jaws import aim_jaw
 
@@ -59,6 +59,8 @@ class Rig:
 
     def subset(self, kept: Array) -> "Rig":
         """The bones of a mask, each hanging from its nearest kept ancestor."""
+        if kept.all():
+            return self
         parents, number = nearest_kept(self.parents, kept), np.append(np.cumsum(kept) - 1, -1)
         spans = kept[self.span_bones]
         return Rig(
@@ -136,7 +138,7 @@ def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:
     # Long chains outweigh twigs, so that a spine bone follows the spine and not an accessory.
     descendants = ancestry_of(parents).sum(0)
     towards_children = mean_by(owners, heads[children], descendants[children], count)
-    return np.where(np.isin(np.arange(count), owners)[:, None], towards_children, heads + LEAF_LENGTH * reach)
+    return np.where(mask_of(owners, count)[:, None], towards_children, heads + LEAF_LENGTH * reach)
 
 
 def deform_parents(skeleton: Skeleton, tolerance: float) -> Array:

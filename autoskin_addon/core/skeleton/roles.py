@@ -9,7 +9,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, mask_of
 from .vocabulary import FILLERS, OTHER_SCRIPTS, OUTRANKED_BY, PLACES, ROLES, VAGUE_ROLES
 
 INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of their own, inside the head
@@ -78,7 +78,7 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
     words = [_words_of(name) for name in names]
     counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
     shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
-    leads_on = np.isin(np.arange(len(names)), parents)
+    leads_on = mask_of(parents, len(parents))
     return tuple(
         " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
         for own, inner in zip(words, leads_on, strict=False)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
+from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..skeleton.rig import Rig
@@ -55,7 +55,7 @@ def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0
 def _chain_bones(rig: Rig, own_bones: Array) -> Array:
     own_bones = own_bones & ~named(rig.names, *INNER_ROLES)
     linked = (rig.parents >= 0) & own_bones & own_bones[rig.parents]
-    return linked | np.isin(np.arange(len(rig)), rig.parents[linked]) | own_bones & named(rig.names, *HANGING_ROLES)
+    return linked | mask_of(rig.parents[linked], len(rig)) | own_bones & named(rig.names, *HANGING_ROLES)
 
 
 def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones: Array) -> Influences:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, smoothstep
+from ..geometry.arrays import TABLE_SIZE, Array, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, proxy_of, spacings
 from ..prior.distances import FINE_GRID, Distances, compute_distances
@@ -17,10 +17,9 @@ from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
 
-NODE_BUDGET = 1600
 # Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
 LIGHT_AND_DENSE = (8000, 12_000)  # points
-FACE_BUDGETS = (NODE_BUDGET, 6000)
+BODY_BUDGETS, FACE_BUDGETS = (1600, 1600), (1600, 6000)
 NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
 CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
 ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of the small parts stands for the others
@@ -28,7 +27,6 @@ ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of 
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 SMALL_PART = 200  # nodes
-TABLE_SIZE = 1_000_000  # points times bones
 
 
 class Corrector(Protocol):
@@ -49,11 +47,11 @@ class Estimate:
 def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
     """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
     mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
-    radii, budgets = spacings(mesh.points, rig), (NODE_BUDGET, NODE_BUDGET)
+    radii, least = spacings(mesh.points, rig), BODY_BUDGETS
     if (fine := named(rig.names, *FINE_ROLES)).any():
         radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))
-        budgets = FACE_BUDGETS
-    budget = _budget(len(radii), np.clip(np.multiply(NODES_PER_BONE, len(rig)), budgets, max(FACE_BUDGETS)))
+        least = FACE_BUDGETS
+    budget = _budget(len(radii), np.clip(np.multiply(NODES_PER_BONE, len(rig)), least, max(FACE_BUDGETS)))
     return proxy_of(mesh, rig, [gather(mesh, np.ones(len(radii), bool), radii, int(detail * budget))])
 
 
@@ -95,7 +93,7 @@ def estimate(figure: Figure, proxy: Proxy, network: Corrector | None, symmetry: 
     distances = compute_distances(proxy.surface, proxy.rig, network.grid if network else FINE_GRID)
     heat = compute_heat(proxy.surface, proxy.rig, distances)
     weights = postprocess(heat, network.correct(heat)) if network else Influences.from_dense(heat.weights)
-    if symmetry and (mirror := find_mirror(proxy.rig)):
+    if symmetry and (mirror := figure.mirror if len(proxy.rig) == len(figure.rig) else find_mirror(proxy.rig)):
         weights = symmetrise_nodes(proxy, mirror, weights)
     bones = np.searchsorted(figure.rig.bones, proxy.rig.bones)
     return Estimate(proxy, distances, bones, weights.mixed(*proxy.embedding).renumbered(bones))

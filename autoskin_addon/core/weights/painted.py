@@ -6,7 +6,7 @@ import numpy as np
 
 from ..character import PaintedMesh
 from ..geometry import kernels
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, mask_of
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in, any_in
 from ..geometry.surface import Surface
@@ -54,7 +54,7 @@ class Paint:
         if not painted.any():
             return weights
         faces = figure.mesh.triangles
-        new = np.isin(np.arange(len(painted)), faces[any_in(faces, figure.on_body & ~painted)])  # with their seams
+        new = mask_of(faces[any_in(faces, figure.on_body & ~painted)], len(painted))  # with their seams
         layer = lay_over(figure.mesh, new, painted)
         if not layer:
             return weights

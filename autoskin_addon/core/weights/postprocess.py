@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, normalise_rows, smoothstep
+from ..geometry.arrays import Array, mask_of, normalise_rows, smoothstep
 from ..prior.heat import Heat
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, named
@@ -30,6 +30,6 @@ def _throat(heat: Heat, table: Array) -> Array | float:
     skulls = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES))[jaws]
     if not len(skulls := skulls[skulls >= 0]):
         return 0
-    below_skull = rig.is_ancestor[skulls].any(0) & ~np.isin(np.arange(len(rig)), skulls)
+    below_skull = rig.is_ancestor[skulls].any(0) & ~mask_of(skulls, len(rig))
     meeting = np.minimum(table[:, jaws].sum(1), table[:, below_skull].sum(1))
     return smoothstep(0.01, 0.1, heat.surface.smooth(meeting[:, None], 1 / THROAT_SMOOTHING**2)[:, 0])

@@ -5,7 +5,7 @@ from typing import Protocol
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by, reduce_by, smoothstep
+from ..geometry.arrays import TABLE_SIZE, Array, mean_by, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
@@ -20,7 +20,6 @@ NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone
 STRAND, ROOT_REACH = 0.15, 0.04  # the least length of one, and the gap across which it meets another or the skin
 CLUMP, ALIKE, MAJORITY = 8, 5, 0.6  # strands, the ratio of their areas, and the share that must agree
 SEGMENT_MEAN, SEGMENTED = (0.82, 0.85), 0.35  # the same for a closed part of a body whose largest has under this share
-TABLE_SIZE = 1_000_000  # parts times bones, at a time
 
 
 class PartJudge(Protocol):

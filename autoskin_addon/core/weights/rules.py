@@ -4,7 +4,7 @@ import numpy as np
 
 from ..errors import AutoSkinError
 from ..geometry import kernels
-from ..geometry.arrays import Array, normalise_rows
+from ..geometry.arrays import Array, mask_of, normalise_rows
 from ..geometry.welding import WeldedMesh
 from ..job import Job
 from ..prior.distances import SOFTENING
@@ -30,7 +30,7 @@ def restrict(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences) -> Influ
     """Applies the RIGID and BONES rules to the vertices' weights. They reach across seams, which so stay shut."""
     points = mesh.vertex_points[: len(weights)]
     for rule in (rule for rule in job.rules if rule.kind != "FOLLOW"):
-        beneath = mesh.doubling(job.character.triangles, np.isin(np.arange(len(weights)), rule.vertices))
+        beneath = mesh.doubling(job.character.triangles, mask_of(rule.vertices, len(weights)))
         rows = np.flatnonzero(mesh.points_of(rule.vertices)[points] & ~beneath)
         kept = keep_to_bones(rig, weights[rows], mesh.points[points[rows]], rule.bones[rig.bones])
         weights = weights.replaced(rows, _make_rigid(mesh, rig, kept, points[rows]) if rule.kind == "RIGID" else kept)

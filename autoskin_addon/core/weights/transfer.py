@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mean_by, norm, smoothstep, unit
+from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, smoothstep, unit
 from ..geometry.kernels import Embedding
 from ..geometry.meshes import all_in, cells_within
 from ..geometry.surface import Surface
@@ -144,7 +144,7 @@ def _stitches(layer: Layer, copied: Influences) -> Array:
     lengths = norm(surface.points[corners] - surface.points[rows, None])
     others = corners[np.arange(len(rows)), lengths.argmin(1)]
     # Close to the skin the weights change quickly, and stitches here and there would pucker the cloth.
-    faced = np.isin(np.arange(len(surface.points)), rows[lengths.min(1) < 1.2 * (depths + TOUCHING)])
+    faced = mask_of(rows[lengths.min(1) < 1.2 * (depths + TOUCHING)], len(surface.points))
     doubled = mean_by(surface.parts, faced, surface.areas, surface.part_count)[surface.parts] > DOUBLED
     sound = (faced & doubled | (layer.gaps > 2 * CLOSE))[rows]
     return np.column_stack([rows, others])[sound & (difference(copied[rows], copied[others]) < 0.5)]
@@ -162,6 +162,6 @@ def _usable(layer: Layer, copied: Influences) -> Array:
     jumps = np.flatnonzero(norm(closest[first] - closest[second]) > TEAR_JUMP * surface.edge_lengths + TEAR_SLACK)
     count = int(copied.bones.max()) + 1
     changes = np.abs(copied[first[jumps]].dense(count) - copied[second[jumps]].dense(count)).sum(1)
-    tears = np.isin(np.arange(len(closest)), surface.edges[jumps[changes > TEAR_CHANGE]])
+    tears = mask_of(surface.edges[jumps[changes > TEAR_CHANGE]], len(closest))
     reach = SPAN * np.clip(layer.gaps / CLOSE, 0.2, 1)
     return (copied.totals > 0.5) * smoothstep(0, reach, surface.distances_from(tears, surface.edge_lengths)) ** 2

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, closest_on_segments, dot, norm, unit
+from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, norm, unit
 from ..geometry.figures import Figure
 from ..skeleton.rig import Rig, nearest_kept
 from ..skeleton.roles import named
@@ -26,7 +26,7 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
         # An upper arm's undo the shoulder's roll, and take the near one.
         is_near = starts.mean() < (0.55 if is_upper else 0.2) and not rig.is_ancestor[onward, twists].any()
         bones = np.append(twists, limb) if is_near else np.append(limb, twists)
-        pooled = np.isin(np.arange(len(rig)), bones)
+        pooled = mask_of(bones, len(rig))
         rows = np.flatnonzero(weights.only(pooled).totals > 0)
         along = dot(figure.mesh.points[rows] - rig.heads[limb], axis) / dot(axis, axis)
         ramps = np.column_stack([np.interp(along, np.linspace(*RAMP, len(bones)), knot) for knot in np.eye(len(bones))])
