@@ -11,7 +11,7 @@
 
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
-// Of floats, or of lanes for four vectors at once.
+// Of numbers, or of lanes for four vectors at once.
 template <class T>
 struct Vector {
   T x, y, z;

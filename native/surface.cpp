@@ -6,9 +6,11 @@
 #include "runtime.h"
 
 namespace {
+// In doubles, so that it does not matter which corner comes first.
 Vec3 area_normal(const Vec3* points, Triangle corners) {
-  const auto [a, b, c] = corners;
-  return cross(points[b] - points[a], points[c] - points[a]) * 0.5f;
+  const auto at = [&](int k) { return Vector<double>{points[corners[k]].x, points[corners[k]].y, points[corners[k]].z}; };
+  const auto [x, y, z] = cross(at(1) - at(0), at(2) - at(0)) * 0.5;
+  return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
 }
 }  // namespace
 
