@@ -45,7 +45,8 @@ def check_mesh(name: str, vertices: Array, triangles: Array) -> None:
         )
     if triangles.min() < 0 or triangles.max() >= len(vertices):
         raise AutoSkinError(f'Mesh "{name}" has faces that refer to missing vertices. Rebuild or re-import it.')
-    if (vertices[triangles[0]] == vertices[triangles[0, 0]]).all() and not np.ptp(vertices[triangles], (0, 1)).any():
+    first, second, _ = vertices.take(triangles[0], 0).tolist()  # which nearly always settle it
+    if first == second and not np.ptp(vertices[triangles], (0, 1)).any():
         raise AutoSkinError(f'Mesh "{name}" has no size. Give it a scale other than zero, or deselect it.')
 
 

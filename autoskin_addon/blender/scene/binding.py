@@ -35,10 +35,14 @@ def bind(obj: Object, armature: Object) -> None:
     stack = obj.modifiers
     existing = [m for m in stack if m.type == "ARMATURE" and _is_superseded(m, armature)]
     modifier = max(existing, key=lambda m: (m.object == armature, m.object is not None), default=None)
+    if modifier:
+        if modifier.object != armature:
+            modifier.show_viewport = modifier.show_render = True
+        modifier.use_vertex_groups, modifier.use_bone_envelopes = True, False
     modifier = modifier or stack.new("Armature", "ARMATURE")
-    if modifier.object != armature:
-        modifier.show_viewport = modifier.show_render = True
-    modifier.object, modifier.use_vertex_groups, modifier.use_bone_envelopes = armature, True, False
+    modifier.object = armature
+    if len(stack) == 1:
+        return
     earliest = 0
     for place, other in enumerate(m for m in stack if m != modifier):
         if _needs_the_pose(other, armature):

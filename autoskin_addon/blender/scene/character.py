@@ -140,7 +140,9 @@ def gather_rules(gathered: Gathered) -> list[Rule]:
 
 def _gather_edit(gathered: Gathered, options: Options) -> Edit | None:
     armature, deform, meshes = gathered.targets.armature, gathered.character.skeleton.deform, gathered.each()
-    locks = []
+    partial, locks = options.only_selected_vertices or options.only_selected_bones or options.strength < 1, []
+    if not (partial or any(obj.vertex_groups for obj in gathered.targets.meshes)):
+        return None
     for obj, _, rows in meshes:
         locked = read.bone_mask(armature, {group.name for group in obj.vertex_groups if group.lock_weight}) & deform
         if (locked == deform).all():
@@ -148,7 +150,6 @@ def _gather_edit(gathered: Gathered, options: Options) -> Edit | None:
         if locked.any():
             locks.append(Lock(rows, locked))
     pinned = np.concatenate([mesh.repeat(read.read_group_mask(obj, PIN_GROUP)) for obj, mesh, _ in meshes])
-    partial = options.only_selected_vertices or options.only_selected_bones or options.strength < 1
     if not (locks or partial or pinned.any()):
         return None
 

@@ -22,7 +22,8 @@ LIGHT_AND_DENSE = (8000, 12_000)  # points
 BODY_BUDGETS, FACE_BUDGETS = (1600, 1600), (1600, 6000)
 NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
 CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
-ACCESSORY_BUDGETS = (1600, 2400)  # past this many at full spacing, a sample of the small parts stands for the others
+ACCESSORY_BUDGETS = (1600, 2400)
+SAMPLED_BUDGET = 1600  # past this many at full spacing, a sample of the small parts stands for the others
 # Near these bones the spacing stays as fine as they ask for, and it grows by this much away from them.
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
@@ -61,7 +62,7 @@ def dressed_proxy(figure: Figure) -> Proxy:
     radii = spacings(mesh.points, rig)
     body = gather(mesh, figure.on_body, radii, _budget(figure.on_body.sum(), CONTEXT_BUDGETS))
     budget = _budget(figure.worn.sum(), ACCESSORY_BUDGETS)
-    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii, budget), radii, budget)])
+    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii), radii, budget)])
 
 
 def _budget(points: int, budgets: ArrayLike) -> int:
@@ -77,14 +78,14 @@ def _skin_details(figure: Figure) -> Array:
     return (owned > 0) & (figure.rig.carried(owned[None])[0] < DETAIL * owned.sum())
 
 
-def _representatives(figure: Figure, radii: Array, budget: int) -> Array:
+def _representatives(figure: Figure, radii: Array) -> Array:
     """A mask of the accessories' points, less most of the small parts where there are thousands of hair cards."""
     mesh, worn = figure.mesh, figure.worn
-    if worn.sum() <= budget:
+    if worn.sum() <= SAMPLED_BUDGET:
         return worn
     nodes = np.bincount(mesh.parts[gather(mesh, worn, radii, len(worn)).seeds], minlength=mesh.part_count)
     small = (nodes >= 3) & (nodes < SMALL_PART)
-    share = min(budget / max(nodes[small].sum(), 1), 1)
+    share = min(SAMPLED_BUDGET / max(nodes[small].sum(), 1), 1)
     kept = np.diff(np.floor(np.cumsum(small) * share), prepend=0) > 0
     return worn & (kept | ~small)[mesh.parts]
 
