@@ -12,8 +12,8 @@ from .layers import sum_by
 from .skinning_net import Logits
 from .trainer import Sample
 
-SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 3.0, "stray": 0.4, "use": 0.1, "overlap": 0.6}
-SHARES |= {"screen": 0.5, "teacher": 1.2}
+SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 3.0, "stray": 0.6, "use": 0.1, "overlap": 0.6}
+SHARES |= {"screen": 0.7, "teacher": 0.7}
 FLOOR = 1e-4  # keeps the divergence finite where a pair was dropped
 
 

@@ -13,6 +13,7 @@ from autoskin_addon.core.network.features import UNUSABLE, Features, compute_fea
 from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import COARSE_GRID, compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
+from autoskin_addon.core.skeleton.roles import named
 from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
 
 from .metrics import plausible_bones
@@ -22,6 +23,8 @@ DETAILS = (0.3, 1.2)  # of the usual nodes; a coarser proxy is a remeshing, and 
 DRESSED_CHANCE = 0.4  # where there are accessories
 SHORT_EDGE = 2e-3  # keeps the strain of tiny edges finite
 FAINT_BONE = 2e-5  # of all the weight
+# These bones count together for so much more, beside 1 for all the bones: a face is small, and is looked at most.
+EXPRESSIVE_ROLES, EXPRESSIVE_SHARE = ("jaw", "eye", "lid", "brow", "lip", "tongue"), 0.6
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,8 @@ def make_targets(proxy: Proxy, features: Features, truth: Array) -> dict[str, Ar
     carried, (first, second), lengths = truth @ carriers, surface.edges.T, surface.edge_lengths + SHORT_EDGE
     strains = norm((carried[first] - carried[second]) * levers[first]) / lengths
     high, highest = np.quantile(np.append(strains, 0), [0.95, 0.99])
+    firm = (masses > FAINT_BONE).astype(np.float32)
+    expressive = firm * named(rig.names, *EXPRESSIVE_ROLES)
     return {
         "importance": importance,
         "offered": np.take_along_axis(truth, candidates, 1) * (features.inputs["prior_logits"] > UNUSABLE / 2),
@@ -83,7 +88,7 @@ def make_targets(proxy: Proxy, features: Features, truth: Array) -> dict[str, Ar
         "used": used.astype(np.float32),
         "masses": masses,
         "bone_shares": np.full(len(rig), 1 / len(rig)),
-        "firm_bone_shares": normalise_rows((masses > FAINT_BONE).astype(np.float32)),
+        "firm_bone_shares": normalise_rows(firm) + EXPRESSIVE_SHARE * expressive / max(expressive.sum(), 3),
         "edges": surface.edges,
         "edge_lengths": lengths,
         # Strain that the artist also has elsewhere is tolerated; on a rigid character that is none.

@@ -32,6 +32,7 @@ from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
+from training.variations.rig import keep_upper_lids
 
 
 @pytest.fixture(scope="module")
@@ -168,6 +169,21 @@ def test_variations_keep_a_record_valid(person, variation, seed):
     assert record.deform[record.used].all()
     assert (record.parents < np.arange(len(record.parents))).all()
     assert record.triangles.max() < len(record.vertices)
+
+
+def test_a_games_blink_keeps_the_upper_lids_and_gives_the_lower_to_the_skull(person):
+    skull, eyes = person.names.index("head"), np.array([(-0.035, -0.07, 1.72), (0.035, -0.07, 1.72)])
+    record = person.with_bones(eyes, eyes - (0, 0.02, 0), [skull] * 2, ["eye"] * 2)
+    for number, eye in enumerate(eyes):
+        for rise, bone in ((0, len(person.names) + number), (0.01, -1), (0.012, -1), (-0.01, -1)):
+            if bone < 0:
+                record = record.with_bones(eye[None], eye[None] + (0, -0.02, rise), skull, ["lid"])
+            triangle = eye + (0, -0.02, rise) + 0.002 * np.eye(3)
+            record = record.with_part(triangle, np.array([(0, 1, 2)]), bone % len(record.names))
+    varied = keep_upper_lids(record, np.random.default_rng(0))
+    owners = varied.weights[len(person.vertices) :: 3].argmax(1).reshape(2, 4)
+    assert (np.flatnonzero(varied.named("lid")) == owners[:, 1:3].T).all()
+    assert [varied.names[bone] for bone in owners[:, [0, 3]].ravel()] == ["eye", "head"] * 2
 
 
 def test_a_record_without_names_loads(studio):

@@ -9,6 +9,7 @@ from . import accessories, mesh, rig, sheets
 
 # In order, each with its chance.
 VARIATIONS: list[tuple[Callable[[Record, Generator], Record], float]] = [
+    (rig.keep_upper_lids, 0.4),
     (rig.simplify_face, 0.5),
     (rig.aim_face_bones, 0.4),
     (sheets.add_chained_sheet, 0.2),

@@ -5,14 +5,14 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from autoskin_addon.core.geometry.arrays import dot, norm, smoothstep, unit
+from autoskin_addon.core.geometry.arrays import dot, norm, normalise_rows, smoothstep, unit
 from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from ..records import Record
 from .landmarks import find_skull
 
 # The chance that a simpler face rig still has each kind of bone.
-FACE_KEPT = {"jaw": 0.7, "eye": 0.65, "lid": 0.3, "brow": 0.25, "tongue": 0.3, "teeth": 0.3, "ear": 0.4}
+FACE_KEPT = {"jaw": 0.7, "eye": 0.65, "lid": 0.45, "brow": 0.25, "tongue": 0.3, "teeth": 0.3, "ear": 0.4}
 FACE_KEPT |= {"lip": 0.12, "face": 0.08}
 
 
@@ -112,6 +112,28 @@ def add_sockets(record: Record, rng: Generator) -> Record:
         record = record.with_bones(head[None], tail[None], host, [name])
         record.deform[-1] = True
     return record
+
+
+def keep_upper_lids(record: Record, rng: Generator) -> Record:
+    """A game's blink: one bone for each upper lid, mostly hinged in the eye. The lower lids are the skull's."""
+    skull, lids = find_skull(record), record.named("lid") & record.used
+    eyes = record.heads[record.named("eye") & record.used]
+    if skull < 0 or not lids.any() or len(eyes) < 2 or record.parents[skull] < 0:
+        return record
+    middles = normalise_rows(record.weights[:, lids].T ** 2) @ record.vertices
+    sides, upwards = norm(middles[:, None] - eyes).argmin(1), record.tails[skull] - record.heads[record.parents[skull]]
+    upper, shares = dot(middles - eyes[sides], upwards) > 0, record.weights[:, lids]
+    weights = record.weights * ~lids
+    weights[:, skull] += shares[:, ~upper].sum(1)
+    record, name = replace(record, weights=weights), rng.choice(["lid upper", "lid upper", "eyelid", "blink"])
+    for side in np.unique(sides[upper]):
+        share = shares[:, upper & (sides == side)].sum(1)
+        rim = np.average(record.vertices, 0, share**2)
+        record = record.with_bones(
+            (eyes[side] + rng.choice([0, 0, 0.6]) * (rim - eyes[side]))[None], rim[None], skull, [name]
+        )
+        record.weights[:, -1] = share
+    return record.with_bones_folded(np.pad(lids, (0, len(record.heads) - len(lids))))
 
 
 def simplify_face(record: Record, rng: Generator) -> Record:
