@@ -61,6 +61,7 @@ def with_face(person):
         ("Cabeça", {"head"}),
         ("舌头", {"tongue"}),
         ("Челюсть", {"jaw"}),
+        ("IKthumb1.L", {"control", "thumb"}),
         ("bear_hearth", set()),
         ("Bone.017", set()),
     ],

@@ -171,9 +171,11 @@ def test_variations_keep_a_record_valid(person, variation, seed):
     assert record.triangles.max() < len(record.vertices)
 
 
-def test_a_games_blink_keeps_the_upper_lids_and_gives_the_lower_to_the_skull(person):
+@pytest.mark.parametrize("lean", [0, 0.3])
+def test_a_games_blink_keeps_the_upper_lids_and_gives_the_lower_to_the_skull(person, lean):
     skull, eyes = person.names.index("head"), np.array([(-0.035, -0.07, 1.72), (0.035, -0.07, 1.72)])
     record = person.with_bones(eyes, eyes - (0, 0.02, 0), [skull] * 2, ["eye"] * 2)
+    record.tails[skull, 1] -= lean
     for number, eye in enumerate(eyes):
         for rise, bone in ((0, len(person.names) + number), (0.01, -1), (0.012, -1), (-0.01, -1)):
             if bone < 0:

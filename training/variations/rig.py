@@ -122,7 +122,9 @@ def keep_upper_lids(record: Record, rng: Generator) -> Record:
         return record
     middles = normalise_rows(record.weights[:, lids].T ** 2) @ record.vertices
     sides, upwards = norm(middles[:, None] - eyes).argmin(1), record.tails[skull] - record.heads[record.parents[skull]]
-    upper, shares = dot(middles - eyes[sides], upwards) > 0, record.weights[:, lids]
+    # An imported skull's tail leans towards the face, so the lids are compared with each other and not with the eye.
+    heights, shares = dot(unit(middles - eyes[sides]), unit(upwards)), record.weights[:, lids]
+    upper = (heights > (heights.min() + heights.max()) / 2 - 0.05) & ~record.named("lower")[lids]
     weights = record.weights * ~lids
     weights[:, skull] += shares[:, ~upper].sum(1)
     record, name = replace(record, weights=weights), rng.choice(["lid upper", "lid upper", "eyelid", "blink"])

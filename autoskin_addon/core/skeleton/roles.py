@@ -38,7 +38,7 @@ def _words_of(name: str) -> tuple[str, ...]:
             lambda match: f" {OTHER_SCRIPTS.get(match[0].lower(), '')} ", unicodedata.normalize("NFKC", name)
         )
         name = "".join(letter for letter in unicodedata.normalize("NFD", name) if not unicodedata.combining(letter))
-    return tuple(word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
+    return tuple(word.lower() for word in re.findall(r"[IF]K(?=[a-z]{2})|[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name))
 
 
 @functools.lru_cache(maxsize=8192)
