@@ -172,6 +172,16 @@ def test_eyeballs_turn_with_their_bones_and_take_no_skin(named):
     assert skinned.share("Body", "eye").max() == 0
 
 
+@pytest.mark.parametrize("length", [0.06, 0.09])
+def test_an_imported_eye_bone_that_runs_far_out_of_its_ball_takes_no_skin(length):
+    person = with_face(PERSON)
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"eye.{side}", "head", eye, np.add(eye, (0, 0, length)))
+    skinned = person.skin()
+    assert skinned.share("LeftEye", "eye.L").min() == 1
+    assert skinned.share("Body", "eye").max() == 0
+
+
 def disc(centre, width, height):
     angles, radii = np.mgrid[0 : 2 * np.pi : 13j, 0.1:1:3j][:, :-1].transpose(0, 2, 1)
     return grid(centre + np.dstack([width * radii * np.cos(angles), 0 * radii, height * radii * np.sin(angles)]), True)
@@ -224,6 +234,18 @@ def test_a_tongue_bends_with_its_bones():
     skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin()
     assert skinned.share("Tongue", "tongue1")[tongue[0][:, 1] < -0.08].min() > 0.7
     assert skinned.share("Body", "tongue").max() == 0
+
+
+@pytest.mark.parametrize(("height", "takes_skin"), [(0.002, True), (0.015, False)])
+def test_a_tongue_bone_in_the_mouth_takes_skin_only_where_it_lies_on_it(height, takes_skin):
+    cavity, faces = blob(((0, -0.01, 1.67), (0, -0.05, 1.67), 0.025, 0.025), spacing=0.006)
+    points, triangles = join(PERSON.meshes["Body"], (cavity, faces[:, ::-1]))
+    lip = np.linalg.norm(BODY - (0, -0.1, 1.67), axis=1).argmin()
+    throat = [lip, *len(BODY) + faces[cavity[faces, 1].sum(1).argmin(), :2]]  # makes them one part
+    person = PERSON.wearing(Body=(points, np.vstack([triangles, throat])))
+    skinned = person.with_bone("tongue", "head", (0, -0.01, 1.645 + height), (0, -0.05, 1.645 + height)).skin()
+    most = skinned.share("Body", "tongue").max()
+    assert most > 0.5 if takes_skin else most == 0
 
 
 def teeth_row(height):

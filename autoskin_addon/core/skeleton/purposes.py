@@ -22,6 +22,8 @@ from .roles import (
 WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
 IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
 CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
+LARGEST_EYE, OFF_CENTRE = 0.4, 0.35  # its extent, and the share of that between its middle and its bone's head
+ON_SURFACE = 0.0065  # a bone this near to the body's surface is in a tongue or in teeth that are modelled onto it
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
 # Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
 EXTREMITIES = ("head", "jaw", "hand", "finger", "foot", "tail", "wing")
@@ -63,10 +65,11 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
     )
     to_body, to_accessories = to_body.reshape(len(rig), -1), to_accessories.reshape(len(rig), -1)
     enclosing = rays.enclosing & body[rays.parts]
+    first_met = np.bincount(rays.bones, rays.enclosing * ~body[rays.parts] * rays.first, len(rig))
     place = _Placement(
         np.bincount(rays.bones, enclosing, len(rig)) > 0,
         np.bincount(rays.bones, enclosing & (rays.odd > IN_FLESH), len(rig)) > 0,
-        np.bincount(rays.bones, rays.enclosing * ~body[rays.parts] * rays.first, len(rig)) > WRAPPED,
+        (first_met > WRAPPED) | _in_eyeballs(mesh, rig, body),
         _beside_a_flap(mesh, rig, on_body, skin.interpolate(mesh.points)),
         to_body.mean(1),
         to_accessories.mean(1),
@@ -110,9 +113,19 @@ def _accessory_bones(rig: Rig, place: _Placement) -> Array:
     own |= inner & (place.to_accessories < INNER_CLAIM * place.to_body)
     # These hold whether or not their parts are selected, so that a body can be skinned first.
     outside = over_chain(place.in_flesh) < 0.5
-    own |= outside & (hanging & (over_chain(place.by_flap) < 0.5) | inner & place.in_body)
+    in_cavity = inner & place.in_body & (place.to_body > ON_SURFACE)
+    own |= outside & (hanging & (over_chain(place.by_flap) < 0.5) | in_cavity)
     own |= inner & own[rig.parents] & (rig.parents >= 0)
     return own & ~rig.is_ancestor[place.in_body & ~own].any(0)
+
+
+def _in_eyeballs(mesh: WeldedMesh, rig: Rig, body: Array) -> Array:
+    """A mask of the eye bones that turn about the middle of a small accessory, wherever their tails lie."""
+    eyes, balls = named(rig.names, "eye"), ~body & (mesh.extents_by_part < LARGEST_EYE)
+    if eyes.any() and balls.any():
+        offsets = kernels.point_distances(rig.heads[eyes], mesh.centres_by_part[balls])
+        eyes[eyes] = (offsets < OFF_CENTRE * mesh.extents_by_part[balls]).any(1)
+    return eyes & balls.any()
 
 
 def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> Array:
