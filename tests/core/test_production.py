@@ -62,6 +62,7 @@ def with_face(person):
         ("舌头", {"tongue"}),
         ("Челюсть", {"jaw"}),
         ("IKthumb1.L", {"control", "thumb"}),
+        ("neck_07_scaleCompensation", {"control", "neck"}),
         ("bear_hearth", set()),
         ("Bone.017", set()),
     ],

@@ -4,7 +4,7 @@
 ROLES = {
     "root": "root|master|origin|reference|armature|rootjoint|global|world|main|cog|motion|trajectory|scene",
     "control": "ik|fk|pole|target|tgt|ctrl|ctl|control|con|mch|org|handle|pivot|heel|aim|look|lookat|pv|vis|effector"
-    "|eff|goal|hint|locator|null|grp|offset|controller",
+    "|eff|goal|hint|locator|null|grp|offset|controller|compensation",
     "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
     "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
     "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger",
