@@ -74,7 +74,8 @@ class Topology {
     const Vec3 shares = best.barycentric, apart = point - interpolate(points, corners, shares);
     const Vec3 normal = interpolate(normals, corners, shares) * (contact.behind ? -1.f : 1.f);
     const float distance = std::sqrt(best.squared_distance), height = std::copysign(distance, dot(apart, normal));
-    const bool past_edge = shares.x * shares.y * shares.z == 0 && interpolate(on_border_.data(), corners, shares) > 0.999f;
+    const bool past_edge =
+        shares.x * shares.y * shares.z == 0 && interpolate(on_border_.data(), corners, shares) > 0.999f;
     return {corners, shares, normal, distance > 1e-5f ? apart * (1 / height) : normal, past_edge ? kInfinity : height};
   }
 

@@ -148,7 +148,8 @@ class Poser {
     for (size_t i = 0; i < posed_.size(); ++i) {
       const Node& node = shell_.nodes[i];
       const float size = squared(offsets[i]);
-      const float anchored = std::sqrt(size + kAnchorWidth * kAnchorWidth), held = std::sqrt(size + kHoldWidth * kHoldWidth);
+      const float anchored = std::sqrt(size + kAnchorWidth * kAnchorWidth);
+      const float held = std::sqrt(size + kHoldWidth * kHoldWidth);
       // The modelled shape has already sagged, so only the change in gravity's direction counts.
       const Vec3 pull = blends_[i].pull_back(node.gravity) - node.gravity;
       energy_ += node.anchor * (anchored - kAnchorWidth) + node.hold * (held - kHoldWidth) - dot(pull, offsets[i]);
@@ -177,7 +178,8 @@ class Poser {
       const float size = length(edge) + 1e-12f, strain = size / spring.rest_length - 1;
       const Huber loss(strain, spring.width);
       energy_ += spring.stiffness * (loss.value + kStrainGrowth * strain * strain / 2);
-      const Vec3 force = edge * (spring.stiffness * (loss.slope + kStrainGrowth * strain) / (size * spring.rest_length));
+      const Vec3 force =
+          edge * (spring.stiffness * (loss.slope + kStrainGrowth * strain) / (size * spring.rest_length));
       forces_[spring.ends[1]] += force, forces_[spring.ends[0]] -= force;
       strains += std::abs(strain);
     }
@@ -198,8 +200,10 @@ class Poser {
       const float chord = most(2 - 2 * (cosine * hinge.rest_cosine + sine * hinge.rest_sine), 0.f);
       const float root = std::sqrt(chord + hinge.width * hinge.width);
       energy_ += hinge.stiffness * (root - hinge.width);
-      const float torque = hinge.stiffness * (cosine * hinge.rest_sine - sine * hinge.rest_cosine) / root * size * scale;
-      const Vec3 on_left = first * (torque * (second_area * scale)), on_right = second * (torque * (first_area * scale));
+      const float torque =
+          hinge.stiffness * (cosine * hinge.rest_sine - sine * hinge.rest_cosine) / root * size * scale;
+      const Vec3 on_left = first * (torque * (second_area * scale));
+      const Vec3 on_right = second * (torque * (first_area * scale));
       const Vec3 on_end = (on_left * dot(left, edge) + on_right * dot(right, edge)) * (-per_size * per_size);
       forces_[hinge.wings[0]] += on_left, forces_[hinge.wings[1]] += on_right;
       forces_[hinge.ends[1]] += on_end, forces_[hinge.ends[0]] -= on_left + on_right + on_end;
@@ -239,7 +243,8 @@ class Poser {
     int32_t* showing = pose.showing;
     for (const Clearance& clearance : shell_.under_cloth) *showing++ = keep_under_cloth(clearance, *contact++, pose);
     for (const Clearance& clearance : shell_.between_layers) {
-      const Touch touch = shell_.cloth.topology.slide(*contact++, posed_[clearance.point], posed_.data(), normals_.data());
+      const Touch touch =
+          shell_.cloth.topology.slide(*contact++, posed_[clearance.point], posed_.data(), normals_.data());
       const Vec3 force = push(clearance, touch);
       forces_[clearance.point] -= force;
       spread(force, touch.corners, touch.shares);
@@ -381,8 +386,8 @@ KERNEL autoskin_pose_surface(Results* results, const SkinnedPoint* points, int32
     parallel_for(pose_count, 4, [&](size_t pose) {
       const size_t first = pose * count;
       for (int32_t i = 0; i < count; ++i)
-        posed[first + i] =
-            points[i].blend(matrices + pose * bone_count).apply(points[i].rest + (offsets ? offsets[first + i] : Vec3{}));
+        posed[first + i] = points[i].blend(matrices + pose * bone_count)
+                               .apply(points[i].rest + (offsets ? offsets[first + i] : Vec3{}));
       vertex_normals(posed + first, count, triangles, triangle_count, normals + first);
     });
   });

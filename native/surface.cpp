@@ -8,7 +8,10 @@
 namespace {
 // In doubles, so that it does not matter which corner comes first.
 Vec3 area_normal(const Vec3* points, Triangle corners) {
-  const auto at = [&](int k) { return Vector<double>{points[corners[k]].x, points[corners[k]].y, points[corners[k]].z}; };
+  const auto at = [&](int k) {
+    const Vec3 point = points[corners[k]];
+    return Vector<double>{point.x, point.y, point.z};
+  };
   const auto [x, y, z] = cross(at(1) - at(0), at(2) - at(0)) * 0.5;
   return {static_cast<float>(x), static_cast<float>(y), static_cast<float>(z)};
 }
@@ -90,7 +93,8 @@ KERNEL autoskin_cotangents(Results* results, const Vec3* points, const Triangle*
     for (int32_t t = 0; t < count; ++t) {
       const float scale = 1 / (4 * length(area_normal(points, triangles[t])) + 1e-20f);
       const auto corner = [&](int k) { return points[triangles[t][k % 3]]; };
-      for (int k = 0; k < 3; ++k) sums[sides[t][k]] += scale * dot(corner(k + 1) - corner(k), corner(k + 2) - corner(k));
+      for (int k = 0; k < 3; ++k)
+        sums[sides[t][k]] += scale * dot(corner(k + 1) - corner(k), corner(k + 2) - corner(k));
     }
   });
 }
