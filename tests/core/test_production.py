@@ -229,6 +229,13 @@ def test_a_faint_shin_leaves_the_sole_and_a_faint_jaw_the_upper_face():
     assert jaw[(head > 0.3) & (offsets[:, 2] > 0.16) & (offsets[:, 1] < -0.05)].max() < 0.01
 
 
+def test_a_faint_breast_bone_leaves_the_belly_and_keeps_its_own_skin():
+    person = PERSON.with_bone("breast.L", "chest", (0.06, -0.03, 1.36), (0.07, -0.12, 1.36))
+    offsets, breast, spine = touched_up(person, ("breast.L", "spine"), 0.06)
+    assert breast[(spine > 0.5) & (offsets[:, 2] < 0.05)].max() < 0.015
+    assert breast.max() > 0.5
+
+
 def test_a_tongue_bends_with_its_bones():
     joints = [(0, -0.045 - 0.02 * step, 1.62) for step in range(3)]
     tongue = blob((joints[0], joints[2], 0.011, 0.009), spacing=0.004)

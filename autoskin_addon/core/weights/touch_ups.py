@@ -1,4 +1,4 @@
-"""What a rigger insists on where the network wavers: firm soles, a still nose, a full chin, and lids that close."""
+"""What a rigger insists on where the network wavers, such as firm soles, a full chin and lids that close."""
 
 import numpy as np
 
@@ -11,13 +11,14 @@ SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
 NOSE = (0.25, 0.5)  # over the jaw's bone, in its lengths
 FAINT_LID = 0.1  # the share for the lids that becomes none
 FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
+FRINGE = (0.02, 0.2)  # the weights over which a jiggling bone fades in
 FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its greatest share that counts as the chin
 
 
 def touch_up(heat: Heat, table: Array) -> Array:
     """`table` is (nodes, bones) weights. The bones are known by their names."""
     table = _open_jaw(heat.rig, _spare_the_nose(heat, _plant_soles(heat, table)))
-    return _close_lids(table, named(heat.rig.names, "lid"))
+    return _trim_fringes(_close_lids(table, named(heat.rig.names, "lid")), named(heat.rig.names, "jiggle"))
 
 
 def _plant_soles(heat: Heat, table: Array) -> Array:
@@ -62,6 +63,15 @@ def _close_lids(table: Array, lids: Array) -> Array:
         return table
     shares = table[:, lids].sum(1, keepdims=True)
     return _with_shares(table, lids, smoothstep(FAINT_LID, np.clip(shares.max(), *FULL_LID), shares))
+
+
+def _trim_fringes(table: Array, jiggling: Array) -> Array:
+    """A jiggling bone moves by itself and quickly, so even a faint weight far from it shows."""
+    if not jiggling.any():
+        return table
+    kept = table.copy()
+    kept[:, jiggling] *= 1e-6 + smoothstep(*FRINGE, table[:, jiggling])
+    return normalise_rows(kept)
 
 
 def _with_shares(table: Array, bones: Array, shares: Array) -> Array:
