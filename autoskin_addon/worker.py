@@ -34,6 +34,13 @@ for depth in range(package.count(".") + 1):
     sys.modules[name].__path__ = [] if depth else [folder]
 importlib.import_module(package + ".worker").serve()
 """
+_ENVIRONMENT = {
+    # The matrices are small, and idle BLAS threads would spin on the cores that the kernels need.
+    "OPENBLAS_NUM_THREADS": "1",
+    # glibc would give each freed array back to the system, and fault its pages in again for the next.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
+}
 STARTING = "Starting"
 # A line on the pipe starts with one of these: a call's folder, the word that its request is whole, or a small call.
 FOLDER, RUN, PREPARE = b"F", b"R", b"P"
@@ -80,8 +87,6 @@ class Worker:
     def start(self) -> subprocess.Popen[bytes]:
         if self._process is None or self._process.poll() is not None:
             self.stop()
-            # The matrices are small, and idle BLAS threads would spin on the cores that the kernels need.
-            environment = os.environ | {"OPENBLAS_NUM_THREADS": "1"}
             flags = 0
             if sys.platform == "win32":
                 flags = subprocess.CREATE_NO_WINDOW | subprocess.BELOW_NORMAL_PRIORITY_CLASS * self._unobtrusive
@@ -91,7 +96,7 @@ class Worker:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL if sys.platform == "win32" else subprocess.PIPE,
                 stderr=subprocess.DEVNULL if self._unobtrusive else None,
-                env=environment,
+                env=os.environ | _ENVIRONMENT,
                 creationflags=flags,
                 # A signal to the parent's group must leave the child alive to clear up.
                 process_group=None if sys.platform == "win32" else 0,

@@ -19,7 +19,6 @@ from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
 from .graphs import Batch, Graph, Inputs, Single
 from .layers import Aggregation, LayerNorm, Magc, ResidualMagc, mean_of_slots, mlp, on_rows, with_none
 
-FADE = (0.007, 0.02)  # the screened weights over which a pair fades out, so that no rounding makes a step
 HEARD = 8  # messages to a pair: the ring, the near nodes, three kin, two pools, and across the limb
 
 
@@ -37,6 +36,8 @@ class Architecture:
     candidates: int = CANDIDATES
     multiple_aggregators: bool = True
     screen: bool = True
+    # The screened weights over which a pair fades out, so that no rounding makes a step.
+    fade: tuple[float, float] = (0.007, 0.02)
     # There are few rigs to learn from, and the network would otherwise learn to recognise them.
     dropout: float = 0.1
     bone_dropout: float = 0.25
@@ -54,6 +55,7 @@ ARCHITECTURES = {
         pair=32,
         pair_message=12,
         pair_blocks=4,
+        fade=(0.025, 0.05),
         dropout=0.02,
         bone_dropout=0.15,
     ),
@@ -194,7 +196,7 @@ class SkinningNet(nn.Module):
     def _refine(self, pairs: Tensor, nodes: Tensor, prior: Tensor, graph: Graph) -> tuple[Tensor, Tensor]:
         screened, presence = prior, torch.ones_like(prior)
         if self.shape.screen:
-            screened, (low, high) = prior + self.screen(pairs, nodes), FADE
+            screened, (low, high) = prior + self.screen(pairs, nodes), self.shape.fade
             presence = ((torch.softmax(screened.detach(), dim=1) - low) / (high - low)).clamp(0, 1)
         pairs = pairs.reshape(-1, self.shape.pair).index_select(0, graph.keep(presence))
         logits = prior = torch.where(presence > 0, prior + torch.log(presence + 1e-9), UNUSABLE)

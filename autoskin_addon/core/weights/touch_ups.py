@@ -8,6 +8,7 @@ from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 
 SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
+SKULL = (0.75, 0.95)  # the head's shares over which the rest fades out
 NOSE = (0.25, 0.5)  # over the jaw's bone, in its lengths
 FAINT_LID = 0.1  # the share for the lids that becomes none
 FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
@@ -17,7 +18,7 @@ FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its gr
 
 def touch_up(heat: Heat, table: Array) -> Array:
     """`table` is (nodes, bones) weights. The bones are known by their names."""
-    table = _open_jaw(heat.rig, _spare_the_nose(heat, _plant_soles(heat, table)))
+    table = _open_jaw(heat.rig, _spare_the_nose(heat, _firm_skull(heat.rig, _plant_soles(heat, table))))
     return _trim_fringes(_close_lids(table, named(heat.rig.names, "lid")), named(heat.rig.names, "jiggle"))
 
 
@@ -32,6 +33,15 @@ def _plant_soles(heat: Heat, table: Array) -> Array:
             amounts = smoothstep(*SOLE, depths / deepest) * smoothstep(0.2, 0.6, shares)
             table = normalise_rows(table * (1 - np.outer(amounts, ~own)))
     return table
+
+
+def _firm_skull(rig: Rig, table: Array) -> Array:
+    """Skin that is nearly all the head's is bone underneath, and a trace of the neck would shear it in a turn."""
+    heads = rig.is_ancestor[:, named(rig.names, "head")].sum(1) > 0
+    if heads.all() or not heads.any():
+        return table
+    shares = table[:, heads].sum(1, keepdims=True)
+    return _with_shares(table, heads, shares + (1 - shares) * smoothstep(*SKULL, shares))
 
 
 def _spare_the_nose(heat: Heat, table: Array) -> Array:
