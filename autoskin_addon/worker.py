@@ -46,7 +46,7 @@ STARTING = "Starting"
 FOLDER, RUN, PREPARE = b"F", b"R", b"P"
 CANNOT_REPLY = 74  # an exit code: EX_IOERR
 RETRY_SECONDS = 2.0
-LOW_PRIORITY = 10  # niceness
+LOW_PRIORITY = 19  # niceness
 
 T = TypeVar("T")
 
