@@ -66,7 +66,7 @@ def skin_figure(
     def skin_body() -> Influences:
         if not (on_body & ~paint.painted).any():
             return paint.weights
-        body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry)
+        body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry, bare=True)
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
             surveys = survey(figure, figure.body & unpainted, figure.body)

@@ -229,6 +229,12 @@ def test_a_faint_shin_leaves_the_sole_and_a_faint_jaw_the_upper_face():
     assert jaw[(head > 0.3) & (offsets[:, 2] > 0.16) & (offsets[:, 1] < -0.05)].max() < 0.01
 
 
+def test_a_faint_neck_leaves_the_skull_and_keeps_its_own_skin():
+    _, neck, head = touched_up(PERSON, ("neck", "head"), 0.08)
+    assert neck[head > 0.91].max() < 0.015
+    assert neck.max() > 0.5
+
+
 def test_a_faint_breast_bone_leaves_the_belly_and_keeps_its_own_skin():
     person = PERSON.with_bone("breast.L", "chest", (0.06, -0.03, 1.36), (0.07, -0.12, 1.36))
     offsets, breast, spine = touched_up(person, ("breast.L", "spine"), 0.06)

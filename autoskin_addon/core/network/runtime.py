@@ -12,7 +12,7 @@ import numpy as np
 from ..errors import AutoSkinError
 from ..geometry.arrays import Array
 from ..models import FOLDER
-from ..prior.distances import FINE_GRID
+from ..prior.distances import COARSE_GRID, FINE_GRID
 from . import devices
 from .gpu import GpuRunner
 
@@ -60,10 +60,8 @@ class Network:
 
     @property
     def grid(self) -> int:
-        """The one that it wants its distances measured on."""
-        if (cells := self.metadata.get(GRID_KEY, str(FINE_GRID))) not in map(str, range(8, FINE_GRID + 1)):
-            raise self._refusal("is damaged")
-        return int(cells)
+        """The one that its distances were measured on in training."""
+        return COARSE_GRID if self.metadata.get(GRID_KEY) == str(COARSE_GRID) else FINE_GRID
 
     def run(self, inputs: dict[str, Array], device: str) -> Answer:
         """`device` is AUTO, GPU or CPU. A GPU that is missing or fails gives way to the CPU.

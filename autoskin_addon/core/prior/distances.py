@@ -10,8 +10,8 @@ from ..geometry.arrays import Array, mean_by
 from ..geometry.surface import Surface
 from ..skeleton.rig import Rig
 
-# Cells along the longest side. The network does as well on the coarse grid, in a fraction of the time.
-FINE_GRID, COARSE_GRID = 64, 20
+# Cells along the longest side. The network does as well on the coarse grid, which takes a third of the time.
+FINE_GRID, COARSE_GRID = 64, 32
 CELL_BUDGET = 40_000  # for the fine one: a bulky character has no narrow passages, so its cells may be larger
 GRID_BIAS = 1.15  # how much longer than a straight line a path along the graph can be
 UNREACHABLE = 0.4  # how much further a bone with no path is than the nearest one with a path, at the least

@@ -10,7 +10,7 @@ from ..geometry import kernels
 from ..geometry.arrays import TABLE_SIZE, Array, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, proxy_of, spacings
-from ..prior.distances import FINE_GRID, Distances, compute_distances
+from ..prior.distances import COARSE_GRID, FINE_GRID, Distances, compute_distances
 from ..prior.heat import Heat, compute_heat
 from ..skeleton.roles import FACE_ROLES, named
 from ..skeleton.symmetry import find_mirror, symmetrise_nodes
@@ -19,7 +19,7 @@ from .postprocess import postprocess
 
 # Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
 LIGHT_AND_DENSE = (8000, 12_000)  # points
-BODY_BUDGETS, FACE_BUDGETS = (1600, 1600), (1600, 6000)
+BODY_BUDGETS, FACE_BUDGETS = (1400, 1600), (1600, 6000)
 NODES_PER_BONE = (20, 30)  # which tells a face rig with unknown names
 CONTEXT_BUDGETS = (300, 500)  # for the body while its accessories are solved
 ACCESSORY_BUDGETS = (1600, 2400)
@@ -28,6 +28,7 @@ SAMPLED_BUDGET = 1600  # past this many at full spacing, a sample of the small p
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 SMALL_PART = 200  # nodes
+BARE_GRID = 20  # in place of the coarse one: a bare body has no narrow gaps between layers to resolve
 
 
 class Corrector(Protocol):
@@ -90,8 +91,9 @@ def _representatives(figure: Figure, radii: Array) -> Array:
     return worn & (kept | ~small)[mesh.parts]
 
 
-def estimate(figure: Figure, proxy: Proxy, network: Corrector | None, symmetry: bool) -> Estimate:
-    distances = compute_distances(proxy.surface, proxy.rig, network.grid if network else FINE_GRID)
+def estimate(figure: Figure, proxy: Proxy, network: Corrector | None, symmetry: bool, bare: bool = False) -> Estimate:
+    grid = network.grid if network else FINE_GRID
+    distances = compute_distances(proxy.surface, proxy.rig, BARE_GRID if bare and grid == COARSE_GRID else grid)
     heat = compute_heat(proxy.surface, proxy.rig, distances)
     weights = postprocess(heat, network.correct(heat)) if network else Influences.from_dense(heat.weights)
     if symmetry and (mirror := figure.mirror if len(proxy.rig) == len(figure.rig) else find_mirror(proxy.rig)):
