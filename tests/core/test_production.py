@@ -343,6 +343,12 @@ def test_a_head_that_is_named_as_a_control_keeps_its_skin():
     assert replace(PERSON, bones=bones).skin().share("Body", "CTRL_head")[BODY[:, 2] > 1.7].min() > 0.9
 
 
+@pytest.mark.parametrize("spacing", [0.009, 0.012])
+def test_the_samples_dagger_stays_rigid_though_its_hilt_sinks_into_the_hip(spacing):
+    gear = {name: blob(*limbs, spacing=spacing) for name, limbs in GEAR.items()}
+    assert PERSON.wearing(Body=skin_of(spacing=0.018), **gear).skin().weights["Dagger"].min(0).max() == 1
+
+
 def test_a_dagger_beside_the_hip_and_a_pack_on_the_back_stay_rigid():
     dagger, pack = tube(0.015, (0.21, 0, 1.0), (0.22, 0.03, 0.65)), tube(0.08, (0, 0.2, 1.1), (0, 0.2, 1.4))
     skinned = PERSON.wearing(Dagger=dagger, Pack=pack).skin()

@@ -14,7 +14,7 @@ from .part_features import PartFeatures
 from .runtime import NETWORK_STAGE, load_network
 
 PARTS_FORMATS = ("parts-2",)
-SOLID_HANDICAP = 2.5  # on the logit of bending. Many artists let a dagger or a pack bend, but it looks wrong.
+SOLID_HANDICAP = 4.0  # on the logit of bending. Many artists let a dagger or a pack bend, but it looks wrong.
 
 
 class Predictor:
