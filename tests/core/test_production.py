@@ -349,6 +349,13 @@ def test_the_samples_dagger_stays_rigid_though_its_hilt_sinks_into_the_hip(spaci
     assert PERSON.wearing(Body=skin_of(spacing=0.018), **gear).skin().weights["Dagger"].min(0).max() == 1
 
 
+def test_a_short_skirt_bends_though_it_is_a_closed_solid():
+    rings = skirt_rings()[:8]
+    skirt = grid(np.concatenate([rings, rings[::-1] * (1.04, 1.04, 1), rings[:1]]), wrap=True)
+    skinned = PERSON.wearing(Skirt=skirt).skin()
+    assert min(skinned.share("Skirt", f"thigh.{side}").max() for side in "LR") > 0.3
+
+
 def test_a_dagger_beside_the_hip_and_a_pack_on_the_back_stay_rigid():
     dagger, pack = tube(0.015, (0.21, 0, 1.0), (0.22, 0.03, 0.65)), tube(0.08, (0, 0.2, 1.1), (0, 0.2, 1.4))
     skinned = PERSON.wearing(Dagger=dagger, Pack=pack).skin()

@@ -16,6 +16,7 @@ from .part_survey import PartSurvey
 
 CHOICES = 8  # bones for each part
 PART_FEATURES, CHOICE_FEATURES = 27, 62
+SURROUNDING = 0.15  # of a bone's rays
 LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
@@ -29,6 +30,7 @@ class PartFeatures:
     parts: Array
     choices: Array  # (parts, CHOICES) bones
     solid: Array  # a mask of the closed accessories that are large enough to be seen to bend
+    slender: Array  # and of those among them that hardly surround any bone, as a garment would
     inputs: dict[str, Array]
 
 
@@ -88,7 +90,8 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
         "offered": offered.astype(np.float32),
     }
     solid = (mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID)
-    return PartFeatures(parts, choices, solid[parts], in_32_bits(inputs))
+    slender = solid[parts] & (tables[6].max(1) < SURROUNDING**2)
+    return PartFeatures(parts, choices, solid[parts], slender, in_32_bits(inputs))
 
 
 def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:

@@ -14,7 +14,8 @@ from .part_features import PartFeatures
 from .runtime import NETWORK_STAGE, load_network
 
 PARTS_FORMATS = ("parts-2",)
-SOLID_HANDICAP = 4.0  # on the logit of bending. Many artists let a dagger or a pack bend, but it looks wrong.
+# On the logit of bending; a slender part gets both. Many artists let a dagger or a pack bend, but it looks wrong.
+SOLID_HANDICAP, SLENDER_HANDICAP = 2.5, 1.5
 
 
 class Predictor:
@@ -36,7 +37,7 @@ class Predictor:
 
     def judge_parts(self, features: PartFeatures) -> Array:
         scores = self.score_parts(features.inputs)
-        scores[:, -1] -= SOLID_HANDICAP * features.solid
+        scores[:, -1] -= SOLID_HANDICAP * features.solid + SLENDER_HANDICAP * features.slender
         best = scores.argmax(1)
         return np.pad(features.choices, ((0, 0), (0, 1)), constant_values=-1)[np.arange(len(best)), best]
 
