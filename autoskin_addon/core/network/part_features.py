@@ -30,7 +30,7 @@ class PartFeatures:
     parts: Array
     choices: Array  # (parts, CHOICES) bones
     solid: Array  # a mask of the closed accessories that are large enough to be seen to bend
-    slender: Array  # and of those among them that hardly surround any bone, as a garment would
+    slender: Array  # and of those among them that hardly surround any bone, and so are no garment
     inputs: dict[str, Array]
 
 

@@ -40,6 +40,11 @@ def helper_bones(rig: Rig) -> Array:
     return _controls(rig) | named(rig.names, "socket")
 
 
+def branches_named(rig: Rig, role: str) -> Array:
+    """A mask of the bones that are named for the role, and of all that hang from them."""
+    return rig.is_ancestor[:, named(rig.names, role)].sum(1) > 0
+
+
 def _controls(rig: Rig) -> Array:
     # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
     hinted = named_as_mechanism(rig.names, rig.is_ancestor) | np.isin(rig.bones, rig.skeleton.targets)
@@ -122,10 +127,11 @@ def _accessory_bones(rig: Rig, place: _Placement) -> Array:
 def _in_eyeballs(mesh: WeldedMesh, rig: Rig, body: Array) -> Array:
     """A mask of the eye bones that turn about the middle of a small accessory, wherever their tails lie."""
     eyes, balls = named(rig.names, "eye"), ~body & (mesh.extents_by_part < LARGEST_EYE)
-    if eyes.any() and balls.any():
-        offsets = kernels.point_distances(rig.heads[eyes], mesh.centres_by_part[balls])
-        eyes[eyes] = (offsets < OFF_CENTRE * mesh.extents_by_part[balls]).any(1)
-    return eyes & balls.any()
+    if not (eyes.any() and balls.any()):
+        return np.zeros(len(rig), bool)
+    offsets = kernels.point_distances(rig.heads[eyes], mesh.centres_by_part[balls])
+    eyes[eyes] = (offsets < OFF_CENTRE * mesh.extents_by_part[balls]).any(1)
+    return eyes
 
 
 def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> Array:

@@ -5,6 +5,7 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
+from ..skeleton.purposes import branches_named
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
@@ -85,7 +86,7 @@ def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: 
 def off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influences:
     """An arm drags its sleeve and what rests on it, but not a cape that hangs behind it."""
     rig, rays, parts = figure.rig, figure.enclosures, figure.mesh.parts[layer.rows]
-    arms = rig.is_ancestor[:, named(rig.names, "upperarm")].sum(1) > 0
+    arms = branches_named(rig, "upperarm")
     trunks = nearest_kept(rig.parents, ~arms)
     if not (arms := arms & (trunks >= 0)).any():
         return followed

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, normalise_rows, smoothstep, unit
 from ..prior.heat import Heat
-from ..skeleton.rig import Rig
+from ..skeleton.purposes import branches_named
 from ..skeleton.roles import named
 
 SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
@@ -12,14 +12,19 @@ SKULL = (0.75, 0.95)  # the head's shares over which the rest fades out
 NOSE = (0.25, 0.5)  # over the jaw's bone, in its lengths
 FAINT_LID = 0.1  # the share for the lids that becomes none
 FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
-FRINGE = (0.02, 0.2)  # the weights over which a jiggling bone fades in
 FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its greatest share that counts as the chin
+FRINGE = (0.02, 0.2)  # the weights over which a jiggling bone fades in
 
 
 def touch_up(heat: Heat, table: Array) -> Array:
     """`table` is (nodes, bones) weights. The bones are known by their names."""
-    table = _open_jaw(heat.rig, _spare_the_nose(heat, _firm_skull(heat.rig, _plant_soles(heat, table))))
-    return _trim_fringes(_close_lids(table, named(heat.rig.names, "lid")), named(heat.rig.names, "jiggle"))
+    rig = heat.rig
+    table = _plant_soles(heat, table)
+    table = _firm_skull(table, branches_named(rig, "head"))
+    table = _spare_the_nose(heat, table)
+    table = _open_jaw(table, branches_named(rig, "jaw"))
+    table = _close_lids(table, named(rig.names, "lid"))
+    return _trim_fringes(table, named(rig.names, "jiggle"))
 
 
 def _plant_soles(heat: Heat, table: Array) -> Array:
@@ -35,9 +40,8 @@ def _plant_soles(heat: Heat, table: Array) -> Array:
     return table
 
 
-def _firm_skull(rig: Rig, table: Array) -> Array:
+def _firm_skull(table: Array, heads: Array) -> Array:
     """Skin that is nearly all the head's is bone underneath, and a trace of the neck would shear it in a turn."""
-    heads = rig.is_ancestor[:, named(rig.names, "head")].sum(1) > 0
     if heads.all() or not heads.any():
         return table
     shares = table[:, heads].sum(1, keepdims=True)
@@ -57,9 +61,8 @@ def _spare_the_nose(heat: Heat, table: Array) -> Array:
     )
 
 
-def _open_jaw(rig: Rig, table: Array) -> Array:
+def _open_jaw(table: Array, jaws: Array) -> Array:
     """The chin must go all the way with the jaw, however little the jaw's tail says of where that is."""
-    jaws = rig.is_ancestor[:, named(rig.names, "jaw")].sum(1) > 0
     if jaws.all() or not jaws.any() or (most := table[:, jaws].sum(1).max()) > FULL_JAW[1]:
         return table
     shares = table[:, jaws].sum(1, keepdims=True)
