@@ -1,0 +1,37 @@
+"""The roles that are read from bones' names."""
+
+import pytest
+
+from autoskin_addon.core.skeleton.roles import roles_of
+
+
+@pytest.mark.parametrize(
+    ("name", "roles"),
+    [
+        ("mixamorig:LeftForeArm", {"forearm"}),
+        ("DEF-lid.T.L.001", {"lid"}),
+        ("CC_Base_R_Eye", {"eye"}),
+        ("lThighTwist", {"thigh", "twist"}),
+        ("J_Sec_Hair1_04", {"hair"}),
+        ("ik_hand_gun", {"control", "hand", "socket"}),
+        ("LeftHandIndex2", {"finger"}),
+        ("左手首", {"hand"}),
+        ("c_jawbone.x", {"jaw"}),
+        ("c_teeth_top.x", {"teeth", "upper"}),
+        ("l_eyelidupper", {"lid", "upper"}),
+        ("rightforearm", {"forearm"}),
+        ("LipUpperMiddle", {"lip", "upper"}),
+        ("leg_rear.L", {"leg"}),
+        ("BackFoot", {"foot"}),
+        ("LowerBack", {"spine", "lower"}),
+        ("Cabeça", {"head"}),
+        ("舌头", {"tongue"}),
+        ("Челюсть", {"jaw"}),
+        ("IKthumb1.L", {"control", "thumb"}),
+        ("neck_07_scaleCompensation", {"control", "neck"}),
+        ("bear_hearth", set()),
+        ("Bone.017", set()),
+    ],
+)
+def test_roles_are_read_from_many_conventions(name, roles):
+    assert roles_of(name) == roles

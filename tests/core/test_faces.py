@@ -1,0 +1,94 @@
+"""Eyes, jaws, tongues and teeth."""
+
+import numpy as np
+import pytest
+from people import blob, grid, hair_cards, skin_of
+from production import BODY, CHIN, PERSON, teeth_row, with_and_without_names, with_face
+from shapes import join
+
+from sample.figure import EYES
+
+
+@with_and_without_names
+def test_eyeballs_turn_with_their_bones_and_take_no_skin(named):
+    skinned = with_face(PERSON).skin(named)
+    assert skinned.share("LeftEye", "eye.L").min() == 1
+    assert skinned.share("RightEye", "eye.R").min() == 1
+    assert skinned.share("Body", "eye").max() == 0
+
+
+@pytest.mark.parametrize("length", [0.06, 0.09])
+def test_an_imported_eye_bone_that_runs_far_out_of_its_ball_takes_no_skin(length):
+    person = with_face(PERSON)
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"eye.{side}", "head", eye, np.add(eye, (0, 0, length)))
+    skinned = person.skin()
+    assert skinned.share("LeftEye", "eye.L").min() == 1
+    assert skinned.share("Body", "eye").max() == 0
+
+
+def disc(centre, width, height):
+    angles, radii = np.mgrid[0 : 2 * np.pi : 13j, 0.1:1:3j][:, :-1].transpose(0, 2, 1)
+    return grid(centre + np.dstack([width * radii * np.cos(angles), 0 * radii, height * radii * np.sin(angles)]), True)
+
+
+def test_flat_irises_turn_with_eye_bones_that_lie_deep_in_the_head():
+    person = PERSON
+    for side, sign in (("L", 1), ("R", -1)):
+        place = np.array([0.04 * sign, -0.1, 1.72])
+        person = person.with_bone(f"eye.{side}", "head", (0.015 * sign, -0.04, 1.72), (0.015 * sign, -0.04, 1.75))
+        pieces = {"Iris": disc(place, 0.02, 0.024), "Glint": disc(place + (0.005, -0.002, 0.008), 0.005, 0.004)}
+        pieces["Lash"] = disc(place + (0, -0.003, 0.03), 0.035, 0.004)
+        person = person.wearing(**{name + side: mesh for name, mesh in pieces.items()})
+    skinned = person.skin()
+    for side in "LR":
+        assert skinned.share("Iris" + side, f"eye.{side}").min() == 1
+        assert skinned.share("Glint" + side, f"eye.{side}").min() == 1
+        assert skinned.share("Lash" + side, "head").min() > 0.99
+
+
+def test_a_jaw_whose_tail_points_anywhere_still_takes_the_whole_chin():
+    person = with_face(PERSON).with_bone("jaw", "head", CHIN[0], np.add(CHIN[0], (0, -0.008, 0.008)))
+    for side, sign in (("L", 1), ("R", -1)):
+        person = person.with_bone(f"mouth.{side}", "head", (0.02 * sign, -0.1, 1.63), (0.02 * sign, -0.12, 1.63))
+    skinned, points = person.skin(), person.meshes["Body"][0]
+    assert skinned.share("Body", "jaw")[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].min() > 0.8
+    assert skinned.share("Body", "jaw")[points[:, 2] > 1.7].max() < 0.05
+
+
+def test_a_tongue_bends_with_its_bones():
+    joints = [(0, -0.045 - 0.02 * step, 1.62) for step in range(3)]
+    tongue = blob((joints[0], joints[2], 0.011, 0.009), spacing=0.004)
+    skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin()
+    assert skinned.share("Tongue", "tongue1")[tongue[0][:, 1] < -0.08].min() > 0.7
+    assert skinned.share("Body", "tongue").max() == 0
+
+
+@pytest.mark.parametrize(("height", "takes_skin"), [(0.002, True), (0.015, False)])
+def test_a_tongue_bone_in_the_mouth_takes_skin_only_where_it_lies_on_it(height, takes_skin):
+    cavity, faces = blob(((0, -0.01, 1.67), (0, -0.05, 1.67), 0.025, 0.025), spacing=0.006)
+    points, triangles = join(PERSON.meshes["Body"], (cavity, faces[:, ::-1]))
+    lip = np.linalg.norm(BODY - (0, -0.1, 1.67), axis=1).argmin()
+    throat = [lip, *len(BODY) + faces[cavity[faces, 1].sum(1).argmin(), :2]]  # makes them one part
+    person = PERSON.wearing(Body=(points, np.vstack([triangles, throat])))
+    skinned = person.with_bone("tongue", "head", (0, -0.01, 1.645 + height), (0, -0.05, 1.645 + height)).skin()
+    most = skinned.share("Body", "tongue").max()
+    assert most > 0.5 if takes_skin else most == 0
+
+
+@pytest.mark.parametrize("teeth_bones", [False, True])
+def test_upper_teeth_ride_on_the_skull_and_lower_teeth_on_the_jaw(teeth_bones):
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    for name, parent, height in (("teeth_upper", "head", 1.64), ("teeth_lower", "jaw", 1.624)) if teeth_bones else ():
+        person = person.with_bone(name, parent, (0, -0.085, height), (0, -0.05, height))
+    skinned = person.skin()
+    assert skinned.share("Upper", "teeth_upper" if teeth_bones else "head").min() == 1
+    assert skinned.share("Lower", "teeth_lower" if teeth_bones else "jaw").min() == 1
+
+
+def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():
+    skinned = with_face(PERSON).wearing(Hair=hair_cards(40, 0.3)).skin()
+    jaw, points = skinned.share("Body", "jaw"), skin_of(extra=(CHIN,))[0]
+    assert jaw[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].mean() > 0.6
+    assert jaw[points[:, 2] > 1.74].max() < 0.02
+    assert skinned.share("Hair", "jaw", "brow", "eye").max() == 0

@@ -1,0 +1,27 @@
+"""The person and the face that the tests of production characters share."""
+
+import numpy as np
+import pytest
+from people import Person, ball, skin_of
+from shapes import join
+
+from sample.figure import EYES
+
+PERSON = Person()
+BODY = PERSON.meshes["Body"][0]
+CHIN = ((0, -0.02, 1.64), (0, -0.13, 1.585), 0.04, 0.028)
+with_and_without_names = pytest.mark.parametrize("named", [True, False], ids=["named", "nameless"])
+
+
+def with_face(person):
+    person = person.with_bone("jaw", "head", *CHIN[:2]).wearing(Body=skin_of(extra=(CHIN,)))
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"eye.{side}", "head", eye, np.add(eye, (0, -0.02, 0)))
+        brow = np.array([eye[0], -0.105, 1.755])
+        person = person.with_bone(f"brow.{side}", "head", brow + (0, 0.015, 0), brow)
+    return person.wearing(RightEye=ball(EYES[0], 0.022), LeftEye=ball(EYES[1], 0.022))
+
+
+def teeth_row(height):
+    angles = np.linspace(-1.2, 1.2, 7)
+    return join(*(ball((0.022 * np.sin(a), -0.06 - 0.025 * np.cos(a), height), 0.004) for a in angles))
