@@ -1,10 +1,10 @@
-"""What the commands for the skinning and the part network share: their data, their options and their loop."""
+"""What the commands for the skinning, part and reach networks share: their data, their options and their loop."""
 
 import argparse
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from torch import Tensor, nn
 from tqdm import tqdm
@@ -12,15 +12,13 @@ from tqdm import tqdm
 from autoskin_addon.core.errors import AutoSkinError
 
 from .library import find_records
-from .metrics import describe
-from .part_net import PartNet
+from .metrics import Figures, describe
 from .pool import SamplePool, Sampler, read_emphasis
 from .records import source_of
-from .skinning_net import SkinningNet
 from .trainer import Sample, Schedule, configure_cpu, join_ranks, leave_ranks, train
 from .validation import validate
 
-Network = TypeVar("Network", SkinningNet, PartNet)
+Network = TypeVar("Network", bound=nn.Module)
 REPORTS = 6  # during a run
 
 
@@ -34,6 +32,7 @@ class Recipe:
     learning_rate: float
     samples: int | None = None  # as many as steps
     origin: str = ""  # tells one starting point from another
+    validate: Callable[[Any, list[Path]], Figures] = validate
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -76,7 +75,7 @@ def fit(network: Network, recipe: Recipe, arguments: argparse.Namespace) -> Netw
 
     def report(step: int, measured: Network) -> None:
         if held_out and rank == 0:
-            tqdm.write(f"step {step}: {describe(validate(measured, held_out))}")
+            tqdm.write(f"step {step}: {describe(recipe.validate(measured, held_out))}")
 
     steps, batch = arguments.steps or recipe.steps, arguments.batch or recipe.batch
     samples, rate = arguments.samples or recipe.samples or steps, arguments.learning_rate or recipe.learning_rate

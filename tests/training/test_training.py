@@ -14,20 +14,27 @@ from shapes import LIMB, join, tube
 from autoskin_addon.core.character import Character
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import gather, proxy_of
+from autoskin_addon.core.job import Settings
 from autoskin_addon.core.models import SKINNING_MODEL
 from autoskin_addon.core.network.features import Features, compute_features
 from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
+from autoskin_addon.core.repairs.pace import REACH_FORMATS, STOPS, pace_of
+from autoskin_addon.core.repairs.reach import adjustment_of
 from autoskin_addon.core.skeleton import posing
 from autoskin_addon.core.weights.estimate import body_proxy
 from tools.environment import ROOT
+from training import reach_samples
 from training.graphs import concatenate
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
 from training.part_net import PartArchitecture, PartNet, concatenate_parts, part_loss
 from training.part_samples import PartSampler
 from training.pool import SamplePool
+from training.reach import write_reach_model
+from training.reach_net import ReachArchitecture, ReachNet, gains_at_stops
+from training.reach_samples import Draft, sample_border
 from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
@@ -46,8 +53,8 @@ def studio(tmp_path_factory):
     return folder
 
 
-def run_training(*arguments, launcher=()):
-    command = [sys.executable, *launcher, "-m", "training", *map(str, arguments)]
+def run_training(*arguments, launcher=(), module="training"):
+    command = [sys.executable, *launcher, "-m", module, *map(str, arguments)]
     return subprocess.run(command, capture_output=True, text=True, env=os.environ | {"PYTHONPATH": str(ROOT)})
 
 
@@ -224,6 +231,39 @@ def test_fine_tuning_on_two_ranks_learns_a_house_style_and_resumes(studio, tmp_p
     assert second.returncode == 0, second.stderr
     assert "60/62" in second.stderr
     assert "from other data, settings or code" in run_training(studio, "-o", model, "--fine-tune").stderr
+
+
+def test_the_reach_network_learns_a_house_style(studio, tmp_path):
+    model = tmp_path / "reach.onnx"
+    arguments = (studio, "-o", model, "--validate", "limb2", "--steps", 150, "--samples", 24, "--batch", 4)
+    result = run_training(*arguments, module="training.reach")
+    assert result.returncode == 0, result.stderr
+    untrained, trained = map(float, re.findall(r"after Reach ([\d.]+)", result.stdout))
+    assert trained < 0.8 * untrained
+    assert load_network(model, REACH_FORMATS).format == REACH_FORMATS[-1]
+
+
+@pytest.mark.parametrize("sign", [-1, 1])
+def test_the_reach_loss_moves_weights_as_the_slider_does_with_the_exported_network(person, tmp_path, monkeypatch, sign):
+    torch.manual_seed(0)
+    network, bone = ReachNet(ReachArchitecture()).eval(), person.names.index("upper_arm.L")
+    network.output.weight.data *= 10
+    write_reach_model(network, tmp_path / "reach.onnx")
+    exported = load_network(tmp_path / "reach.onnx", REACH_FORMATS)
+    draft = Draft.of(person, Settings(device="CPU"))
+    border, _ = draft.border(bone)
+    adjustment = adjustment_of(border, pace_of(border, lambda inputs: exported.run(inputs, "CPU").values))
+    region = border.patch.region
+    region.allowance.most[:] = 8  # the loss leaves the limit out
+    changes = [adjustment.at(region, sign * stop, 0) for stop in STOPS.tolist()]
+    start = region.weights.dense(len(draft.rig))[:, bone]
+    slid = [(weights.dense(len(draft.rig))[:, bone] - start[rows]).sum() for rows, weights in changes]
+
+    monkeypatch.setattr(reach_samples, "VERTICES", 1e9)
+    monkeypatch.setattr(reach_samples, "NAMELESS_CHANCE", 0)
+    sample = tensors({k: v.numpy() for k, v in sample_border(draft, bone, sign, np.random.default_rng(0)).items()})
+    gains = gains_at_stops(network(sample), sample, torch.full((1, 1), sign))
+    assert gains.sum(0).tolist() == pytest.approx(slid, rel=0.03)
 
 
 def test_an_empty_folder_is_named(tmp_path):

@@ -7,9 +7,10 @@ from ...core.character import Character
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.geometry.meshes import cells_within
+from ...core.repairs.border import margin_for, territory
 from ...core.repairs.clothes import find_clothes_of, over_selection
 from ...core.repairs.cropping import surroundings, with_neighbours
-from ...core.repairs.reach import margin_for, prepare_adjustment, territory
+from ...core.repairs.reach import prepare_adjustment
 from ...worker import worker
 from ..scene.regions import Placed, SceneRegion
 from .scope import Scope, describe_change

@@ -5,11 +5,11 @@ from bpy.types import Context
 
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
+from ...core.repairs.border import territory
 from ...core.repairs.cropping import surroundings, with_neighbours
 from ...core.repairs.filling import fill
 from ...core.repairs.mirror_images import IMAGE_REACH, heights
 from ...core.repairs.mirroring import mirror_weights
-from ...core.repairs.reach import territory
 from ...core.repairs.region import Change
 from ...core.repairs.smoothing import smooth, weld_weights
 from ...worker import worker

@@ -8,9 +8,9 @@ from bpy.types import Object
 
 from ...core.geometry.arrays import Array, unit
 from ...core.geometry.meshes import all_in, any_in, cells_within
+from ...core.repairs.border import FAINT
 from ...core.repairs.cropping import bounding_frame
 from ...core.repairs.mirror_images import pair_bones
-from ...core.repairs.reach import FAINT
 from ...core.repairs.region import Allowance, Change, Region
 from ...core.skeleton.rig import Rig, prepare_rig
 from ...core.skeleton.symmetry import Mirror

@@ -1,85 +1,84 @@
 """Reach and Softness: moves and reshapes the border of some bones' territory.
 
-The border is the zero set of a level function. Within a blend the level is the logit of the bones' share, and beyond
-the blend it goes on with the distance over the skin. Reach adds to the level and Softness divides it, which is a few
-array operations. So the worker measures the levels once, and a slider then needs numpy alone.
+Reach adds to the border's levels and Softness divides them, which is a few array operations. So the worker measures
+the levels and the pace once, and a slider then needs numpy alone.
 """
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import kernels
-from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, smoothstep
+from ..geometry.arrays import Array, dot, normalise_rows
 from ..job import Progress, no_progress
-from ..skeleton.rig import Rig
-from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
-from .handover import plan_handovers
-from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Change, Patch, Region
+from .border import DEEPEST, EDGE, FAINT, SHIFT, WIDENING, Border, measure_border
+from .pace import STOPS, Pace, pace_of
+from .region import VISIBLE_CHANGE, Change, Region
 
-FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
-EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends
-SLOPE = 4.0  # levels for each limb radius beyond a blend
-CARRY = 2.0  # levels by which a strong weight reaches further along its edges than a faint one
-SHIFT = 6.0  # levels at full Reach
-WIDENING = 2.5  # the factor on a blend's width at full Softness
-DEEPEST = EDGE * WIDENING + SHIFT  # no setting changes a vertex whose level is further from 0
-STEP_LENGTH = 0.2  # limb radii over which a hard step in the weights is evened out once it moves
-STEP_RATE = 3.0  # the sliders do that within this inverse share of their range
-CONTACT = 0.004  # parts that are closer than this touch
-LARGEST_PROP = 0.3  # of the region's area; a larger part on one bone is skin that has yet to be painted
-MASK_RINGS = 3  # over which the change fades in beside pins and unselected vertices
-HEIRS = 4
+STEP_RATE = 3.0  # the sliders even out a hard step within this inverse share of their range
+LEAST_PACE = 0.75  # of the even one, at an end that the user has named
 
 
 @dataclass(frozen=True)
 class Adjustment:
-    """All that the sliders need, for each vertex that they can change."""
+    """All that the sliders need, for each vertex that they can change. Most fields are as in `Border`."""
 
     rows: Array
-    shares: Array  # of the chosen bones together
+    shares: Array
     levels: Array
-    even_levels: Array  # the same without steps
-    rigid: Array  # a mask of the vertices that go over all at once, with their loose part
-    freedom: Array  # from 0 beside a pin to 1
-    tailward: Array  # a mask of the slots of `others` that hold descendants of the chosen bones
-    chosen: Influences  # how the chosen bones divide their share
-    even_chosen: Array  # weights for the same slots, with wider blends
-    others: Influences  # how the other bones divide the rest
+    even_levels: Array
+    rigid: Array
+    freedom: Array
+    chosen: Influences
+    even_chosen: Array
+    pace: Pace
+    tailward: Array  # a mask of the other bones' slots that hold descendants of the chosen bones
 
     def at(self, region: Region, reach: float, softness: float, end: str = "BOTH") -> Change:
         """`end` keeps the change to the border with the bones' parents (HEAD) or with their children (TAIL)."""
-        moved, sides = self._moved(reach, softness), self._sides(end)
-        # Faint weights far from the blend are no part of the profile. They fade as the border moves away.
-        specks = self.shares - _profile(self.levels)
-        specks *= np.exp(np.minimum((moved - self.levels) * np.sign(specks), 0))
-        gains = self.freedom * (np.clip(_profile(moved) + specks, 0, 1) - self.shares)
-        stakes = dot(self.others.weights, sides)
-        taken = self.levels + SHIFT * reach * (stakes > 0.5) > 0
-        gains = np.where(self.rigid, taken - self.shares, gains)
-        shares, chosen = self.shares + gains * stakes, self.chosen.weights
+        gains = self._gains(reach, softness, end)
+        shares, chosen = self.shares + gains.sum(1), self.chosen.weights
         if softness and chosen.shape[1] > 1:
             softer = self.even_chosen if softness > 0 else normalise_rows(chosen**WIDENING)
             chosen = chosen + abs(softness) * (self.freedom * ~self.rigid)[:, None] * (softer - chosen)
         amounts = np.abs(shares - self.shares) + shares * np.abs(chosen - self.chosen.weights).max(1)
         changed = np.flatnonzero(amounts > VISIBLE_CHANGE)
-        others = self.others[changed].scaled(1 - self.shares[changed, None] - gains[changed, None] * sides[changed])
+        others = self.pace.others[changed].scaled(1 - self.shares[changed, None])
         bones = np.hstack([self.chosen.bones[changed], others.bones])
-        weights = np.hstack([shares[changed, None] * chosen[changed], np.maximum(others.weights, 0)])
+        weights = np.hstack([shares[changed, None] * chosen[changed], np.maximum(others.weights - gains[changed], 0)])
         return region.change(self.rows[changed], Influences(bones, weights))
 
-    def _sides(self, end: str) -> Array:
+    def _gains(self, reach: float, softness: float, end: str) -> Array:
+        """(rows, slots): the weight that the chosen bones take from each of the others, or give if it is negative."""
+        shifts, others, sides = self.pace.shifts_at(reach), self.pace.others.weights, self._sides(end)
+        heirs = others + np.clip(-reach / STOPS[0], 0, 1) * (self.pace.heirs - others)
+        if sides is not None:
+            shifts = np.maximum(shifts, LEAST_PACE * SHIFT * abs(reach))
+            heirs, others = (dot(others, sides)[:, None] * normalise_rows(heirs * sides), others * sides)
+        if reach > 0:  # or the border would pass the last of the rows
+            shifts = np.minimum(shifts, DEEPEST - EDGE * WIDENING ** max(softness, 0))
+        levels, shares, steps = self.levels[:, None], self.shares[:, None], (self.even_levels - self.levels)[:, None]
+        start = levels + min(STEP_RATE * max(softness, 0), 1) * steps
+        moved = levels + np.minimum(STEP_RATE * np.maximum(shifts / SHIFT, softness), 1) * steps
+        # Growing never takes weight from the bones, nor shrinking gives them any.
+        moved = np.maximum(moved + shifts, start) if reach > 0 else np.minimum(moved - shifts, start)
+        moved /= WIDENING**softness
+        # Faint weights far from the blend are no part of the profile. They fade as the border moves away.
+        specks = shares - _profile(levels)
+        specks = specks * np.exp(np.minimum((moved - levels) * np.sign(specks), 0))
+        gains = self.freedom[:, None] * (np.clip(_profile(moved) + specks, 0, 1) - shares)
+        gains *= np.where(gains < 0, heirs, others)
+
+        rigid = np.flatnonzero(self.rigid)
+        stakes = others[rigid].sum(1, keepdims=True) > 0.5
+        taken = levels[rigid] + np.sign(reach) * shifts[rigid, :1] > 0
+        gains[rigid] = stakes * (taken - shares[rigid]) * normalise_rows(others[rigid])
+        return gains
+
+    def _sides(self, end: str) -> Array | None:
         """1 for the other bones that take part. A root has no border at its head nor a leaf at its tail, so all do."""
         sides = (self.tailward == (end == "TAIL")).astype(np.float32)
-        return sides if end != "BOTH" and dot(self.others.weights, sides).max(initial=0) > 0.5 else np.ones_like(sides)
-
-    def _moved(self, reach: float, softness: float) -> Array:
-        steps = self.even_levels - self.levels
-        start = self.levels + min(STEP_RATE * max(softness, 0), 1) * steps
-        moved = self.levels + min(STEP_RATE * max(softness, abs(reach)), 1) * steps + SHIFT * reach
-        # Growing never takes weight from the bones, nor shrinking gives them any.
-        return (np.maximum if reach > 0 else np.minimum)(moved, start) / WIDENING**softness
+        return sides if end != "BOTH" and dot(self.pace.others.weights, sides).max(initial=0) > 0.5 else None
 
 
 def _profile(levels: Array) -> Array:
@@ -87,171 +86,24 @@ def _profile(levels: Array) -> Array:
     return np.clip(0.5 + 0.5 * np.tanh(levels / 2) / (1 - 2 * FAINT), 0, 1)
 
 
-def territory(vertices: Array, carried: Array, rig: Rig, bones: Array) -> tuple[Array, float]:
-    """Points that outline the bones' territory, and their limb's radius. `carried` masks the bones' vertices."""
-    heads, tails = rig.heads[bones], rig.tails[bones]
-    points = vertices[carried] if carried.any() else vertices
-    probes = points[:: len(points) // 2000 + 1, None]
-    distances = norm(probes - closest_on_segments(probes, heads, tails)).min(1)
-    radius = np.quantile(distances, 0.75 if carried.any() else 0.1)
-    return np.vstack([vertices[carried], *np.linspace(heads, tails, 8)]), max(float(radius), THINNEST)
-
-
-def margin_for(radius: float) -> float:
-    """How far beyond their territory the bones can come to reach."""
-    return radius * (DEEPEST - EDGE + CARRY) / SLOPE
-
-
-@dataclass(frozen=True)
-class _Skin:
-    """The paths along which a territory spreads, measured in levels."""
-
-    patch: Patch
-    radii: Array
-    edges: Array
-    costs: Array
-
-    @classmethod
-    def of(cls, patch: Patch, radius: float) -> "_Skin":
-        points, radii = patch.mesh.points, np.minimum(patch.radii, radius)
-        first, second = (edges := np.vstack([patch.mesh.full_surface.edges, _contacts(patch)])).T
-        return cls(
-            patch, radii, edges, 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second])
-        )
-
-    def distances(self, sources: Array, vertices: Array, starts: Array, count: int) -> Array:
-        """(points, sources), from seed vertices that each belong to a source and have a head start."""
-        seeds, size = np.column_stack([sources, self.patch.mesh.vertex_points[vertices]]), len(self.radii)
-        return kernels.shortest_paths(size, self.edges, self.costs, seeds, starts, (size, count))
-
-
 def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Progress = no_progress) -> Adjustment:
     """For the bones of a mask, whose limb has this radius."""
-    patch, weights = Patch(region), region.weights
-    skin, shares, homes = _Skin.of(patch, radius), weights.only(bones).totals, _homes(region, bones)
-    levels, points = _levels(skin, shares, homes[:, 0]), patch.mesh.vertex_points
+    border = measure_border(region, bones, radius)
+    return adjustment_of(border, pace_of(border))
 
-    surface, parts = patch.mesh.full_surface, patch.mesh.full_surface.parts[points]
-    small = (surface.part_areas[points] < LARGEST_PROP * surface.areas.sum()) & (
-        np.bincount(parts, region.cut)[parts] == 0
-    )
-    rigid = small & on_one_bone(parts, weights)
-    levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
-    levels, takers = _with_handovers(patch, bones, rigid, levels)
-    free = patch.free & (weights.totals > 0) & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
 
-    point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
-    screening = surface.areas / (STEP_LENGTH * skin.radii) ** 2
-    even = kernels.solve_screened_poisson(surface.edges, surface.cotan_weights, screening, point_levels[:, None])[:, 0]
-    even = levels + (even - point_levels)[points]
-
-    rows = np.flatnonzero(free & ((np.maximum(levels, even) > 0.01 - DEEPEST) | (shares > 0)))
-    chosen, even_chosen, others = _divisions(skin, bones, rows, levels > -EDGE - CARRY, homes)
-    chosen, others = _handed_to(chosen, takers[rows], bones), _handed_to(others, takers[rows], ~bones)
-    # With no other bone to hand over to, a share stays as it is.
-    rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
-    freedom = _freedom(patch)[rows] * (chosen.totals > 0)
-    tailward = region.rig.is_ancestor[:, bones].max(1)[others.bones]
+def adjustment_of(border: Border, pace: Pace) -> Adjustment:
+    free = np.flatnonzero(border.freedom > 0)
+    pace, descendants = pace.of(free), border.patch.region.rig.is_ancestor[:, border.bones].max(1)
     return Adjustment(
-        rows, shares[rows], levels[rows], even[rows], rigid, freedom, tailward, chosen, even_chosen, others
+        rows=border.rows[free],
+        shares=border.shares[free],
+        levels=border.levels[free],
+        even_levels=border.even_levels[free],
+        rigid=border.rigid[free],
+        freedom=border.freedom[free],
+        chosen=border.chosen[free],
+        even_chosen=border.even_chosen[free],
+        pace=pace,
+        tailward=descendants[pace.others.bones],
     )
-
-
-def _with_handovers(patch: Patch, bones: Array, rigid: Array, levels: Array) -> tuple[Array, Array]:
-    """Levels at which rigid parts go over sooner than the border comes to them, and the bone that takes each, or -1."""
-    rows, levels, takers = np.flatnonzero(rigid), levels.copy(), np.full(len(levels), -1)
-    if len(rows):
-        parts, owners = np.unique(patch.mesh.parts[patch.mesh.vertex_points[rows]], return_inverse=True)
-        handovers = plan_handovers(patch, parts, bones)
-        sooner = SHIFT * handovers.amounts[owners] < np.minimum(np.abs(levels[rows]), SHIFT)
-        rows, owners = rows[sooner], owners[sooner]
-        levels[rows], takers[rows] = np.sign(levels[rows]) * SHIFT * handovers.amounts[owners], handovers.takers[owners]
-    return levels, takers
-
-
-def _handed_to(division: Influences, takers: Array, side: Array) -> Influences:
-    rows = np.flatnonzero((takers >= 0) & side[takers])
-    return division.replaced(rows, Influences.rigid(takers[rows]))
-
-
-def _levels(skin: _Skin, shares: Array, homes: Array) -> Array:
-    logits = 2 * np.arctanh((1 - 2 * FAINT) * (2 * np.minimum(shares, 1) - 1))
-    inside = np.flatnonzero(shares >= FAINT)
-    outside = np.flatnonzero((shares <= 1 - FAINT) & (skin.patch.region.weights.totals > 0))
-    seeds = np.concatenate([inside, homes, outside])
-    strengths = np.concatenate([logits[inside], np.full(len(homes), -EDGE), -logits[outside]])
-    sides = np.arange(len(seeds)) >= len(seeds) - len(outside)
-    distances = skin.distances(sides, seeds, np.maximum(CARRY - EDGE - strengths, 0), 2)
-    beyond, within = np.maximum(distances[skin.patch.mesh.vertex_points] - CARRY, 0).T
-    levels = logits - np.where(shares < FAINT, beyond, 0) + np.where(shares > 1 - FAINT, within, 0)
-    return np.clip(levels, -DEEPEST, DEEPEST)
-
-
-def _divisions(
-    skin: _Skin, bones: Array, rows: Array, border: Array, homes: Array
-) -> tuple[Influences, Array, Influences]:
-    """How the chosen bones divide their share at `rows`, the same with wider blends, and how the others do.
-
-    Where either side has no weight yet, it goes to those of its bones that are nearest over the skin.
-    """
-    weights, points, edges = skin.patch.region.weights, skin.patch.mesh.vertex_points, skin.edges
-    near = skin.patch.mesh.points_of(np.flatnonzero(border))
-    near[edges[near[edges[:, 0]] | near[edges[:, 1]]]] = True
-    vertices, slots = np.nonzero((weights.weights >= FAINT) & near[points, None])
-    owners = np.append(weights.bones[vertices, slots], homes[:, 1])
-    starts = np.append(-np.log(weights.weights[vertices, slots]), np.full(len(homes), EDGE))
-    local, sources = np.unique(owners, return_inverse=True)
-    claims = skin.distances(sources, np.append(vertices, homes[:, 0]), starts, len(local))[points[rows]]
-    chosen, others = (
-        _division(weights[rows].only(mask), claims[:, mask[local]], local[mask[local]]) for mask in (bones, ~bones)
-    )
-    nearness = np.exp(-np.take_along_axis(claims, np.searchsorted(local, chosen.bones).clip(max=len(local) - 1), 1))
-    wider = np.maximum(nearness * (chosen.weights > 0), chosen.weights) ** (1 / WIDENING)
-    return chosen, normalise_rows(wider), others
-
-
-def _homes(region: Region, bones: Array) -> Array:
-    """Rows of (vertex, bone): where chosen bones that carry nothing start, on the skin that they are nearest to."""
-    weights, rig = region.weights, region.rig
-    unused = np.flatnonzero(bones & (np.bincount(weights.bones[weights.weights >= FAINT], minlength=len(bones)) == 0))
-    if not len(unused):
-        return np.empty((0, 2), int)
-    distances = kernels.segment_distances(region.vertices, rig.spans, rig.span_bones)
-    ratios = distances[:, unused] / (distances.min(1, keepdims=True) + THINNEST)
-    vertices, columns = np.nonzero(ratios <= np.maximum(ratios.min(0), 1))
-    return np.column_stack([vertices, unused[columns]])
-
-
-def _division(weights: Influences, claims: Array, bones: Array) -> Influences:
-    """The weights' proportions. Where there are none, those of the bones that are nearest over the skin."""
-    if not len(bones):
-        return weights.normalised()
-    nearness = np.exp(np.nan_to_num(claims.min(1, keepdims=True), posinf=0) - claims)
-    heirs = Influences.from_dense(normalise_rows(nearness)).renumbered(bones)
-    both = weights + heirs.scaled(np.array(VISIBLE_CHANGE))
-    return both.sorted(
-        min(int((both.weights > 0).sum(1).max(initial=1)), max(HEIRS, weights.bones.shape[1]))
-    ).normalised()
-
-
-def _contacts(patch: Patch) -> Array:
-    """Edges between loose parts that belong together: layers that move alike, and parts that meet at a joint."""
-    mesh, rig = patch.mesh, patch.region.rig
-    surface = mesh.full_surface
-    if surface.part_count == 1 or not len(surface.triangles):
-        return np.empty((0, 2), np.int32)
-    hits, gaps = kernels.closest_points(mesh.points, surface.triangles, mesh.points, LAYER_GAP, (surface.parts,) * 2)
-    near = np.flatnonzero(np.isfinite(gaps))
-    hits = hits.of(near)
-    edges = np.column_stack([near, hits.nearest_corners()])
-    own, theirs = (patch.region.weights[mesh.point_vertices[ends]] for ends in edges.T)
-    first, second = leading_bones(own), leading_bones(theirs)
-    jointed = (rig.parents[first] == second) | (rig.parents[second] == first)
-    heights = dot(mesh.points[near] - hits.interpolate(mesh.points), hits.interpolate(surface.normals))
-    return edges[(overlap(own, theirs) > 0.5) | (jointed & ((gaps[near] < CONTACT) | (heights < -gaps[near] / 2)))]
-
-
-def _freedom(patch: Patch) -> Array:
-    surface, fixed = patch.mesh.full_surface, ~patch.mesh.points_of(np.flatnonzero(patch.free))
-    rings = np.minimum(surface.distances_from(fixed, np.ones(len(surface.edges))), MASK_RINGS)
-    return smoothstep(0, max(rings.max(), 1), rings)[patch.mesh.vertex_points]

@@ -11,6 +11,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
 from ..geometry.welding import WeldedMesh, weld
+from ..job import Settings
 from ..skeleton.rig import Rig
 from ..skeleton.symmetry import Mirror
 from ..weights.comparison import difference
@@ -53,6 +54,13 @@ class Region:
     pinned: Array  # mask
     cut: Array  # a mask of the vertices where the mesh goes on beyond the region
     mirror: Mirror | None  # with X symmetry
+
+    @classmethod
+    def unrestricted(cls, vertices: Array, triangles: Array, rig: Rig, weights: Influences) -> "Region":
+        """With no locks, pins or mask, and the default limit on influences."""
+        every = np.ones(len(vertices), bool)
+        allowance = Allowance(np.zeros((1, len(rig)), bool), 0 * every, 1.0 * every, Settings.max_influences * every)
+        return cls(vertices, triangles, rig, weights, weights, allowance, every, ~every, ~every, None)
 
     def with_held(self) -> "Region":
         """For a repair that copies weights from elsewhere: a bone that is locked there may be free here."""

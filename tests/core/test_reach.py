@@ -1,0 +1,96 @@
+"""The pace of Reach, on a generated person with a shirt."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from people import Person, painted_weights, skin_of
+from scipy.spatial.transform import Rotation
+from shapes import join, largest_difference, nearest
+
+from autoskin_addon.core.repairs import pace
+from autoskin_addon.core.repairs.border import measure_border
+from autoskin_addon.core.repairs.reach import adjustment_of, prepare_adjustment
+from autoskin_addon.core.repairs.region import Region
+from autoskin_addon.core.skeleton.rig import prepare_rig
+from autoskin_addon.core.weights.influences import Influences
+
+SKELETON = Person().skeleton()
+BONES = ("upper_arm.L", "thigh.R", "chest", "head", "forearm.L")
+RADIUS = 0.08
+
+
+def region_of(points, triangles, matrix=None):
+    matrix, weights = np.eye(3) if matrix is None else matrix, painted_weights(points)
+    skeleton = replace(SKELETON, heads=SKELETON.heads @ matrix, tails=SKELETON.tails @ matrix)
+    weights = Influences.from_dense(weights).limited(4)
+    return Region.unrestricted(np.float32(points @ matrix), triangles, prepare_rig(skeleton, np.zeros(3), 1), weights)
+
+
+@cache
+def bare():
+    return region_of(*skin_of())
+
+
+def mask_of(*names):
+    return np.isin(SKELETON.names, names)
+
+
+def after(region, adjustment, reach, end="BOTH"):
+    return region.weights.replaced(*adjustment.at(region, reach, 0, end)).dense(len(region.rig))
+
+
+def adjusted(region, bone, reach):
+    return after(region, prepare_adjustment(region, mask_of(bone), RADIUS), reach)
+
+
+@pytest.mark.parametrize("end", ["BOTH", "HEAD", "TAIL"])
+@pytest.mark.parametrize("bone", BONES)
+def test_a_drag_moves_weight_one_way_and_never_stalls_or_jumps(bone, end):
+    region = bare()
+    adjustment = prepare_adjustment(region, mask_of(bone), RADIUS)
+    shares = np.array([after(region, adjustment, reach, end) @ mask_of(bone) for reach in np.linspace(-1, 1, 81)])
+    assert np.diff(shares, axis=0).min() > -0.05  # the limit on influences fades the weakest
+    assert np.diff(shares, axis=0).max() < 0.6
+    assert np.diff(shares[::10].sum(1)).min() > 0.003 * shares[40].sum()
+
+
+@pytest.mark.parametrize("reach", [-0.4, 0.4])
+def test_the_pace_does_not_depend_on_orientation_vertex_order_or_split_seams(reach):
+    (points, faces), bone = skin_of(), "upper_arm.L"
+    clean = adjusted(bare(), bone, reach)
+    turned = region_of(points, faces, -Rotation.random(rng=0).as_matrix())
+    assert largest_difference(adjusted(turned, bone, reach), clean) < 0.01
+    split = region_of(points[faces.ravel()], np.arange(faces.size).reshape(-1, 3))
+    assert largest_difference(adjusted(split, bone, reach), clean[faces.ravel()]) < 0.02
+
+
+def test_a_dense_mesh_is_paced_in_pieces_with_about_the_same_result(monkeypatch):
+    whole = adjusted(bare(), "chest", 0.5)
+    monkeypatch.setattr(pace, "PIECE", 2000)
+    monkeypatch.setattr(pace, "PROBES", 1500)
+    assert 0 < largest_difference(adjusted(bare(), "chest", 0.5), whole) < 0.1
+
+
+@pytest.mark.parametrize("reach", [-0.5, 0.5])
+@pytest.mark.parametrize("bone", BONES[:3])
+def test_a_suit_keeps_to_the_skin_as_well_as_at_an_even_pace(bone, reach):
+    skin, suit = skin_of(), skin_of(1.12)
+    region, count, beneath = region_of(*join(skin, suit)), len(skin[0]), nearest(suit[0], skin[0])
+    border = measure_border(region, mask_of(bone), RADIUS)
+
+    def parting(chosen_pace):
+        table = after(region, adjustment_of(border, chosen_pace(border)), reach)
+        return np.quantile(np.abs(table[count:] - table[beneath]).sum(1), 0.99)
+
+    assert parting(pace.pace_of) < 1.2 * parting(pace.even_pace)
+
+
+def test_a_chain_of_bones_moves_only_its_outer_border():
+    region, chain = bare(), mask_of("upper_arm.L", "forearm.L")
+    before, shrunk = region.weights.dense(len(chain)), after(region, prepare_adjustment(region, chain, RADIUS), -0.5)
+    elbow = before[:, chain].min(1) > 0.3
+    assert elbow.any()
+    assert largest_difference(shrunk[elbow], before[elbow]) < 0.01
+    assert (shrunk @ chain).sum() < 0.9 * (before @ chain).sum()
