@@ -19,6 +19,7 @@ from .skeleton.rig import Rig
 from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
+from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
@@ -91,7 +92,7 @@ def skin_figure(
         for set_parts in (set_teeth, set_irises):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights = set_brows(figure, dress(figure, dressed, weights, on_body | paint.painted, worn), loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH

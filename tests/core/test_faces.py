@@ -92,3 +92,26 @@ def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():
     assert jaw[np.linalg.norm(points - CHIN[1], axis=1) < 0.035].mean() > 0.6
     assert jaw[points[:, 2] > 1.74].max() < 0.02
     assert skinned.share("Hair", "jaw", "brow", "eye").max() == 0
+
+
+@pytest.mark.parametrize("tail", [(0, 0, 0.3), (0, -0.3, 0.05)])
+def test_a_flat_eyebrow_rides_on_the_bone_at_its_middle_and_a_fringe_does_not(tail):
+    fringe = blob(((-0.07, -0.1, 1.8), (0.07, -0.1, 1.8), 0.012, 0.012), spacing=0.006)
+    person, (xs, zs) = with_face(PERSON).wearing(Fringe=fringe), np.mgrid[0.015:0.085:8j, 1.762:1.778:3j]
+    for side, sign in (("L", 1), ("R", -1)):
+        middle = (sign * 0.05, -0.09, 1.77)
+        person = person.with_bone(f"brow.{side}", "head", middle, np.add(middle, tail))
+        person = person.wearing(**{f"Brow{side}": grid(np.dstack([sign * xs, 0 * xs + middle[1], zs]))})
+    skinned = person.skin()
+    assert skinned.share("BrowL", "brow.L").min() == 1
+    assert skinned.share("BrowR", "brow.R").min() == 1
+    assert skinned.share("Fringe", "brow").max() == 0
+
+
+def test_a_card_of_a_fringe_that_hangs_over_a_brow_bone_is_no_eyebrow():
+    xs, zs = np.mgrid[-0.003:0.003:2j, 1.73:1.81:6j]
+    cards = [grid(np.dstack([xs + x, 0 * xs - 0.112, zs])) for x in np.arange(-0.07, 0.071, 0.01)]
+    person = PERSON.wearing(Fringe=join(*cards))
+    for side, sign in (("L", 1), ("R", -1)):
+        person = person.with_bone(f"brow.{side}", "head", (sign * 0.05, -0.1, 1.77), (sign * 0.05, -0.1, 2))
+    assert person.skin().share("Fringe", "brow").max() == 0
