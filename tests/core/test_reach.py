@@ -14,6 +14,7 @@ from autoskin_addon.core.repairs.border import measure_border
 from autoskin_addon.core.repairs.reach import adjustment_of, prepare_adjustment
 from autoskin_addon.core.repairs.region import Region
 from autoskin_addon.core.skeleton.rig import prepare_rig
+from autoskin_addon.core.skeleton.symmetry import find_mirror, find_twins, symmetrise_points
 from autoskin_addon.core.weights.influences import Influences
 
 SKELETON = Person().skeleton()
@@ -94,3 +95,27 @@ def test_a_chain_of_bones_moves_only_its_outer_border():
     assert elbow.any()
     assert largest_difference(shrunk[elbow], before[elbow]) < 0.01
     assert (shrunk @ chain).sum() < 0.9 * (before @ chain).sum()
+
+
+def with_mirror(region):
+    return replace(region, mirror=find_mirror(region.rig))
+
+
+@pytest.mark.parametrize("reach", [-0.5, 0.5])
+@pytest.mark.parametrize("bones", [("thigh.L", "thigh.R"), ("chest",), ("thigh.L", "thigh.R", "shin.L", "shin.R")])
+def test_mirrored_sides_stay_exactly_so_whatever_their_diagonals(bones, reach):
+    region = with_mirror(bare())
+    twins, partners = find_twins(region.vertices, region.mirror), region.mirror.partners
+    region = replace(region, weights=symmetrise_points(region.vertices, region.mirror, region.weights, 8).limited(4))
+    table = after(region, prepare_adjustment(region, mask_of(*bones), RADIUS), reach)
+    assert (twins >= 0).mean() > 0.99
+    assert largest_difference(table, region.weights.dense(len(partners))) > 0.2
+    assert largest_difference(table[twins][:, partners][twins >= 0], table[twins >= 0]) < 0.002
+
+
+def test_sides_that_were_painted_differently_are_each_adjusted_from_their_own_weights():
+    points, thighs = bare().vertices, mask_of("thigh.L", "thigh.R")
+    lopsided = Influences.from_dense(painted_weights(points + np.outer(points[:, 0], (0, 0, 0.3)))).limited(4)
+    region = replace(bare(), weights=lopsided)
+    tables = [after(each, prepare_adjustment(each, thighs, RADIUS), 0.5) for each in (region, with_mirror(region))]
+    assert largest_difference(*tables) < 1e-6

@@ -34,7 +34,7 @@ class AdjustSession:
         if others:
             _keep_to_clothes(placed, len(scope.targets.meshes), near, selected, scope.masked)
         self.names = [name for name, chosen in zip(placed.rig.names, bones, strict=True) if chosen]
-        self._scene = SceneRegion(placed, near, selected, scope.max_influences, scope.symmetry and scope.masked)
+        self._scene = SceneRegion(placed, near, selected, scope.max_influences, scope.symmetry)
         self._adjustment = worker.call(prepare_adjustment, self._scene.region, bones, radius) if near.any() else None
 
     def show(self, reach: float, softness: float, end: str = "BOTH") -> None:

@@ -53,6 +53,13 @@ class Border:
     def points(self) -> Array:
         return self.patch.mesh.vertex_points[self.rows]
 
+    @property
+    def point_rows(self) -> Array:
+        """A row at each point, or -1. So is the one more at the end, for a point of -1."""
+        rows = np.full(len(self.patch.mesh.points) + 1, -1)
+        rows[self.points] = np.arange(len(self.rows))
+        return rows
+
 
 def territory(vertices: Array, carried: Array, rig: Rig, bones: Array) -> tuple[Array, float]:
     """Points that outline the bones' territory, and their limb's radius. `carried` masks the bones' vertices."""

@@ -84,8 +84,7 @@ def _in_pieces(ask: Ask, inputs: dict[str, Array]) -> Array:
 def _lead_layers(border: Border, pace: Pace) -> None:
     """Gives what lies on a large part, and moves like it, that part's pace. Or skin would come through a sleeve."""
     surface, weights = border.patch.mesh.full_surface, border.patch.region.weights[border.rows]
-    parts, point_rows = surface.parts[border.points], np.full(len(surface.points), -1)
-    point_rows[border.points] = np.arange(len(border.rows))
+    parts, point_rows = surface.parts[border.points], border.point_rows
     led, areas = border.rigid.astype(np.float32), np.zeros(surface.part_count)
     areas[parts] = surface.part_areas[border.points] * ~border.rigid
     faces = surface.triangles[all_in(surface.triangles, point_rows >= 0)]

@@ -12,6 +12,7 @@ from ..geometry.arrays import Array, dot, normalise_rows
 from ..job import Progress, no_progress
 from ..weights.influences import Influences
 from .border import DEEPEST, EDGE, FAINT, SHIFT, WIDENING, Border, measure_border
+from .matched_sides import with_matched_sides
 from .pace import STOPS, Pace, pace_of
 from .region import VISIBLE_CHANGE, Change, Region
 
@@ -76,7 +77,7 @@ class Adjustment:
         return gains
 
     def _sides(self, end: str) -> Array | None:
-        """1 for the other bones that take part. A root has no border at its head nor a leaf at its tail, so all do."""
+        """1 for the other bones that take part, or None if all do, as at a root's head or a leaf's tail."""
         sides = (self.tailward == (end == "TAIL")).astype(np.float32)
         return sides if end != "BOTH" and dot(self.pace.others.weights, sides).max(initial=0) > 0.5 else None
 
@@ -89,7 +90,10 @@ def _profile(levels: Array) -> Array:
 def prepare_adjustment(region: Region, bones: Array, radius: float, progress: Progress = no_progress) -> Adjustment:
     """For the bones of a mask, whose limb has this radius."""
     border = measure_border(region, bones, radius)
-    return adjustment_of(border, pace_of(border))
+    pace = pace_of(border)
+    if region.mirror and len(border.rows):
+        border, pace = with_matched_sides(border, pace, region.mirror)
+    return adjustment_of(border, pace)
 
 
 def adjustment_of(border: Border, pace: Pace) -> Adjustment:
