@@ -5,7 +5,7 @@ from functools import cache
 
 import numpy as np
 import pytest
-from people import Person, painted_weights, skin_of
+from people import Person, hair_cards, painted_weights, skin_of
 from scipy.spatial.transform import Rotation
 from shapes import join, largest_difference, nearest
 
@@ -119,3 +119,28 @@ def test_sides_that_were_painted_differently_are_each_adjusted_from_their_own_we
     region = replace(bare(), weights=lopsided)
     tables = [after(each, prepare_adjustment(each, thighs, RADIUS), 0.5) for each in (region, with_mirror(region))]
     assert largest_difference(*tables) < 1e-6
+
+
+def share_of_hair_moved(owner, bone, reach):
+    skin, hair = skin_of(), hair_cards(60, 0.3)
+    region, rows = region_of(*join(skin, hair)), len(skin[0]) + np.arange(len(hair[0]))
+    cards = Influences.rigid(np.full(len(rows), SKELETON.names.index(owner)))
+    region = replace(region, weights=region.weights.replaced(rows, cards))
+    return 1 - (adjusted(region, bone, reach)[rows] @ mask_of(owner)).mean()
+
+
+@pytest.mark.parametrize(("bone", "reach"), [("head", -0.5), ("neck", 0.5)])
+def test_hair_stays_on_the_head_while_the_neck_is_adjusted(bone, reach):
+    assert share_of_hair_moved("head", bone, reach) == 0
+
+
+def test_the_head_takes_back_hair_that_grows_from_it():
+    assert share_of_hair_moved("neck", "head", 0.5) > 0.95
+
+
+def test_a_part_whose_territory_runs_out_of_the_region_moves_at_the_even_pace():
+    region, head = bare(), mask_of("head")
+    cut = region.vertices[:, 2] > region.vertices[:, 2].max() - 0.01
+    for cuts, is_even in ((cut, True), (cut & False, False)):
+        border = measure_border(replace(region, cut=cuts), head, RADIUS)
+        assert np.allclose(pace.pace_of(border).shifts, pace.even_pace(border).shifts) == is_even

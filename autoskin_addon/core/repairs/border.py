@@ -16,6 +16,7 @@ from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
 from .handover import plan_handovers
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Patch, Region
+from .strands import root_depths
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
 EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends
@@ -43,6 +44,7 @@ class Border:
     levels: Array
     even_levels: Array  # the same without steps
     rigid: Array  # a mask of the vertices that go over all at once, with their loose part
+    rooted: Array  # a mask of those among them that go only with the skin that they grow from
     freedom: Array  # from 0 at a pin to 1
     chosen: Influences  # how the chosen bones divide their share
     even_chosen: Array  # weights for the same slots, with wider blends
@@ -122,7 +124,10 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     )
     rigid = small & on_one_bone(parts, weights)
     levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
-    levels, takers = _with_handovers(patch, bones, rigid, levels)
+    depths = root_depths(patch, rigid, levels)
+    levels, takers = _with_handovers(
+        patch, bones, rigid & (depths == 0), np.where(depths, np.sign(levels) * depths, levels)
+    )
     free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
 
     point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
@@ -136,7 +141,7 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
     freedom = np.where(rigid, 1, _freedom(patch)[rows]) * (free[rows] & (chosen.totals > 0))
-    fields = shares[rows], levels[rows], even[rows], rigid, freedom.astype(np.float32)
+    fields = shares[rows], levels[rows], even[rows], rigid, depths[rows] > 0, freedom.astype(np.float32)
     return Border(patch, bones, radius, rows, *fields, chosen, even_chosen, others, claims.of(others.bones))
 
 

@@ -15,9 +15,9 @@ from ..geometry.meshes import all_in
 from ..models import REACH_MODEL
 from ..network.reach_features import PAIR_INPUTS, reach_features
 from ..network.runtime import load_network
-from ..weights.comparison import overlap
+from ..weights.comparison import on_one_bone, overlap
 from ..weights.influences import Influences
-from .border import SHIFT, Border
+from .border import FAINT, SHIFT, Border
 from .region import LAYER_GAP, VISIBLE_CHANGE
 
 REACH_FORMATS = ("reach-1",)
@@ -62,6 +62,8 @@ def pace_of(border: Border, ask: Ask = _ask_shipped) -> Pace:
             answers = _in_pieces(ask, features.inputs)
             shifts[..., features.rows, features.slots] = answers[:, :-1].T.reshape(2, len(STOPS), -1)
             heirs[features.rows, features.slots] = answers[:, -1]
+    runs_out = _running_out(border)
+    shifts[:, :, runs_out], heirs[runs_out] = SHIFT * STOPS[:, None, None], border.others.weights[runs_out]
     pace = Pace(border.others, normalise_rows(heirs), shifts)
     _lead_layers(border, pace)
     return _with_parts_whole(border, pace)
@@ -79,6 +81,13 @@ def _in_pieces(ask: Ask, inputs: dict[str, Array]) -> Array:
         pairs["bands"][PROBES:] = 0
         answers.append(ask(inputs | pairs)[PROBES:])
     return np.vstack(answers)
+
+
+def _running_out(border: Border) -> Array:
+    """A mask of the parts that the region cuts, as it does long hair, and that a leap ahead would tear or bend."""
+    mesh, region = border.patch.mesh, border.patch.region
+    parts, in_territory = mesh.parts[mesh.vertex_points], region.weights.only(border.bones).totals >= FAINT
+    return np.bincount(parts, region.cut & (in_territory | on_one_bone(parts, region.weights)))[parts[border.rows]] > 0
 
 
 def _lead_layers(border: Border, pace: Pace) -> None:
@@ -124,7 +133,7 @@ def _with_parts_whole(border: Border, pace: Pace) -> Pace:
     areas = surface.areas[points] + 1e-12
     for shifts, division in zip(pace.shifts, (others, heirs), strict=True):
         means = mean_by(parts, dot(shifts[:, rows], division.weights).T, areas, len(found))
-        shifts[:, rows] = np.maximum(means, SHIFT * STOPS)[parts].T[..., None]
+        shifts[:, rows] = np.maximum(means[parts].T * ~border.rooted[rows], SHIFT * STOPS[:, None])[..., None]
     takers = heirs.scaled(areas[:, None]).summed_by(parts, len(found), len(border.bones)).argmax(1)[parts]
     given = border.shares[rows] > 0.5
     return Pace(pace.others.replaced(rows[given], Influences.rigid(takers[given])), pace.heirs, pace.shifts)
