@@ -2,13 +2,11 @@
 
 import argparse
 import hashlib
-import sys
 from pathlib import Path
 
-from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.models import SKINNING_MODEL
 
-from .command import Recipe, add_options, fit
+from .command import Recipe, add_options, fit, run
 from .graphs import concatenate
 from .losses import loss_of
 from .model_file import read_model, write_model
@@ -47,13 +45,8 @@ def main(arguments: argparse.Namespace) -> None:
     recipe = Recipe(
         Sampler(network.shape.candidates, arguments.teacher), concatenate, loss_of, *schedule, origin=origin
     )
-    if trained := fit(network, recipe, arguments):
-        write_model(trained, arguments.output)
-        print(f"Wrote {arguments.output}")
+    fit(network, recipe, arguments, write_model)
 
 
 if __name__ == "__main__":
-    try:
-        main(parse_arguments())
-    except AutoSkinError as error:
-        sys.exit(str(error))
+    run(lambda: main(parse_arguments()))

@@ -1,6 +1,7 @@
 """What the commands for the skinning, part and reach networks share: their data, their options and their loop."""
 
 import argparse
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +11,7 @@ from torch import Tensor, nn
 from tqdm import tqdm
 
 from autoskin_addon.core.errors import AutoSkinError
+from autoskin_addon.core.models import SKINNING_MODEL
 
 from .library import find_records
 from .metrics import Figures, describe
@@ -53,14 +55,32 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--compile", action="store_true", help="use torch.compile: slow to start, then quicker")
 
 
+def parse_with_models(program: str, description: str | None) -> argparse.Namespace:
+    """For a network that learns from what skinning models give."""
+    parser = argparse.ArgumentParser(program, description=description)
+    add_options(parser)
+    parser.add_argument("--models", nargs="+", type=Path, default=[SKINNING_MODEL], help="skinning models to follow")
+    return parser.parse_args()
+
+
+def run(main: Callable[[], None]) -> None:
+    """Bad input ends a command with its message alone."""
+    try:
+        main()
+    except AutoSkinError as error:
+        sys.exit(str(error))
+
+
 def _onnx_path(text: str) -> Path:
     if not text.endswith(".onnx"):
         raise argparse.ArgumentTypeError("must end in .onnx")
     return Path(text)
 
 
-def fit(network: Network, recipe: Recipe, arguments: argparse.Namespace) -> Network | None:
-    """The trained network, on the first rank. The options override the recipe."""
+def fit(
+    network: Network, recipe: Recipe, arguments: argparse.Namespace, write: Callable[[Network, Path], None]
+) -> None:
+    """Trains the network, and the first rank writes it. The options override the recipe."""
     rank, _, device = place = join_ranks()
     configure_cpu(arguments.threads)
     output, cache = arguments.output, arguments.cache or arguments.output.with_suffix(".cache")
@@ -88,4 +108,6 @@ def fit(network: Network, recipe: Recipe, arguments: argparse.Namespace) -> Netw
     trained = train(network, pool, recipe.loss_of, schedule, checkpoint, place, report, recipe.collate)
     report(steps, trained)
     leave_ranks()
-    return trained if rank == 0 else None
+    if rank == 0:
+        write(trained, output)
+        print(f"Wrote {output}")

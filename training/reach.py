@@ -1,28 +1,25 @@
 """Trains the reach network, which paces the Reach slider."""
 
-import argparse
-import sys
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.arrays import Array
 from autoskin_addon.core.job import Settings
-from autoskin_addon.core.models import SKINNING_MODEL
 from autoskin_addon.core.network.reach_features import PAIR_INPUTS
 from autoskin_addon.core.network.runtime import FORMAT_KEY
 from autoskin_addon.core.repairs.pace import REACH_FORMATS, STOPS, Ask, pace_of
 from autoskin_addon.core.repairs.reach import adjustment_of
 
-from .command import Recipe, add_options, fit
+from .command import Recipe, fit, parse_with_models, run
 from .metrics import Figures
 from .model_file import export
 from .reach_net import ReachArchitecture, ReachNet, reach_loss
 from .reach_samples import EMPTY, Draft, ReachSampler, concatenate_borders
 from .records import load_record
+from .validation import tensors_for
 
 STEPS, BATCH, LEARNING_RATE, SAMPLES = 5000, 8, 2e-3, 4000
 MOVES = 5
@@ -47,11 +44,11 @@ def tweaked(draft: Draft, ask: Ask) -> Draft:
 
 
 def validate_reach(network: ReachNet, paths: list[Path]) -> Figures:
-    device = next(network.eval().parameters()).device
+    network.eval()
 
     @torch.no_grad()
     def ask(inputs: dict[str, Array]) -> Array:
-        return network({name: torch.from_numpy(array).to(device) for name, array in inputs.items()}).cpu().numpy()
+        return network(tensors_for(network, inputs)).cpu().numpy()
 
     drafts = (Draft.of(load_record(path), Settings(device="CPU")) for path in paths)
     before, after = np.mean([(error_of(draft), error_of(tweaked(draft, ask))) for draft in drafts], axis=0)
@@ -65,21 +62,13 @@ def write_reach_model(network: ReachNet, path: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser("python -m training.reach", description=__doc__)
-    add_options(parser)
-    parser.add_argument("--models", nargs="+", type=Path, default=[SKINNING_MODEL], help="skinning models to follow")
-    arguments = parser.parse_args()
+    arguments = parse_with_models("python -m training.reach", __doc__)
     sampler = ReachSampler(tuple(arguments.models))
     recipe = Recipe(
         sampler, concatenate_borders, reach_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES, validate=validate_reach
     )
-    if trained := fit(ReachNet(ReachArchitecture()), recipe, arguments):
-        write_reach_model(trained, arguments.output)
-        print(f"Wrote {arguments.output}")
+    fit(ReachNet(ReachArchitecture()), recipe, arguments, write_reach_model)
 
 
 if __name__ == "__main__":
-    try:
-        main()
-    except AutoSkinError as error:
-        sys.exit(str(error))
+    run(main)

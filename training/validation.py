@@ -32,17 +32,20 @@ class TrainingPredictor(Predictor):
         if not isinstance(self._network, SkinningNet):
             return super().correct(heat)
         features = compute_features(heat, self._network.shape.candidates)
-        return Influences(features.candidates, self._network.weights(self._tensors(features.inputs)).cpu().numpy())
+        return Influences(
+            features.candidates, self._network.weights(tensors_for(self._network, features.inputs)).cpu().numpy()
+        )
 
     @torch.no_grad()
     def score_parts(self, inputs: dict[str, Array]) -> Array:
         if not isinstance(self._network, PartNet):
             return super().score_parts(inputs)
-        return self._network(self._tensors(inputs)).cpu().numpy()
+        return self._network(tensors_for(self._network, inputs)).cpu().numpy()
 
-    def _tensors(self, inputs: dict[str, Array]) -> dict[str, torch.Tensor]:
-        device = next(self._network.parameters()).device
-        return {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
+
+def tensors_for(network: torch.nn.Module, inputs: dict[str, Array]) -> dict[str, torch.Tensor]:
+    device = next(network.parameters()).device
+    return {name: torch.from_numpy(array).to(device) for name, array in inputs.items()}
 
 
 def validate(network: SkinningNet | PartNet, paths: list[Path]) -> Figures:

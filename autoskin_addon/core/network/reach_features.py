@@ -30,7 +30,7 @@ class ReachFeatures:
 
 
 def reach_features(border: Border, bone: int) -> ReachFeatures | None:
-    """For the rows that one of the chosen bones leads them in, if it has a neighbour there."""
+    """For the rows where this bone leads the chosen ones. None if it has no neighbour there."""
     own = (border.chosen.bones[:, 0] == bone) & (border.chosen.totals > 0) & (border.others.totals > 0)
     if not own.any():
         return None

@@ -10,7 +10,6 @@ from .region import LAYER_GAP, Patch
 
 SLENDER = 6.0  # a strand's extent, squared, over its area
 CROWD = 8  # strands on one bone
-ENDS_A_CHAIN = 0.3  # a bone's least share of the skin of its branch
 
 
 def root_depths(patch: Patch, rigid: Array, levels: Array) -> Array:
@@ -23,7 +22,7 @@ def root_depths(patch: Patch, rigid: Array, levels: Array) -> Array:
     owners[mesh.parts] = leaders
     strands = (np.bincount(mesh.parts, on_skin) == 0) & (extents**2 > SLENDER * mesh.areas_by_part)
     owned = np.bincount(leaders, mesh.full_surface.areas * on_skin, len(rig))
-    hairy = (np.bincount(owners, strands, len(rig)) >= CROWD) & (owned > ENDS_A_CHAIN * rig.carried(owned[None])[0])
+    hairy = (np.bincount(owners, strands, len(rig)) >= CROWD) & rig.ends_a_chain(owned)
     hair = ~on_skin & (hairy[owners] & (2 * extents > mean_by(owners, extents, strands, len(rig))[owners]))[mesh.parts]
     skin = mesh.triangles[all_in(mesh.triangles, on_skin)]
     if not (hair.any() and len(skin)):

@@ -14,6 +14,7 @@ from .jaws import aim_jaw
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
 PARALLEL = 0.999  # the cosine within which two bones point the same way
 SAME_PLACE = 2e-3  # in a space where the character is 2 across
+CHAIN_END = 0.3  # the least share of its branch's skin, for a bone that ends a chain
 LEAF_LENGTH = 0.7  # of the way from the parent, for a bone whose tail says nothing
 
 
@@ -52,6 +53,10 @@ class Rig:
         for bone, parent in self.deepest_first:
             rows[parent] += rows[bone]
         return sums.T
+
+    def ends_a_chain(self, skin: Array) -> Array:
+        """A mask of the bones that, like the head, own much of their branch's skin. `skin` is what each owns."""
+        return skin > CHAIN_END * self.carried(skin[None])[0]
 
     def distances_to(self, points: Array) -> Array:
         """From each point to its nearest bone, in a straight line."""

@@ -82,9 +82,8 @@ def _strands_as_one(figure: Figure, weights: Influences, bones: Array, strands: 
     )[1]
     links = np.column_stack([mesh.parts[rows], mesh.part_count + cells])
     clumps = kernels.components(int(links.max()) + 1, links)[: mesh.part_count]
-    owned = figure.skin_shares(weights)
-    # As the head does. Along a wing or a trunk, each strand has a bone of its own to choose.
-    ends_a_chain = owned > 0.3 * rig.carried(owned[None])[0]
+    # Along a wing or a trunk, each strand has a bone of its own to choose.
+    ends_a_chain = rig.ends_a_chain(figure.skin_shares(weights))
     for clump in np.flatnonzero(np.bincount(clumps) >= CLUMP):
         votes = np.bincount(bones[clumps == clump] + 1)
         if (bone := votes.argmax() - 1) < 0 or not ends_a_chain[bone] or not MAJORITY <= votes.max() / votes.sum() < 1:
