@@ -24,6 +24,7 @@ from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.influences import WIDTH, Influences
 from .weights.irises import set_irises
+from .weights.long_hair import drape_hair
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
 from .weights.teeth import find_tongues, set_teeth
@@ -95,6 +96,7 @@ def skin_figure(
         weights = set_brows(figure, dress(figure, dressed, weights, on_body | paint.painted, worn), loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
+    weights = drape_hair(figure, weights, loose) if loose.any() else weights
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights

@@ -114,33 +114,6 @@ def test_each_of_a_crowd_on_one_root_gets_the_weights_that_it_gets_alone(bare):
 
 
 @with_and_without_names
-def test_hair_cards_follow_the_head(named):
-    assert (PERSON.wearing(Hair=hair_cards(400, 0.28)).skin(named).share("Hair", "head") > 0.8).mean() > 0.98
-
-
-@with_and_without_names
-def test_long_hair_hands_over_to_its_chain_which_takes_no_skin(named):
-    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
-    hair = hair_cards(14, 0.6, arc=0.5)
-    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin(named)
-    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
-    assert skinned.share("Hair", "head")[hair[0][:, 2] > 1.77].min() > 0.9
-    assert skinned.share("Body", "hair").max() == 0
-
-
-def test_the_outer_strands_of_wide_hair_swing_with_the_rest():
-    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
-    hair = hair_cards(20, 0.6, arc=1.0)
-    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin()
-    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
-
-
-def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():
-    joints = [(0, 0.14, z) for z in np.linspace(1.68, 1.15, 4)]
-    assert PERSON.with_chain("ponytail", "head", joints).skin().share("Body", "ponytail").max() == 0
-
-
-@with_and_without_names
 def test_a_skirt_follows_its_chains_and_not_the_legs(named):
     rings, person = skirt_rings(), PERSON
     for column in range(0, 32, 4):

@@ -1,0 +1,69 @@
+"""Hair: short, long, and with chains of its own."""
+
+import numpy as np
+import pytest
+from people import blob, hair_cards, skin_of
+from production import PERSON, with_and_without_names
+from scipy.spatial.transform import Rotation
+
+from autoskin_addon.core.geometry import kernels
+
+TO_THE_WAIST = hair_cards(80, 0.75, arc=0.8)
+
+
+def share_in_the_body(weights, names, degrees):
+    """Of the hair below the shoulders, once the head has tilted back."""
+    points, joint = TO_THE_WAIST[0], np.array(PERSON.bones["head"][1])
+    tilted = Rotation.from_euler("x", -degrees, degrees=True).apply(points - joint) + joint
+    posed = points + weights[:, [names.index("head")]] * (tilted - points)
+    return (kernels.winding_numbers(*skin_of(), posed[points[:, 2] < 1.4]) > 0.5).mean()
+
+
+@with_and_without_names
+def test_hair_cards_follow_the_head(named):
+    assert (PERSON.wearing(Hair=hair_cards(400, 0.28)).skin(named).share("Hair", "head") > 0.8).mean() > 0.98
+
+
+@with_and_without_names
+def test_long_hair_hands_over_to_its_chain_which_takes_no_skin(named):
+    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
+    hair = hair_cards(14, 0.6, arc=0.5)
+    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin(named)
+    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
+    assert skinned.share("Hair", "head")[hair[0][:, 2] > 1.77].min() > 0.9
+    assert skinned.share("Body", "hair").max() == 0
+
+
+def test_the_outer_strands_of_wide_hair_swing_with_the_rest():
+    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.25, 4)]
+    hair = hair_cards(20, 0.6, arc=1.0)
+    skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin()
+    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
+
+
+def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():
+    joints = [(0, 0.14, z) for z in np.linspace(1.68, 1.15, 4)]
+    assert PERSON.with_chain("ponytail", "head", joints).skin().share("Body", "ponytail").max() == 0
+
+
+@with_and_without_names
+def test_long_hair_with_no_chain_lies_on_the_back_while_the_head_moves(named):
+    skinned, heights = PERSON.wearing(Hair=TO_THE_WAIST).skin(named), TO_THE_WAIST[0][:, 2]
+    on_the_head = np.ones((len(heights), len(skinned.names)))
+    assert share_in_the_body(on_the_head, skinned.names, 25) > 0.5
+    assert share_in_the_body(skinned.weights["Hair"], skinned.names, 25) < 0.02
+    assert skinned.share("Hair", "head")[heights > 1.68].min() > 0.99
+    assert skinned.share("Hair", "upper_arm", "forearm", "thigh").max() == 0
+    assert np.diff(skinned.share("Hair", "head").reshape(80, 9, 2), axis=1).max() < 0.01
+
+
+def test_a_beard_stays_on_the_head_beside_long_hair():
+    goatee = blob(((0, -0.09, 1.62), (0, -0.12, 1.54), 0.02, 0.008), spacing=0.008)
+    assert PERSON.wearing(Hair=TO_THE_WAIST, Goatee=goatee).skin().share("Goatee", "head").min() > 0.99
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_a_horn_that_sweeps_down_clear_of_the_back_stays_rigid(side):
+    bend, tip = (0.1 * side, 0.4, 1.7), (0.1 * side, 0.45, 1.1)
+    horn = blob(((0.05 * side, 0.06, 1.76), bend, 0.04, 0.03), (bend, tip, 0.03, 0.01), spacing=0.012)
+    assert PERSON.wearing(Horn=horn).skin().share("Horn", "head").min() > 0.99
