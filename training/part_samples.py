@@ -15,19 +15,28 @@ from autoskin_addon.core.skeleton.rig import Rig
 from autoskin_addon.core.weights.painted import paint_of
 
 from .records import Record
-from .variations import accessories, sheets
+from .variations import accessories, gear, sheets
 
 DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
 MOST_PARTS = 60  # of one character
-POINTS_PER_PART = 40
+POINTS_PER_PART, POINTS_PER_ASSEMBLY = 40, 200
+ASSEMBLY_CHANCE = 0.45  # that a sample is of a character's assemblies, and not of its parts
 # Beside the summed difference in weights, which costs 1.
 DEFORMATION_COST, BENT_COST, STIFFENED_COST = 3.0, 0.4, 0.25
+BROKEN_COST = 0.3  # of leaving a rigid assembly in pieces
 SIZE_POWER = 0.5  # a part counts by this power of its share of the vertices
 WARDROBE = (
     *(accessories.add_hair_cards, accessories.add_plates, accessories.add_held_prop, accessories.add_layer),
     *(accessories.add_decals, accessories.add_studs, accessories.add_armour, sheets.add_loose_sheet),
     sheets.add_loose_sheet,
 )
+GEAR_CHANCES = {
+    gear.add_back_gear: 0.7,
+    gear.add_shield: 0.35,
+    gear.add_braids: 0.3,
+    gear.add_headgear: 0.2,
+    gear.add_joints: 0.35,
+}
 EMPTY = {
     "part_features": np.zeros((0, PART_FEATURES), np.float32),
     "choice_features": np.zeros((0, CHOICES, CHOICE_FEATURES), np.float32),
@@ -38,13 +47,15 @@ EMPTY = {
 
 
 class _Recorder(Predictor):
-    """Leaves every part free to bend, and keeps what it was asked."""
+    """Keeps what it is asked of parts, or of assemblies, and leaves those as they are."""
 
-    def __init__(self, model: Path) -> None:
+    def __init__(self, model: Path, of_assemblies: bool) -> None:
         super().__init__(Settings(device="CPU", model=model), no_progress)
-        self.asked: list[PartFeatures] = []
+        self.of_assemblies, self.asked = of_assemblies, list[PartFeatures]()
 
     def judge_parts(self, features: PartFeatures) -> Array:
+        if self.of_assemblies and features.figure.pieces is None:
+            return super().judge_parts(features)
         self.asked.append(features)
         return np.full(len(features.parts), -1)
 
@@ -58,33 +69,43 @@ class PartSampler:
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         for number in rng.permutation(len(WARDROBE))[: rng.integers(3)]:
             record = WARDROBE[number](record, rng)
+        for add_gear, chance in GEAR_CHANCES.items():
+            record = add_gear(record, rng) if rng.random() < chance else record
         mesh, rig = weld_character(record.character)
         figure = find_figures(mesh, rig)[0]
         if figure.mesh.part_count == 1:
             return EMPTY
-        recorder = _Recorder(self.models[rng.integers(len(self.models))])
+        recorder = _Recorder(self.models[rng.integers(len(self.models))], rng.random() < ASSEMBLY_CHANCE)
         unpainted = paint_of(mesh, rig, []).of(figure, rig)
         bent = skin_figure(figure, unpainted, recorder, Settings(symmetry=False), DETAIL)[figure.seeds]
         truth = record.weights[mesh.point_vertices[figure.rows[figure.seeds]]][:, figure.rig.bones]
-        parts, blocks = figure.mesh.parts, [EMPTY]
+        blocks, most = [EMPTY], POINTS_PER_ASSEMBLY if recorder.of_assemblies else POINTS_PER_PART
         for features in recorder.asked:
+            parts = features.figure.mesh.parts
             chosen = np.sort(rng.permutation(len(features.parts))[:MOST_PARTS])
             members = [np.flatnonzero(parts == part) for part in features.parts[chosen]]
-            rows = np.concatenate([rng.permutation(rows)[:POINTS_PER_PART] for rows in members])
+            rows = np.concatenate([_draw(figure.mesh.parts, rows, most, rng) for rows in members])
             owners = np.searchsorted(features.parts[chosen], parts[rows])
             answers = [np.eye(len(figure.rig), dtype=np.float32)[bones[owners]] for bones in features.choices[chosen].T]
             answers.append(bent[rows].dense(len(figure.rig)))
             shares = np.array([len(rows) for rows in members]) / len(parts)
+            broken = BROKEN_COST * recorder.of_assemblies
             blocks.append(
                 {name: array[chosen] for name, array in features.inputs.items()}
-                | {"costs": _costs(figure.rig, figure.mesh.points[rows], owners, truth[rows], answers)}
+                | {"costs": _costs(figure.rig, figure.mesh.points[rows], owners, truth[rows], answers, broken)}
                 | {"importance": shares**SIZE_POWER / max((shares**SIZE_POWER).sum(), 1) ** 0.5}
             )
         return {name: np.concatenate([block[name] for block in blocks]) for name in EMPTY}
 
 
-def _costs(rig: Rig, points: Array, owners: Array, truth: Array, answers: list[Array]) -> Array:
-    """(parts, answers). The last answer is to bend."""
+def _draw(parts: Array, rows: Array, most: int, rng: np.random.Generator) -> Array:
+    """Some of the rows. An assembly's small pieces get more than their share, or a brow would be lost in the hair."""
+    chances = np.bincount(parts[rows])[parts[rows]] ** (SIZE_POWER - 1)
+    return rng.choice(rows, most, p=chances / chances.sum())
+
+
+def _costs(rig: Rig, points: Array, owners: Array, truth: Array, answers: list[Array], broken: float) -> Array:
+    """(parts, answers). The last answer is to bend, which costs `broken` more where the artist's part is rigid."""
     count, levers = int(owners.max()) + 1, norm(points[:, None] - rig.heads)
 
     def over_part(values: Array) -> Array:
@@ -98,4 +119,4 @@ def _costs(rig: Rig, points: Array, owners: Array, truth: Array, answers: list[A
         columns.append(
             over_part(errors) + BENT_COST * missed + STIFFENED_COST * ~is_rigid * (answer is not answers[-1])
         )
-    return np.column_stack(columns)
+    return np.column_stack([*columns[:-1], columns[-1] + broken * is_rigid])

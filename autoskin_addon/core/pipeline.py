@@ -22,12 +22,13 @@ from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
+from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.influences import WIDTH, Influences
-from .weights.irises import set_irises
 from .weights.long_hair import drape_hair
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
-from .weights.teeth import find_tongues, set_teeth
+from .weights.teeth import set_teeth
+from .weights.tongues import find_tongues, set_tongues
 from .weights.twist import ramp_twists
 
 SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
@@ -77,8 +78,8 @@ def skin_figure(
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        weights = swing_together(figure, dressed.weights)
-        eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure, weights)
+        weights = swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights))
+        eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure)
         return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 
     if not worn.any():
@@ -90,13 +91,13 @@ def skin_figure(
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             worn &= ~rigid
-        for set_parts in (set_teeth, set_irises):
+        for set_parts in (set_tongues, set_teeth, set_irises):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
-        weights = set_brows(figure, dress(figure, dressed, weights, on_body | paint.painted, worn), loose)
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights = drape_hair(figure, set_brows(figure, weights, loose), loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
-    weights = drape_hair(figure, weights, loose) if loose.any() else weights
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights

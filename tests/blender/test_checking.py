@@ -87,6 +87,15 @@ def test_a_solid_part_that_bends(name, capped):
     finds_and_fixes("BENT", name, "c")
 
 
+@pytest.mark.parametrize(("blend", "findings"), [(0.002, []), (0.1, [("BENT", "Teeth", "jaw")])])
+def test_a_gum_may_be_hinged_between_the_rows_but_not_melt(blend, findings):
+    rig, _, _ = painted_chain()
+    shape = tube(0.03, (0.145, 0, 0.58), (0.145, 0, 0.66), rings=7)
+    paint(add_mesh(shape, "Teeth"), rig, along_chain(shape[0][:, 2], width=blend), "abcd")
+    rig.data.bones["c"].name = "jaw"
+    assert check() == findings
+
+
 def test_the_worst_stretch_in_an_action():
     rig, _, _ = painted_chain(rings=48, width=0.001)
     for frame, angle in ((1, 0), (10, 2.0), (20, 0)):

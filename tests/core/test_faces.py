@@ -61,6 +61,7 @@ def test_a_tongue_bends_with_its_bones():
     tongue = blob((joints[0], joints[2], 0.011, 0.009), spacing=0.004)
     skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin()
     assert skinned.share("Tongue", "tongue1")[tongue[0][:, 1] < -0.08].min() > 0.7
+    assert skinned.share("Tongue", "tongue", "jaw").min() > 0.999
     assert skinned.share("Body", "tongue").max() == 0
 
 
@@ -84,6 +85,37 @@ def test_upper_teeth_ride_on_the_skull_and_lower_teeth_on_the_jaw(teeth_bones):
     skinned = person.skin()
     assert skinned.share("Upper", "teeth_upper" if teeth_bones else "head").min() == 1
     assert skinned.share("Lower", "teeth_lower" if teeth_bones else "jaw").min() == 1
+
+
+@pytest.mark.parametrize(
+    ("root", "jaw", "upper_jaw"),
+    [("CC_Base_FacialBone", "CC_Base_JawRoot", "CC_Base_UpperJaw"), ("FACIAL_C_FacialRoot", "FACIAL_C_Jaw", "")],
+)
+def test_teeth_part_at_the_bite_under_a_root_of_the_face(root, jaw, upper_jaw):
+    person = PERSON.with_bone(root, "head", (0, 0, 1.56), (0, 0, 1.6)).with_bone(jaw, root, *CHIN[:2])
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"eye.{side}", root, eye, np.add(eye, (0, -0.02, 0)))
+    person = person.with_bone(upper_jaw, root, (0, -0.04, 1.65), (0, -0.08, 1.65)) if upper_jaw else person
+    skinned = person.wearing(**with_face(PERSON).meshes, Upper=teeth_row(1.637), Lower=teeth_row(1.627)).skin()
+    assert skinned.share("Lower", jaw).min() == 1
+    assert skinned.share("Upper", jaw).max() == 0
+    assert skinned.share("Body", root).max() == 0
+
+
+def test_a_tongue_with_no_bones_goes_with_the_jaw_though_it_lies_across_the_bite():
+    tongue = blob(((0, -0.066, 1.632), (0, -0.076, 1.632), 0.009, 0.007), spacing=0.004)
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627), Tongue=tongue)
+    assert person.skin().share("Tongue", "jaw").min() == 1
+
+
+def test_a_glance_leaves_lashes_that_touch_the_eyeball():
+    person, (xs, rises) = with_face(PERSON), np.mgrid[-0.02:0.02:9j, 0:0.012:3j]
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"iris.{side}", f"eye.{side}", np.add(eye, (0, -0.02, 0)), np.add(eye, (0, -0.04, 0)))
+        person = person.wearing(**{f"Lash{side}": grid(eye + np.dstack([xs, -0.022 - rises, 0.004 + rises / 2]))})
+    skinned = person.skin()
+    assert skinned.share("LashL", "eye", "iris").max() == 0
+    assert skinned.share("LeftEye", "eye.L", "iris.L").min() == 1
 
 
 def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():

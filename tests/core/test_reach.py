@@ -6,6 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from people import Person, hair_cards, painted_weights, skin_of
+from production import teeth_row, with_face
 from scipy.spatial.transform import Rotation
 from shapes import join, largest_difference, nearest
 
@@ -136,6 +137,16 @@ def test_hair_stays_on_the_head_while_the_neck_is_adjusted(bone, reach):
 
 def test_the_head_takes_back_hair_that_grows_from_it():
     assert share_of_hair_moved("neck", "head", 0.5) > 0.95
+
+
+@pytest.mark.parametrize(("bone", "reach"), [("jaw", 1), ("jaw", -1), ("head", 1), ("head", -0.5)])
+def test_each_row_of_teeth_keeps_its_bone(bone, reach):
+    person = with_face(Person()).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    skinned, rig = person.skin(), prepare_rig(person.skeleton(), np.zeros(3), 1)
+    table, (points, triangles) = np.vstack(list(skinned.weights.values())), join(*person.meshes.values())
+    region = Region.unrestricted(np.float32(points), triangles, rig, Influences.from_dense(table))
+    change = prepare_adjustment(region, np.array(skinned.names) == bone, RADIUS).at(region, reach, 0)
+    assert 0 < change.rows.max() < len(points) - 2 * len(teeth_row(0)[0])
 
 
 def test_a_part_whose_territory_runs_out_of_the_region_moves_at_the_even_pace():

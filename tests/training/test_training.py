@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from characters import RELEASED, save_record, skeleton_of, weights_of
-from people import Person, hair_cards, painted_weights
+from people import Person, ball, hair_cards, painted_weights
 from shapes import LIMB, join, tube
 
 from autoskin_addon.core.character import Character
@@ -25,7 +25,7 @@ from autoskin_addon.core.repairs.reach import adjustment_of
 from autoskin_addon.core.skeleton import posing
 from autoskin_addon.core.weights.estimate import body_proxy
 from tools.environment import ROOT
-from training import reach_samples
+from training import part_samples, reach_samples
 from training.graphs import concatenate
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
@@ -156,8 +156,10 @@ def test_every_architecture_learns(studio, tmp_path, name):
     assert falls(loss_of, network, concatenate([pool[1], pool[2]]), 3e-4)
 
 
-def test_the_part_network_is_taught_that_hair_rides_on_the_head(person):
+def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypatch):
     torch.manual_seed(0)
+    monkeypatch.setattr(part_samples, "GEAR_CHANCES", {})
+    monkeypatch.setattr(part_samples, "ASSEMBLY_CHANCE", 0)
     head = person.names.index("head")
     sample = PartSampler((SKINNING_MODEL,))(person.with_part(*hair_cards(6, 0.4), head), np.random.default_rng(0))
     free = sample["costs"][:, :-1] < 1e-4
@@ -166,7 +168,20 @@ def test_the_part_network_is_taught_that_hair_rides_on_the_head(person):
     assert falls(part_loss, PartNet(PartArchitecture()).eval(), concatenate_parts([tensors(sample)]), 1e-3)
 
 
-@pytest.mark.parametrize("variation", [pair[0] for pair in VARIATIONS + ALWAYS_AS_LIKELY], ids=lambda v: v.__name__)
+@pytest.mark.parametrize(("upper_bone", "whole"), [("chest", True), ("head", False)])
+def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, monkeypatch, upper_bone, whole):
+    for name, value in (("WARDROBE", ()), ("GEAR_CHANCES", {}), ("ASSEMBLY_CHANCE", 1)):
+        monkeypatch.setattr(part_samples, name, value)
+    record = person.with_part(*tube(0.04, (0, 0.17, 1.15), (0, 0.17, 1.65)), person.names.index("chest"))
+    record = record.with_part(*ball((0, 0.14, 1.69), 0.05), person.names.index(upper_bone))
+    (costs,) = PartSampler((SKINNING_MODEL,))(record, np.random.default_rng(0))["costs"]
+    assert costs.min() < 1e-4
+    assert (costs.argmin() < len(costs) - 1) == whole
+
+
+@pytest.mark.parametrize(
+    "variation", [*dict(VARIATIONS + ALWAYS_AS_LIKELY), *part_samples.GEAR_CHANCES], ids=lambda v: v.__name__
+)
 @pytest.mark.parametrize("seed", range(3))
 def test_variations_keep_a_record_valid(person, variation, seed):
     record = variation(person, np.random.default_rng(seed))

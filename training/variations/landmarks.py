@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from autoskin_addon.core.geometry.arrays import Array, norm, unit
+from autoskin_addon.core.geometry.surface import Surface
 from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from ..records import Record
@@ -29,6 +30,15 @@ def find_skull(record: Record) -> int:
     near = norm(record.heads - record.heads[eyes].mean(0)) < 0.2
     sizes = near * ~record.named("eye", "jaw", "teeth", "tongue") * (record.outward_surface.areas @ record.weights)
     return int(sizes.argmax()) if sizes.any() else -1
+
+
+def find_head_skin(record: Record, skull: int) -> Array:
+    """A mask of the head's vertices, without its hair: those of the part that lies most closely around its joint."""
+    on_head = record.weights[:, ancestry_of(record.parents)[:, skull]].sum(1) > 0.8
+    surface, distances = Surface.of(record.vertices, record.triangles), norm(record.vertices - record.heads[skull])
+    return on_head & (
+        surface.parts == np.bincount(surface.parts, on_head * surface.areas / (distances + 0.02) ** 3).argmax()
+    )
 
 
 def find_trunk(record: Record) -> Trunk | None:

@@ -9,6 +9,7 @@ from ..geometry.surface import edges_of
 from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from ..skeleton.vocabulary import ROLES
+from ..weights.comparison import ONE_BONE
 from .survey import PRESENT, Finding, Survey
 
 # Lengths are in a space where the character is 2 across.
@@ -27,6 +28,7 @@ LARGEST_HARD_PART = 0.35
 LARGEST_BLOB = 0.2  # where no name says that the part is solid
 MAIN_SHARE = 0.6  # of such a part's weight, on one bone
 SLENDER = 3.0  # the ratio of length to width beyond which a part may be a strap or a strand
+HINGED = 0.7  # the share of a gum that is wholly on one bone or the other
 BEND = 0.25  # the weight that moves from one side of a part to the other
 
 
@@ -190,6 +192,9 @@ def find_bent_parts(survey: Survey, hard_vertices: Array) -> list[Finding]:
         sum_by(parts, hard_vertices[survey.seeds], count) > 0
     )
     bent = (bends > BEND) & (length < LARGEST_HARD_PART) & (length < SLENDER * width)
+    # A gum that joins the two rows of teeth is hinged between them.
+    firm = mean_by(parts, table.max(1) > ONE_BONE, survey.areas, count) > HINGED
+    bent &= ~(firm & (means[:, named(rig.names, "jaw", "teeth")[used]].sum(1) > BEND))
     for part in np.flatnonzero(bent & ~hard):
         stocky = length[part] < min(LARGEST_BLOB, SLENDER * thickness[part]) and means[part].max() > MAIN_SHARE
         bent[part] = stocky and _is_solid(survey, parts == part, used[means[part] > PRESENT])

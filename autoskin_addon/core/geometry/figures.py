@@ -25,6 +25,7 @@ from .welding import WeldedMesh, weld
 
 DENSE = 16_000  # points in one part, above which it is thinned before anything else looks at it
 THINNED_SPACING = 0.5  # of the proxy's
+SEGMENTED = 0.35  # of the body's area, for its largest part
 APART = 0.05  # of a figure's size: the least gap to another
 MINOR_SIZE, MINOR_BONES = 0.4, 8  # a piece that is smaller than this, or has fewer bones, belongs to a figure in reach
 
@@ -42,6 +43,7 @@ class Figure:
     scenery: Array  # another
     body_bones: Array  # a mask of the bones that may carry the body
     live_bones: Array  # and of those that may carry anything
+    pieces: Array | None = None  # how many loose parts make up each part, where assemblies count as one
 
     @cached_property
     def mirror(self) -> Mirror | None:
@@ -66,6 +68,17 @@ class Figure:
             middles, near = sums[:, :3] / sums[:, 3:], rig.subset(main)
             bones[dead] = bones[main][kernels.segment_distances(middles, near.spans, near.span_bones).argmin(1)]
         return bones
+
+    @property
+    def segmented(self) -> bool:
+        """Whether the body is a robot's or a puppet's."""
+        areas = self.mesh.areas_by_part[self.body]
+        return bool(areas.max() < SEGMENTED * areas.sum())
+
+    def holding(self, bones: Array) -> Array:
+        """A mask of the parts that enclose any bone of a mask."""
+        rays = self.enclosures
+        return mask_of(rays.parts[rays.enclosing & bones[rays.bones]], self.mesh.part_count)
 
     def skin_shares(self, weights: Influences) -> Array:
         """Each bone's share of the body's area, given the weights of all the points."""

@@ -1,6 +1,6 @@
 """A mesh whose coincident vertices are joined, so that split seams and vertex order do not matter."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -64,6 +64,12 @@ class WeldedMesh:
     def of(cls, points: Array, triangles: Array) -> "WeldedMesh":
         """For points that are distinct already."""
         return cls(points, triangles, np.arange(len(points)))
+
+    def with_parts(self, parts: Array) -> "WeldedMesh":
+        """The same surface, with these in place of its loose parts."""
+        mesh = replace(self)
+        vars(mesh).update(parts=parts, full_surface=self.full_surface)
+        return mesh
 
     def within(self, chosen: Array) -> "WeldedMesh":
         return WeldedMesh.of(self.points[chosen], cells_within(self.triangles, chosen))

@@ -15,9 +15,10 @@ from .falloff import log_length
 from .part_survey import PartSurvey
 
 CHOICES = 8  # bones for each part
-PART_FEATURES, CHOICE_FEATURES = 27, 62
+PART_FEATURES, CHOICE_FEATURES = 29, 62
 SURROUNDING = 0.15  # of a bone's rays
 LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
+IN_TOUCH = 0.035  # beyond a part's least gap
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
     *(HANGING_ROLES, ("socket",), ("gear",), ("twist", "helper"), ("control", "end"), ("hand", "foot")),
@@ -27,6 +28,7 @@ ROLE_GROUPS = (
 
 @dataclass(frozen=True)
 class PartFeatures:
+    figure: Figure
     parts: Array
     choices: Array  # (parts, CHOICES) bones
     solid: Array  # a mask of the closed accessories that are large enough to be seen to bend
@@ -52,6 +54,9 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
     ]
     owned = figure.skin_shares(weights)
     choices, offered = _choose(figure, tables, owned, usable)
+    closed = ((mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID))[parts]
+    if closed.any():
+        offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))
 
     own_weights, skin_weights = samples.pick(own, choices, count), samples.pick(skin, choices, count)
     distances, radii = np.minimum(pick(to_bones, choices[samples.parts]), 2), survey.radii[:, None]
@@ -78,20 +83,31 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
         np.log((least_distances + 0.01) / (np.minimum(to_bones.min(0), 2)[choices] + 0.01)) / 2,
         *_relatives_columns(rig, choices, shares * offered),
     ]
+    pieces = np.ones(len(parts)) if figure.pieces is None else figure.pieces[parts]
     part_columns = [
         *survey.columns,
         *(samples.mean(np.abs(w - samples.mean(w)[samples.parts]).sum(1)) for w in (own_weights, skin_weights)),
         samples.mean(np.abs(own_weights - skin_weights).sum(1)),
         tables[6].sum(1).clip(0, 3),
+        2 * (pieces > 1),
+        np.log(pieces) / 2,
     ]
     inputs = {
         "part_features": np.stack(part_columns, axis=-1, dtype=np.float32),
         "choice_features": np.stack(choice_columns, axis=-1, dtype=np.float32),
         "offered": offered.astype(np.float32),
     }
-    solid = (mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID)
-    slender = solid[parts] & (tables[6].max(1) < SURROUNDING**2)
-    return PartFeatures(parts, choices, solid[parts], slender, in_32_bits(inputs))
+    solid = closed & (pieces == 1)
+    slender = solid & (tables[6].max(1) < SURROUNDING**2)
+    return PartFeatures(figure, parts, choices, solid, slender, in_32_bits(inputs))
+
+
+def _out_of_touch(figure: Figure, survey: PartSurvey, host: Influences, choices: Array, owned: Array) -> Array:
+    """A mask of the heads and hands that a part stays clear of, as a sword on the back does and a braid does not."""
+    rig, samples = figure.rig, survey.samples
+    near = survey.host.gaps < survey.host.least_gaps[samples.parts] + IN_TOUCH
+    touched = pick(rig.carried(samples.table(host.scaled(near[:, None]), len(rig))), choices) > 0
+    return (rig.ends_a_chain(owned) & figure.body_bones)[choices] & ~touched
 
 
 def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:
@@ -106,7 +122,7 @@ def _enclosure_table(figure: Figure, parts: Array) -> Array:
     """(parts, bones): how far each part surrounds each bone."""
     rays, table = figure.enclosures, np.zeros((len(parts), len(figure.rig)), np.float32)
     rows = np.isin(rays.parts, parts)
-    table[np.searchsorted(parts, rays.parts[rows]), rays.bones[rows]] = rays.met[rows] ** 2
+    np.maximum.at(table, (np.searchsorted(parts, rays.parts[rows]), rays.bones[rows]), rays.met[rows] ** 2)
     return table
 
 

@@ -13,7 +13,7 @@ from .features import compute_features
 from .part_features import PartFeatures
 from .runtime import NETWORK_STAGE, load_network
 
-PARTS_FORMATS = ("parts-2",)
+PARTS_FORMATS = ("parts-3",)
 # On the logit of bending; a slender part gets both. Many artists let a dagger or a pack bend, but it looks wrong.
 SOLID_HANDICAP, SLENDER_HANDICAP = 2.5, 1.5
 

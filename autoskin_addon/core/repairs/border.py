@@ -17,6 +17,7 @@ from ..weights.influences import Influences
 from .handover import plan_handovers
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Patch, Region
 from .strands import root_depths
+from .teeth import parted_teeth
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
 EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends
@@ -128,7 +129,7 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     levels, takers = _with_handovers(
         patch, bones, rigid & (depths == 0), np.where(depths, np.sign(levels) * depths, levels)
     )
-    free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
+    free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0)) & ~parted_teeth(patch, bones)
 
     point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
     screening = surface.areas / (STEP_LENGTH * skin.radii) ** 2

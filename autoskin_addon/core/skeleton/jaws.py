@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
-from .roles import named
+from .roles import lower_jaws, named
 
 UPRIGHT = 0.8  # the cosine between the neck and the line from the feet to the head
 BELOW_THE_EYES = 1.0  # radians to the chin, as seen from the hinge
@@ -16,7 +16,8 @@ PLAUSIBLE_COSINE, PLAUSIBLE_LENGTH = 0.7, 0.4  # of a tail, against the guess
 def aim_jaw(heads: Array, tails: Array, parents: Array, names: Sequence[str]) -> Array:
     """The tails, with that of a person's lone jaw pointed at the chin, which is about as far off as the eyes."""
     real = ~named(names, "end", "control")
-    jaws, eyes, feet, toes = (np.flatnonzero(named(names, role) & real) for role in ("jaw", "eye", "foot", "toe"))
+    eyes, feet, toes = (np.flatnonzero(named(names, role) & real) for role in ("eye", "foot", "toe"))
+    jaws = np.flatnonzero(lower_jaws(names) & real)
     if len(jaws) != 1 or not (len(feet) and len(eyes) + len(toes)) or parents[jaws[0]] < 0:
         return tails
     jaw, skull = jaws[0], parents[jaws[0]]

@@ -52,6 +52,9 @@ def _controls(rig: Rig) -> Array:
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
     hinted |= roots & ~(rig.is_ancestor & ~roots).any(1) & (branches <= 1)
+    # So is a face's root the head by another name.
+    above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
+    hinted |= named(rig.names, "face") & above_jaw & above_eye & named(rig.names, "head")[rig.parents]
     return hinted & rig.skeleton.deform.all() | _idle(rig)
 
 
@@ -121,6 +124,7 @@ def _accessory_bones(rig: Rig, place: _Placement) -> Array:
     in_cavity = inner & place.in_body & (place.to_body > ON_SURFACE)
     own |= outside & (hanging & (over_chain(place.by_flap) < 0.5) | in_cavity)
     own |= inner & own[rig.parents] & (rig.parents >= 0)
+    own |= named(rig.names, "iris") & own[named(rig.names, "eye")].any()
     return own & ~rig.is_ancestor[place.in_body & ~own].any(0)
 
 

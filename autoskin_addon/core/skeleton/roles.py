@@ -95,6 +95,11 @@ def _named(names: tuple[str, ...], roles: tuple[str, ...]) -> Array:
     return _role_flags(names)[[_ROWS[role] for role in roles]].sum(0) > 0
 
 
+def lower_jaws(names: Sequence[str]) -> Array:
+    """A mask of the jaws that open. An upper one stays with the skull."""
+    return named(names, "jaw") & ~named(names, "upper")
+
+
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
     ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in _words_of(name)) for name in names])

@@ -7,7 +7,7 @@ ROLES = {
     "|eff|goal|hint|locator|null|grp|offset|controller|compensation",
     "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
     "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
-    "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger",
+    "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger|quiver|visor",
     "twist": r"twist\w*|roll|tw",
     "helper": r"helper|hlp|fix|corr\w*|adj\w*|share|bulge|muscle|bicep\w*|tricep\w*|deltoid|volume|fan|assist",
     "hips": "hips?|pelvis|waist|cadera|bassin|koshi|bacino|quadril|becken|hufte|huefte|hanche|taz",
@@ -32,7 +32,7 @@ ROLES = {
     "hair": r"hair\w*|ponytail|bangs?|braid|ahoge|beard|mane|pigtail|twintail|fringe|pelo|haar|cheveux|mo?ustache"
     "|cabello|cabelo|capelli|haare",
     "cloth": r"skirt\w*|cloth\w*|cape|coat\w*|dress|robe|scarf|sleeve|ribbon|cloak|hood|loincloth|tie|strap|apron"
-    "|tabard|falda|jupe|gonna|saia|kleid|capa|umhang",
+    "|tabard|falda|jupe|gonna|saia|kleid|capa|umhang|earrings?|necklace|necktie|pendant|tassel|veil",
     "gear": "hat|helmet|armou?r|pad|pauldron|bag|backpack|belt|pouch|plate|glasses|piston",
     "jiggle": r"breasts?|bust|boobs?|belly|butt\w*|glute\w*|jiggle|fat|pec\w*",
     "clavicle": r"clavicle|clav|collar\w*|scapula|clavicula|colar|clavicule|clavicola|omoplate",
@@ -61,7 +61,7 @@ OUTRANKED_BY = {
     "hand": ("finger", "thumb"),
     "leg": ("thigh", "shin"),
     "eye": ("lid", "brow"),
-    "face": ("eye", "teeth", "tongue"),
+    "face": ("eye", "teeth", "tongue", "jaw", "lid", "brow", "lip"),
     "root": ("jaw", "tongue", "tail"),
 }
 # Beside any role but the vague ones, these only tell a place: a "middle lip" is no finger, nor a "back leg" a spine.
@@ -76,7 +76,7 @@ FILLERS = (
 OTHER_SCRIPTS = dict(
     pair.split(":")
     for names in (
-        "全ての親:root センター:root 上半身:spine 下半身:hips つま先:toe スカート:skirt",
+        "全ての親:root センター:root 上半身:spine 下半身:hips つま先:toe スカート:skirt ダミー:socket",
         "手首:wrist 足首:ankle 親指:thumb ひじ:elbow ひざ:knee あご:jaw 顎:jaw 首:neck 頭:head",
         "目:eye 舌:tongue 歯:teeth 眉:brow 髪:hair 胸:breast 肩:shoulder 腕:arm 捩:twist",
         "指:finger 足:thigh 袖:sleeve 先:end まぶた:lid 瞼:lid 唇:lip 耳:ear 尻尾:tail",

@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry.arrays import Array, mask_of, normalise_rows, smoothstep
 from ..prior.heat import Heat
 from ..skeleton.rig import nearest_kept
-from ..skeleton.roles import FACE_ROLES, named
+from ..skeleton.roles import FACE_ROLES, lower_jaws, named
 from .influences import Influences
 from .touch_ups import touch_up
 
@@ -26,7 +26,7 @@ def postprocess(heat: Heat, answer: Influences) -> Influences:
 
 def _throat(heat: Heat, table: Array) -> Array | float:
     """From 0 to 1, around where the jaw's skin meets the neck's."""
-    rig, jaws = heat.rig, named(heat.rig.names, "jaw")
+    rig, jaws = heat.rig, lower_jaws(heat.rig.names)
     skulls = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES))[jaws]
     if not len(skulls := skulls[skulls >= 0]):
         return 0

@@ -5,25 +5,16 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, smoothstep, unit
 from ..geometry.figures import Figure
-from ..geometry.meshes import all_in
+from ..geometry.mouth import ALIKE, MANY, find_mouth
+from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from .influences import Influences
+from .tongues import find_tongues
 
-# In spreads of the jaw's skin: the size of a set of teeth, and how far one can be from that skin or the next tooth.
-LARGEST, FURTHEST, NEXT_TOOTH = 3.0, 1.2, 0.5
-HIDDEN = 0.7  # the share of the rays from a part that meet the body
-MANY, ALIKE = 6, 3.0  # separate teeth, and the ratio of areas within which parts are of a kind
-MOST_TEETH, STRAY = 1000, 0.12  # a cluster with under this share of them is something else
 BOTH_ROWS = 0.25  # the least share of each row in the teeth, or in a gum that joins them
+SITTING = 0.25  # of a tooth's extent, from its middle to its gum
 GUM_BLEND = 0.15  # of the distance between the rows
-
-
-def find_tongues(figure: Figure, estimate: Influences) -> Array:
-    """A mask of the parts that tongue bones run through, and so must bend."""
-    mesh, rays, bones = figure.mesh, figure.enclosures, named(figure.rig.names, "tongue")
-    around = np.bincount(rays.parts, rays.enclosing & bones[rays.bones], mesh.part_count) > 1
-    return around & (mean_by(mesh.parts, estimate.only(bones).totals, mesh.full_surface.areas, mesh.part_count) > 0.3)
 
 
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
@@ -47,22 +38,15 @@ def _set_mouth(
     if not jaws[jaw] or is_upper[jaw] or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
         return weights, none
     areas, centres = mesh.full_surface.areas, mesh.centres_by_part
-    tongues, eyes = (
-        mean_by(mesh.parts, weights.only(named(rig.names, role)).totals, areas, mesh.part_count) > 0.5
-        for role in ("tongue", "eye")
-    )
-    sizes = mesh.areas_by_part
-    mouth = _in_the_mouth(figure, chin, centres, eligible & ~eyes)
-    if not mouth.any():
-        return weights, none
-    # A tongue with bones of its own is no tooth, though a tooth beside it may have been given to them.
-    mouth &= ~(tongues & (sizes > ALIKE * np.median(sizes[mouth]))) if mouth.sum() >= MANY else ~tongues
+    eyes = mean_by(mesh.parts, weights.only(named(rig.names, "eye")).totals, areas, mesh.part_count) > 0.5
+    head_width = np.sqrt(branches[skull] * areas[figure.on_body].sum() / np.pi)
+    mouth = find_mouth(mesh, figure.on_body, chin, eligible & ~eyes & ~find_tongues(figure), head_width)
     if not mouth.any():
         return weights, none
 
     rows, upwards = np.flatnonzero(mouth[mesh.parts]), rig.tails[skull] - rig.heads[skull]
     teeth = np.flatnonzero(named(rig.names, "teeth") & figure.live_bones & rig.is_ancestor[:, skull])
-    heights = _heights_over_the_bite(figure, mouth, centres, sizes, upwards)
+    heights = _heights_over_the_bite(figure, mouth, centres, mesh.areas_by_part, upwards)
     # Two fangs side by side are not two rows.
     if len(teeth) == 2 and (
         rig.is_ancestor[teeth, jaw].sum() == 1 or abs(dot(unit(np.subtract(*rig.heads[teeth])), unit(upwards))) > 0.5
@@ -80,31 +64,22 @@ def _set_mouth(
 
     upper = smoothstep(-GUM_BLEND, GUM_BLEND, heights)
     shares = mean_by(mesh.parts[rows], upper, areas[rows], mesh.part_count)
-    joins_the_rows = (np.minimum(shares, 1 - shares) > BOTH_ROWS) & (sizes > 0.2 * sizes[mouth].sum())
-    upper = np.where(joins_the_rows[mesh.parts[rows]], upper, shares[mesh.parts[rows]] > 0.5)
+    across = (np.minimum(shares, 1 - shares) > BOTH_ROWS) & (mesh.areas_by_part > 0.2 * areas[rows].sum())
+    gums = _holds_teeth(mesh, across, mouth & ~across & (shares > 0.5))
+    # What else lies across the bite is a tongue, and that is the jaw's.
+    upper = np.where(gums[mesh.parts[rows]], upper, ((shares > 0.5) & ~across)[mesh.parts[rows]])
     bitten = Influences(np.tile(figure.stand_ins[teeth], (len(rows), 1)), np.column_stack([1 - upper, upper])).sorted()
     return weights.replaced(rows, bitten), mouth[mesh.parts]
 
 
-def _in_the_mouth(figure: Figure, chin: Array, centres: Array, eligible: Array) -> Array:
-    """A mask of the parts that are hidden in the head, close to the jaw's skin."""
-    mesh = figure.mesh
-    spread = float(np.sqrt(np.var(mesh.points[chin], axis=0).sum()))
-    chin_faces = mesh.triangles[all_in(mesh.triangles, chin)]
-    near = np.isfinite(kernels.closest_points(mesh.points, chin_faces, centres, FURTHEST * spread)[1])
-    mouth = eligible & (mesh.extents_by_part < LARGEST * spread) & (near & eligible).any()
-    if mouth.any():
-        ends = np.stack([centres[near & eligible]] * 2, axis=1)
-        mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
-        ways = unit(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + np.array([0.11, 0.07, 0.13]))
-        origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(2 * ways, (mouth.sum(), 1))
-        met, _ = kernels.cast_rays(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], origins, rays)
-        mouth[mouth] = (met >= 0).reshape(-1, len(ways)).mean(1) > HIDDEN
-    if MANY <= mouth.sum() <= MOST_TEETH:  # an eyelash can be as small and as hidden as a tooth, but it lies apart
-        gaps, sizes = kernels.point_distances(centres[mouth], centres[mouth]), mesh.areas_by_part[mouth]
-        clusters = kernels.components(len(gaps), np.argwhere(gaps < NEXT_TOOTH * spread))
-        mouth[mouth] = (np.bincount(clusters)[clusters] > STRAY * len(gaps)) | (sizes > ALIKE * np.median(sizes))
-    return mouth
+def _holds_teeth(mesh: WeldedMesh, parts: Array, teeth: Array) -> Array:
+    """Of the parts of a mask, those in which most of the teeth of another sit."""
+    if not (parts.any() and teeth.any()):
+        return parts
+    faces = mesh.triangles[parts[mesh.parts[mesh.triangles[:, 0]]]]
+    hits, gaps = kernels.closest_points(mesh.points, faces, mesh.centres_by_part[teeth])
+    sitting = gaps < SITTING * mesh.extents_by_part[teeth]
+    return np.bincount(mesh.parts[hits.corners[:, 0]], sitting, len(parts)) > teeth.sum() / 2
 
 
 def _heights_over_the_bite(figure: Figure, mouth: Array, centres: Array, sizes: Array, upwards: Array) -> Array | None:

@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry.arrays import Array, dot, norm, normalise_rows, smoothstep, unit
 from ..prior.heat import Heat
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import named
+from ..skeleton.roles import lower_jaws, named
 
 SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
 SKULL = (0.75, 0.95)  # the head's shares over which the rest fades out
@@ -22,7 +22,7 @@ def touch_up(heat: Heat, table: Array) -> Array:
     table = _plant_soles(heat, table)
     table = _firm_skull(table, branches_named(rig, "head"))
     table = _spare_the_nose(heat, table)
-    table = _open_jaw(table, branches_named(rig, "jaw"))
+    table = _open_jaw(table, rig.is_ancestor[:, lower_jaws(rig.names)].sum(1) > 0)
     table = _close_lids(table, named(rig.names, "lid"))
     return _trim_fringes(table, named(rig.names, "jiggle"))
 
@@ -50,7 +50,7 @@ def _firm_skull(table: Array, heads: Array) -> Array:
 
 def _spare_the_nose(heat: Heat, table: Array) -> Array:
     """With no bones for the lips, the network's doubt leaves some of the jaw on the upper lip and the nose."""
-    rig, surface, jaws = heat.rig, heat.surface, named(heat.rig.names, "jaw")
+    rig, surface, jaws = heat.rig, heat.surface, lower_jaws(heat.rig.names)
     if jaws.sum() != 1 or named(rig.names, "lip").any() or (skull := rig.parents[jaws][0]) < 0:
         return table
     shares, hinge, axis = table[:, jaws].sum(1), rig.heads[jaws][0], (rig.tails - rig.heads)[jaws][0]

@@ -1,0 +1,74 @@
+"""Eye bones carry eyeballs and nothing else. A stylised eye has only a disc, well in front of its bone."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, mean_by, norm
+from ..geometry.figures import Figure
+from ..geometry.welding import WeldedMesh
+from ..skeleton.rig import SAME_PLACE
+from ..skeleton.roles import named
+from .influences import NEGLIGIBLE, Influences
+
+ROUND = 0.6  # a disc's second spread over its first; lashes, brows and the whites are long
+FURTHEST = 7.0  # from the bone's head, in the disc's first spreads
+LARGEST = 0.1  # that spread, where the character is 2 across
+EYE_SHARE = 0.35  # the eye bones' least mean share of a ball, or of what lies on it
+ON_BALL, MOST_BALLS = 1.25, 200  # in its radii
+TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
+
+
+def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """Gives each eye bone that carries nothing its disc, with the highlights on that. The mask is of their points."""
+    mesh, rig = figure.mesh, figure.rig
+    eyes = np.flatnonzero(named(rig.names, "eye") & ~named(rig.names, "iris") & figure.live_bones)
+    busy = rig.carried(weights.in_use(len(rig), 0.5)[None].astype(np.float32))[0, eyes] > 0
+    together = norm(rig.heads[eyes, None] - rig.heads[eyes]) < SAME_PLACE  # one eye may have several bones
+    firsts = ~np.tril(together, -1).any(1)
+    eyes, idle = eyes[firsts], ~(together & busy).any(1)[firsts]
+    if len(eyes) < 2 or not idle.any():
+        return weights, np.zeros(len(weights), bool)
+    centres, (first, is_round) = mesh.centres_by_part, _shapes(mesh)
+    distances = kernels.point_distances(centres, rig.heads[eyes])
+    nearest, next_nearest = np.sort(distances, axis=1).T[:2]
+    discs = eligible & is_round & (nearest < FURTHEST * first)
+    discs &= nearest < TO_ONE_SIDE * next_nearest
+
+    bones = np.full(mesh.part_count, -1)
+    for eye in np.flatnonzero(idle):
+        if len(own := np.flatnonzero(discs & (distances.argmin(1) == eye))):
+            iris = own[nearest[own].argmin()]
+            on_it = (norm(centres - centres[iris]) < 1.5 * first[iris]) & (first < 1.1 * first[iris])
+            bones[eligible & on_it] = eyes[eye]
+    taken = bones[mesh.parts] >= 0
+    return weights.replaced(np.flatnonzero(taken), Influences.rigid(bones[mesh.parts[taken]])), taken
+
+
+def part_eyes_from_the_rest(figure: Figure, estimate: Influences) -> Influences:
+    """So that no lid drags an eyeball or its pupil, and no glance the lashes or the hair."""
+    mesh, rig = figure.mesh, figure.rig
+    eyes = named(rig.names, "eye", "iris") & ~figure.body_bones
+    if not eyes.any():
+        return estimate
+    shares = mean_by(mesh.parts, estimate.only(eyes).totals, mesh.full_surface.areas, mesh.part_count)
+    balls = np.flatnonzero((shares > EYE_SHARE) & _shapes(mesh)[1] & ~figure.body)
+    if not 0 < len(balls) <= MOST_BALLS:
+        return estimate
+    rows = np.flatnonzero(figure.worn & (shares > 0)[mesh.parts])
+    distances, parts = kernels.point_distances(mesh.points[rows], mesh.centres_by_part[balls]), mesh.parts[rows]
+    radii = (distances * (parts[:, None] == balls)).max(0)
+    in_eye = (np.bincount(parts, (distances > ON_BALL * radii).all(1), mesh.part_count) == 0) & (shares > EYE_SHARE)
+    own, skin = estimate[rows], mesh.triangles[figure.on_body[mesh.triangles[:, 0]]]
+    kept = own.scaled(eyes[own.bones] == in_eye[parts, None])
+    if (strays := ~in_eye[parts] & (kept.totals < 0.5)).any():  # they take the skin's in place of the eye's
+        hits, _ = kernels.closest_points(mesh.points, skin, mesh.points[rows[strays]])
+        kept = kept.replaced(np.flatnonzero(strays), kept[strays] + estimate.mixed(*hits).only(~eyes))
+    return estimate.replaced(rows, own.towards(kept.normalised(), kept.totals > NEGLIGIBLE))
+
+
+def _shapes(mesh: WeldedMesh) -> tuple[Array, Array]:
+    """Each part's first spread, and a mask of the small round ones."""
+    offsets = mesh.points - mesh.centres_by_part[mesh.parts]
+    moments = mean_by(mesh.parts, offsets[:, :, None] * offsets[:, None], mesh.full_surface.areas, mesh.part_count)
+    _, second, first = np.linalg.eigvalsh(moments).clip(0).T ** 0.5
+    return first, (second > ROUND * first) & (first < LARGEST)
