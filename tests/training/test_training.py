@@ -172,6 +172,12 @@ def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypa
 def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, monkeypatch, upper_bone, whole):
     for name, value in (("WARDROBE", ()), ("GEAR_CHANCES", {}), ("ASSEMBLY_CHANCE", 1)):
         monkeypatch.setattr(part_samples, name, value)
+
+    def by_size(_, features):
+        large = features.figure.mesh.extents_by_part[features.parts] > 0.4
+        return np.where(large, *map(features.figure.rig.names.index, ("chest", "head")))
+
+    monkeypatch.setattr(part_samples.Predictor, "judge_parts", by_size)
     record = person.with_part(*tube(0.04, (0, 0.17, 1.15), (0, 0.17, 1.65)), person.names.index("chest"))
     record = record.with_part(*ball((0, 0.14, 1.69), 0.05), person.names.index(upper_bone))
     (costs,) = PartSampler((SKINNING_MODEL,))(record, np.random.default_rng(0))["costs"]

@@ -15,6 +15,7 @@ from .transfer import follow_at_any_gap, lay_over
 RIDING = 0.9  # the head's mean share of a part
 # Lengths are in widths of the head, and depths are measured from its joint towards the trunk.
 SHOULDERS, LONG = 0.5, (1.2, 1.5)  # their depth, and that of the tips of long hair
+FULL = (0.8, 1.4)  # its area below the shoulders; a single thin lock keeps its root's weights
 LYING = (0.6, 0.9)  # the mean gap to the trunk over which a part comes to stand clear, as a horn does
 OFF_THE_HEAD, BELOW_THE_EARS = (0.05, 0.6), (0.0, 0.45)  # the gaps and depths over which the trunk takes over
 
@@ -40,6 +41,7 @@ def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influenc
     # A braid's lobes, and the short cards among long ones, hang together. A helmet is no part of them.
     hairdos = find_assemblies(mesh, riding & ~figure.holding(figure.body_bones))[mesh.parts]
     long = smoothstep(*LONG, reduce_by(np.maximum, hairdos, depths))[hairdos] * riding[mesh.parts]
+    long *= smoothstep(*FULL, areas @ (long * (depths > SHOULDERS)) / width**2)
     if not (layer := lay_over(mesh, long > 0, on_trunk)):
         return weights
     rows, gaps, scalp = layer.rows, layer.gaps / width, mesh.triangles[all_in(mesh.triangles, on_head)]
