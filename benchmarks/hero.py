@@ -13,7 +13,7 @@ from autoskin_addon.core.character import join_meshes
 from autoskin_addon.core.geometry.arrays import Array, unit
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.surface import Surface
-from training.variations.accessories import comb, ribbons
+from training.variations.hair import comb, ribbons
 from training.variations.sheets import grid_triangles
 
 Mesh = tuple[Array, Array]

@@ -12,7 +12,7 @@ from autoskin_addon.core.network.part_features import CHOICE_FEATURES, PART_FEAT
 from .layers import mlp
 from .trainer import Sample
 
-NOISE, DROPOUT = 0.15, 0.1
+NOISE, DROPOUT = 0.15, 0.2
 TEMPERATURE = 0.08  # of the costs, for the answers that count as about right
 LIKELIHOOD_SHARE = 0.25  # beside the expected cost, whose gradient fades once the network is sure
 

@@ -15,18 +15,19 @@ from autoskin_addon.core.skeleton.rig import Rig
 from autoskin_addon.core.weights.painted import paint_of
 
 from .records import Record
-from .variations import accessories, gear, sheets
+from .variations import accessories, gear, hair, sheets
 
 DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
 MOST_PARTS = 60  # of one character
 POINTS_PER_PART, POINTS_PER_ASSEMBLY = 40, 200
-ASSEMBLY_CHANCE = 0.45  # that a sample is of a character's assemblies, and not of its parts
+PLAIN_CHANCE = 0.4  # that a character gets no more gear, which would drown out what its artist made
+ASSEMBLY_CHANCE = 0.35  # that a sample is of a character's assemblies, and not of its parts
 # Beside the summed difference in weights, which costs 1.
 DEFORMATION_COST, BENT_COST, STIFFENED_COST = 3.0, 0.4, 0.25
 BROKEN_COST = 0.3  # of leaving a rigid assembly in pieces
 SIZE_POWER = 0.5  # a part counts by this power of its share of the vertices
 WARDROBE = (
-    *(accessories.add_hair_cards, accessories.add_plates, accessories.add_held_prop, accessories.add_layer),
+    *(hair.add_hair_cards, accessories.add_plates, accessories.add_held_prop, accessories.add_layer),
     *(accessories.add_decals, accessories.add_studs, accessories.add_armour, sheets.add_loose_sheet),
     sheets.add_loose_sheet,
 )
@@ -36,6 +37,8 @@ GEAR_CHANCES = {
     gear.add_braids: 0.3,
     gear.add_headgear: 0.2,
     gear.add_joints: 0.35,
+    hair.add_hair_shell: 0.2,
+    gear.add_hinges: 0.25,
 }
 EMPTY = {
     "part_features": np.zeros((0, PART_FEATURES), np.float32),
@@ -67,10 +70,7 @@ class PartSampler:
     models: tuple[Path, ...]
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
-        for number in rng.permutation(len(WARDROBE))[: rng.integers(3)]:
-            record = WARDROBE[number](record, rng)
-        for add_gear, chance in GEAR_CHANCES.items():
-            record = add_gear(record, rng) if rng.random() < chance else record
+        record = record if rng.random() < PLAIN_CHANCE else _outfitted(record, rng)
         mesh, rig = weld_character(record.character)
         figure = find_figures(mesh, rig)[0]
         if figure.mesh.part_count == 1:
@@ -96,6 +96,14 @@ class PartSampler:
                 | {"importance": shares**SIZE_POWER / max((shares**SIZE_POWER).sum(), 1) ** 0.5}
             )
         return {name: np.concatenate([block[name] for block in blocks]) for name in EMPTY}
+
+
+def _outfitted(record: Record, rng: np.random.Generator) -> Record:
+    for number in rng.permutation(len(WARDROBE))[: rng.integers(3)]:
+        record = WARDROBE[number](record, rng)
+    for add_gear, chance in GEAR_CHANCES.items():
+        record = add_gear(record, rng) if rng.random() < chance else record
+    return record
 
 
 def _draw(parts: Array, rows: Array, most: int, rng: np.random.Generator) -> Array:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from numpy.random import Generator
 
 from ..records import Record
-from . import accessories, mesh, rig, sheets
+from . import accessories, hair, mesh, rig, sheets
 
 # In order, each with its chance.
 VARIATIONS: list[tuple[Callable[[Record, Generator], Record], float]] = [
@@ -22,7 +22,7 @@ VARIATIONS: list[tuple[Callable[[Record, Generator], Record], float]] = [
     (mesh.cut_out, 0.02),
     (mesh.reproportion, 0.6),
     (mesh.caricature, 0.3),
-    (accessories.add_hair_cards, 0.2),
+    (hair.add_hair_cards, 0.2),
     (mesh.repose, 0.4),
     (accessories.add_decals, 0.2),
     (accessories.add_layer, 0.25),
@@ -30,7 +30,7 @@ VARIATIONS: list[tuple[Callable[[Record, Generator], Record], float]] = [
     (accessories.add_plates, 0.2),
     (accessories.add_prop, 0.2),
     (accessories.add_held_prop, 0.15),
-    (accessories.add_hair, 0.12),
+    (hair.add_hair, 0.12),
     (mesh.punch_holes, 0.1),
     (rig.shift_joints, 0.5),
     (rig.resize_leaves, 0.3),

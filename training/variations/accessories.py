@@ -8,14 +8,10 @@ from numpy.random import Generator
 from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
-from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.geometry.arrays import Array, dot, norm, unit
+from autoskin_addon.core.geometry.arrays import dot, norm, unit
 from autoskin_addon.core.geometry.meshes import submesh
-from autoskin_addon.core.geometry.surface import Surface
-from autoskin_addon.core.skeleton.rig import ancestry_of
 
 from ..records import Record
-from .landmarks import find_skull
 from .mesh import random_patch
 from .sheets import grid_triangles
 
@@ -40,35 +36,6 @@ def add_prop(record: Record, rng: Generator) -> Record:
     frame = Rotation.align_vectors(unit(away) + 0.4 * rng.normal(size=3), [1, 0, 0])[0]
     points = record.vertices[anchor] + frame.apply((ball + [0.8, 0, 0]) * reach)
     return record.with_part(points, ConvexHull(ball).simplices, bone)
-
-
-def add_hair(record: Record, rng: Generator) -> Record:
-    """Locks that grow from one bone's skin and hang beside the skin of the bones above it, which they ignore."""
-    body = record.outward_surface
-    carried = body.areas @ record.weights
-    head_like = carried**2 * (carried > 0.6 * carried @ ancestry_of(record.parents))
-    firm = body.areas * (record.weights > 0.9).dot(head_like)
-    if not firm.any():
-        return record
-    bone = record.weights[rng.choice(len(firm), p=firm.astype(float) / firm.sum(dtype=float))].argmax()
-    down, steps = unit(np.average(body.points, 0, body.areas) - record.heads[bone]), rng.integers(8, 22)
-    roots = np.flatnonzero((record.weights[:, bone] > 0.9) & (np.abs(body.normals @ down) < 0.7))
-    for root in rng.permutation(roots)[: rng.integers(1, 6)]:
-        width, gap = rng.uniform(0.008, 0.04), rng.uniform(0.008, 0.04)
-        out = unit(body.normals[root] - down * (body.normals[root] @ down))
-        frame = np.stack([out, np.cross(down, out), down])
-        # The lock clears the highest skin that it passes over.
-        local, drops = (body.points - body.points[root]) @ frame.T, np.arange(steps) * 0.04
-        under = (np.abs(local[:, 1]) < width + 0.05) & (np.abs(local[:, 2] - drops[:, None]) < 0.05)
-        heights = np.maximum.accumulate(np.where(under, local[:, 0], 0).max(1)) + gap + 0.01
-        heights[0] = -0.005
-        section = np.array([(0, -width, 0), (0.01, 0, 0), (0, width, 0), (-0.01, 0, 0)])[: rng.choice([3, 4])]
-        points = (np.column_stack([heights, 0 * drops, drops])[:, None] + section).reshape(-1, 3) @ frame
-        ring, side = np.mgrid[: steps - 1, : 4 if len(section) == 4 else 2].reshape(2, -1)
-        a, b, next_ring = ring * len(section) + side, ring * len(section) + (side + 1) % len(section), len(section)
-        faces = np.vstack([np.column_stack(t) for t in ((a, b, b + next_ring), (a, b + next_ring, a + next_ring))])
-        record = record.with_part((points + body.points[root]), faces, bone)
-    return record
 
 
 def add_armour(record: Record, rng: Generator) -> Record:
@@ -139,47 +106,6 @@ def add_plates(record: Record, rng: Generator) -> Record:
         points = head + Rotation.align_vectors(axis, [0, 0, 1])[0].apply(local.reshape(-1, 3))
         record = record.with_part(points, grid_triangles(rows, columns), bone)
     return record
-
-
-def add_hair_cards(record: Record, rng: Generator) -> Record:
-    """Cards that grow from the scalp and fall past the face, neck and back. All are the skull's."""
-    if (skull := find_skull(record)) < 0:
-        return record
-    body, on_head = record.outward_surface, record.weights[:, ancestry_of(record.parents)[:, skull]].sum(1) > 0.8
-    if on_head.sum() < 30:
-        return record
-    middle, size = body.points[on_head].mean(0), np.ptp(body.points[on_head], axis=0).max()
-    down = unit(np.average(body.points, 0, body.areas) - middle)
-    count, steps, length = rng.integers(8, 120), int(rng.integers(5, 16)), size * rng.uniform(0.3, 1.8) ** 2
-    outwards = unit(np.cross(rng.normal(size=(count, 3)), down))
-    lifts = size * rng.uniform(0.005, 0.08, (count, 1))
-    roots = middle + 0.6 * size * unit(outwards * rng.uniform(0.1, 2.5, (count, 1)) - down)
-    # Modelled hair often runs straight into the shoulders and the back.
-    obstacles = replace(body, triangles=body.triangles[on_head[body.triangles].any(1) | (rng.random() < 0.5)])
-    heights = np.column_stack([lifts * rng.uniform(-0.2, 0.8), np.tile(lifts, steps - 1)])
-    paths = comb(obstacles, roots, (down + 0.1 * outwards) * length / (steps - 1), heights, 0.15 * size)
-    columns = int(rng.choice([2, 2, 3, 5]))
-    across = np.cross(outwards, down) * size * rng.uniform(0.02, 0.06) * columns / 2
-    return record.with_part(*ribbons(paths, across, columns), skull)
-
-
-def comb(skin: Surface, roots: Array, falls: Array, heights: Array, reach: float) -> Array:
-    """(strands, steps, 3) paths that start on the skin, and slide over it at their heights while it is in reach."""
-    points, path = roots, []
-    for step, height in enumerate(heights.T):
-        hits, gaps = kernels.closest_points(skin.points, skin.triangles, points)
-        normals = unit(hits.interpolate(skin.normals)) * ((gaps < reach) | (step == 0))[:, None]
-        clearance = height - dot(points - hits.interpolate(skin.points), normals)
-        path.append(points := points + normals * (np.maximum(clearance, 0) if step else clearance)[:, None])
-        points = points + unit(falls - normals * np.minimum(dot(falls, normals), 0)[:, None]) * norm(falls)[:, None]
-    return np.stack(path, 1)
-
-
-def ribbons(paths: Array, across: Array, columns: int) -> tuple[Array, Array]:
-    count, steps, _ = paths.shape
-    points = paths[:, :, None] + np.linspace(-1, 1, columns)[:, None] * across[:, None, None]
-    faces = grid_triangles(steps, columns) + steps * columns * np.arange(count)[:, None, None]
-    return points.reshape(-1, 3), faces.reshape(-1, 3)
 
 
 def add_held_prop(record: Record, rng: Generator) -> Record:

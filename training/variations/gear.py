@@ -1,6 +1,7 @@
 """Variations that add things of several pieces: weapons, shields and packs, braids, headgear, and a robot's joints."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from numpy.random import Generator
@@ -8,10 +9,10 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.geometry.arrays import Array, dot, norm, unit
+from autoskin_addon.core.geometry.arrays import Array, dot, norm, reduce_by, unit
 
 from ..records import Record
-from .accessories import comb
+from .hair import comb
 from .landmarks import find_head_skin, find_skull, find_trunk
 from .sheets import grid_triangles
 
@@ -19,6 +20,7 @@ Mesh = tuple[Array, Array]
 X, Y, Z = np.eye(3)  # along the gear, across it, and away from its wearer
 CLEAR_OF_THE_HEAD = 0.025
 GEAR_NAMES = ("", "", "weapon", "shield", "prop", "socket", "backpack", "bag", "quiver")
+HINGE_NAMES = ("", "", "", "armor", "plate", "prop")
 
 
 def _between(low: float | Array, high: float | Array, rng: Generator) -> Array:
@@ -257,4 +259,24 @@ def _with_piston(record: Record, ends: Array, parents: list[int], radius: float,
     for number, thickness in enumerate(rng.permutation([1, 0.5])):
         reach = rng.uniform(0.5, 0.65 if thickness == 1 else 0.9) * (ends[1 - number] - ends[number])
         record = record.with_part(*_rod(ends[number], ends[number] + reach, thickness * radius, rng), first + number)
+    return record
+
+
+def add_hinges(record: Record, rng: Generator) -> Record:
+    """Some rigid parts get a bone each, as a visor, a pauldron or a flap has. It starts where they hang, or within."""
+    parts, owners = kernels.components(len(record.vertices), record.triangles), record.weights.argmax(1)
+    rigid = reduce_by(np.minimum, parts, record.weights.max(1)) > 0.99
+    rigid &= reduce_by(np.minimum, parts, owners) == reduce_by(np.maximum, parts, owners)
+    for part in rng.permutation(np.flatnonzero(rigid))[: rng.integers(1, 4)]:
+        points, owner = record.vertices[parts == part], owners[parts == part][0]
+        size, middle, skin = norm(np.ptp(points, axis=0)), points.mean(0), record.weights[parts != part, owner]
+        if size < 0.08 or not (skin > 0.5).any():
+            continue
+        root = points[norm(points - record.heads[owner]).argmin()]
+        head = root + rng.choice([0, rng.random()]) * (middle - root) + rng.normal(0, 0.04 * size, 3)
+        way = unit(middle - head + 0.05 * size * rng.normal(size=3) if rng.random() < 0.75 else rng.normal(size=3))
+        tail, name = head + size * rng.uniform(0.25, 0.8) * way, rng.choice(HINGE_NAMES)
+        record = record.with_bones(head[None], tail[None], owner, [name])
+        weights = np.where((parts == part)[:, None], np.eye(len(record.heads), dtype=np.float32)[-1], record.weights)
+        record = replace(record, weights=weights, deform=record.deform | weights.any(0))
     return record
