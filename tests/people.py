@@ -7,7 +7,9 @@ import numpy as np
 from shapes import grid_faces, join
 
 from autoskin_addon.core.api import skin_arrays
-from autoskin_addon.core.character import Skeleton
+from autoskin_addon.core.character import Character, Skeleton, named_meshes
+from autoskin_addon.core.job import Job, Settings
+from autoskin_addon.core.pipeline import skin
 from sample.blob import limb_distances, surface_around
 from sample.figure import BONES
 
@@ -64,8 +66,17 @@ class Person:
         return Skeleton(np.array(heads), np.array(tails), parents, np.ones(len(names), bool), names=names * named)
 
     def skin(self, named=True, **settings):
-        names, mesh, rig = list(self.bones), join(*self.meshes.values()), self.skeleton(named)
+        mesh, rig = join(*self.meshes.values()), self.skeleton(named)
         result = skin_arrays(*mesh, rig.heads, rig.tails, rig.parents, names=rig.names, device="CPU", **settings)
+        return self._by_mesh(result)
+
+    def skin_with_mesh_names(self):
+        character = Character(*join(*self.meshes.values()), self.skeleton())
+        meshes = named_meshes(list(self.meshes), [len(points) for points, _ in self.meshes.values()])
+        return self._by_mesh(skin(Job(character, Settings(device="CPU"), named=meshes)).weights)
+
+    def _by_mesh(self, result):
+        names = list(self.bones)
         ends = np.cumsum([len(points) for points, _ in self.meshes.values()])
         return Skinned(names, dict(zip(self.meshes, np.split(result.dense(len(names)), ends[:-1]), strict=True)))
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from .character import Character, PaintedMesh
+from .character import Character, NamedMesh, PaintedMesh
 from .geometry.arrays import Array
 from .models import SKINNING_MODEL
 from .weights.influences import Influences
@@ -63,6 +63,7 @@ class Job:
     painted_is_body: bool = False  # the user picked it, so there is no need to ask what lies beneath
     rules: list[Rule] = field(default_factory=list)
     edit: Edit | None = None
+    named: list[NamedMesh] = field(default_factory=list)  # the meshes whose names hint at what bends
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from .character import Character, PaintedMesh, Skeleton, together
+from .character import Character, PaintedMesh, Skeleton, named_meshes, together
 from .cores import side_by_side
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
@@ -25,6 +25,7 @@ from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.influences import WIDTH, Influences
 from .weights.long_hair import drape_hair
+from .weights.mesh_names import with_stiffness
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
 from .weights.teeth import set_teeth
@@ -47,6 +48,10 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     mesh, rig = weld_character(together(job.character, beneath))
     paint = paint_of(mesh, rig, beneath)
     figures = find_figures(mesh if beneath else without_coarser_copies(mesh, job.character.triangles), rig)
+    if job.named:
+        sizes = [len(painted.vertices) for painted in beneath]
+        named = job.named + named_meshes([painted.name for painted in beneath], sizes, len(job.character.vertices))
+        figures = [with_stiffness(figure, mesh, named) for figure in figures]
 
     progress(0.3, "Measuring distances")
     solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]

@@ -214,3 +214,19 @@ def test_the_motion_preview_leaves_pose_action_and_scene_alone(rig, limb):
     assert snapshot() == before
     assert (world_points(limb) == posed).all()
     assert (rig.animation_data.action, len(bpy.data.actions), len(bpy.data.armatures)) == (action, 1, 1)
+
+
+@pytest.mark.parametrize(("name", "rigid"), [("Breastplate", True), ("Shirt", False)])
+def test_a_meshs_name_tells_steel_from_cloth(name, rigid):
+    armature, body = build_character()[:2]
+    shell = link(name, body.data.copy())
+
+    def cut(shape):
+        for vertex in shape.verts:
+            vertex.co += 0.015 * vertex.normal
+        bmesh.ops.delete(shape, geom=[v for v in shape.verts if abs(v.co.x) > 0.16 or not 1.14 < v.co.z < 1.46])
+
+    edit(shell, cut)
+    select(body, shell, armature)
+    bpy.ops.object.auto_skin()
+    assert (weights(shell, bone_names(armature)).min(0).max() == 1) == rigid

@@ -65,6 +65,15 @@ def test_a_tongue_bends_with_its_bones():
     assert skinned.share("Body", "tongue").max() == 0
 
 
+def test_a_tongue_within_another_bends_too():
+    joints = [(0, -0.045 - 0.02 * step, 1.62) for step in range(3)]
+    tongues = {f"Tongue{r}": blob((joints[0], joints[2], r, r), spacing=0.004) for r in (0.009, 0.0095)}
+    person = with_face(PERSON).with_chain("tongue", "jaw", joints)
+    skinned = person.wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627), **tongues).skin()
+    for name, (points, _) in tongues.items():
+        assert skinned.share(name, "tongue")[points[:, 1] < -0.08].min() > 0.7
+
+
 @pytest.mark.parametrize(("height", "takes_skin"), [(0.002, True), (0.015, False)])
 def test_a_tongue_bone_in_the_mouth_takes_skin_only_where_it_lies_on_it(height, takes_skin):
     cavity, faces = blob(((0, -0.01, 1.67), (0, -0.05, 1.67), 0.025, 0.025), spacing=0.006)

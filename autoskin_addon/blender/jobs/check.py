@@ -9,7 +9,7 @@ from bpy.types import Context, Object
 from ...core.checks.faults import CheckJob, find_faults
 from ...core.checks.survey import Finding
 from ...core.geometry.arrays import Array
-from ...core.skeleton.roles import named
+from ...core.weights.mesh_names import named_as_solid
 from ..scene import read
 from ..scene.character import Gathered
 from ..scene.joints import read_actions
@@ -19,7 +19,6 @@ from ..scene.targets import Targets, armatures_of, bound_meshes
 from .scope import count_vertices
 from .tasks import Task
 
-HARD_NAMES = ("gear", "eye", "teeth", "socket")  # roles in a mesh's name
 MOST_REPORTED = 3
 
 
@@ -127,7 +126,7 @@ class CheckTask(Task):
         armature, meshes = gathered.targets.armature, gathered.targets.meshes
         sizes = [len(mesh.vertices) for mesh in gathered.meshes]
         poses, self._poses = _read_poses(armature)
-        hard = np.repeat(named([obj.name for obj in meshes], *HARD_NAMES), sizes)
+        hard = np.repeat([named_as_solid(obj.name) for obj in meshes], sizes)
         # Correctives, simulations and masks decide what is seen of a mesh, whatever its weights do.
         plain = [not our_keys(obj) and not any(m.type in ("MASK", "CLOTH") for m in obj.modifiers) for obj in meshes]
         numbers = np.repeat(np.arange(len(meshes), dtype=np.int32), sizes)

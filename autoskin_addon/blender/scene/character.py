@@ -7,11 +7,12 @@ import numpy as np
 from bpy.types import Context, Object, PropertyGroup
 
 from ...core import limits
-from ...core.character import Character, PaintedMesh, join_meshes
+from ...core.character import Character, PaintedMesh, join_meshes, named_meshes
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.job import Edit, Job, Lock, Rule, Settings
 from ...core.weights.influences import Influences
+from ...core.weights.mesh_names import telling_words
 from . import read
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
 from .skeleton import read_skeleton
@@ -67,7 +68,9 @@ def gather_character(context: Context, targets: Targets) -> Gathered:
 def gather_job(context: Context, gathered: Gathered, options: Options) -> Job:
     painted = gather_painted(context, gathered.targets, options.body) if options.follow_body else []
     rules, edit = gather_rules(gathered), _gather_edit(gathered, options)
-    return Job(gathered.character, options.settings, painted, bool(options.body), rules, edit)
+    meshes = named_meshes([obj.name for obj in gathered.targets.meshes], list(map(len, gathered.rows)))
+    named = [mesh for mesh in meshes if telling_words(mesh.name)]
+    return Job(gathered.character, options.settings, painted, bool(options.body), rules, edit, named)
 
 
 def gather_painted(context: Context, targets: Targets, body_name: str) -> list[PaintedMesh]:

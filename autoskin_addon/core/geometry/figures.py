@@ -44,6 +44,7 @@ class Figure:
     body_bones: Array  # a mask of the bones that may carry the body
     live_bones: Array  # and of those that may carry anything
     pieces: Array | None = None  # how many loose parts make up each part, where assemblies count as one
+    stiffness: Array | None = None  # for each part, where the meshes' names tell
 
     @cached_property
     def mirror(self) -> Mirror | None:

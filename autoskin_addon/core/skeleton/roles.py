@@ -31,7 +31,7 @@ _PAIRED = {"jaw", "lid", "brow", "lip", "teeth"}  # with these, "top" means uppe
 
 
 @functools.lru_cache(maxsize=8192)
-def _words_of(name: str) -> tuple[str, ...]:
+def words_of(name: str) -> tuple[str, ...]:
     name = name.rpartition(":")[2]
     if not name.isascii():
         name = _OTHER_SCRIPTS.sub(
@@ -43,7 +43,7 @@ def _words_of(name: str) -> tuple[str, ...]:
 
 @functools.lru_cache(maxsize=8192)
 def roles_of(name: str) -> frozenset[str]:
-    words = [piece for word in _words_of(name) if word not in PREFIXES for piece in _pieces_of(word)]
+    words = [piece for word in words_of(name) if word not in PREFIXES for piece in _pieces_of(word)]
     if any(_roles_of_word(word) - VAGUE_ROLES for word in words if word not in PLACES):
         words = [word for word in words if word not in PLACES]
     joined = [first + second for first, second in pairwise(words)]  # "fore arm" is a forearm
@@ -75,7 +75,7 @@ def _roles_of_word(word: str) -> frozenset[str]:
 
 def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
     """Without the words that nearly every bone has, such as the character's name, and with "top" only on leaves."""
-    words = [_words_of(name) for name in names]
+    words = [words_of(name) for name in names]
     counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
     shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
     leads_on = mask_of(parents, len(parents))
@@ -102,7 +102,7 @@ def lower_jaws(names: Sequence[str]) -> Array:
 
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
-    ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in _words_of(name)) for name in names])
+    ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in words_of(name)) for name in names])
     deforming = _deforming(names)
     apart = ~is_ancestor[:, deforming].any(1) & (deforming.sum() >= MANY_BONES) & ~named(names, *HANGING_ROLES)
     return ends | apart | named(names, "control") & ~deforming
@@ -110,7 +110,7 @@ def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
 
 def named_beside_deformers(names: Sequence[str]) -> Array:
     """Among many "DEF" bones, as in Rigify, a mask of the controls, and of those with a "DEF" bone's name."""
-    deforming, words = _deforming(names), [tuple(word for word in _words_of(name) if word != "def") for name in names]
+    deforming, words = _deforming(names), [tuple(word for word in words_of(name) if word != "def") for name in names]
     theirs = {own for own, deforms in zip(words, deforming, strict=True) if deforms}
     # Its old face has no "DEF" bones for the eyes and the teeth.
     beside = named(names, "control", "root") & ~named(names, *INNER_ROLES) | np.array([own in theirs for own in words])
@@ -118,7 +118,7 @@ def named_beside_deformers(names: Sequence[str]) -> Array:
 
 
 def _deforming(names: Sequence[str]) -> Array:
-    return np.array(["def" in _words_of(name) for name in names])
+    return np.array(["def" in words_of(name) for name in names])
 
 
 def role_table(names: Sequence[str]) -> Array:

@@ -10,13 +10,20 @@ from .influences import Influences
 from .rules import keep_to_bones
 
 NEAREST = 0.3  # the share of the tongue bones' rays that meet it before anything else
+WITHIN = 0.8  # and the share that start inside a second tongue; about half do in the gums
+LARGER = 1.15  # the most by which that one is
 
 
 def find_tongues(figure: Figure) -> Array:
-    """A mask of the accessory that the tongue bones run through, if any."""
+    """A mask of the accessories that the tongue bones run through. A file may have two, one within the other."""
     rays, bones = figure.enclosures, named(figure.rig.names, "tongue") & figure.live_bones
-    met_first = np.bincount(rays.parts, rays.first * bones[rays.bones], figure.mesh.part_count)
-    return (met_first > NEAREST * bones.sum()) & (met_first == met_first.max()) & ~figure.body
+    met_first, within = (
+        np.bincount(rays.parts, shares * bones[rays.bones], figure.mesh.part_count) / max(bones.sum(), 1)
+        for shares in (rays.first, rays.odd)
+    )
+    nearest = (met_first > NEAREST) & (met_first == met_first.max()) & ~figure.body
+    extents = figure.mesh.extents_by_part
+    return nearest | (within > WITHIN) & (extents < LARGER * extents[nearest].sum()) & ~figure.body
 
 
 def set_tongues(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:

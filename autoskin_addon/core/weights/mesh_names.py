@@ -1,0 +1,75 @@
+"""What a mesh's name says about bending. By its shape alone, a breastplate cannot be told from a waistcoat."""
+
+import functools
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import NamedMesh
+from ..geometry import kernels
+from ..geometry.arrays import Array, reduce_by
+from ..geometry.figures import Figure
+from ..geometry.welding import WeldedMesh
+from ..skeleton.roles import named, roles_of, words_of
+from ..skeleton.vocabulary import ROLES
+
+# How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
+STIFFNESS = {
+    "(breast|chest|back|leg|arm)?plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor"
+    "|buckle|glasses|goggles|crown|sword|dagger|knife|axe|spear|shield|weapon|gun|rifle|pistol|scabbard|quiver": 30.0,
+    "armou?r|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
+    "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
+    "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail": -3.0,
+}
+LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
+AROUND = 0.45  # of a bone's rays
+SEGMENTS = (
+    *(("hips", "spine", "chest"), ("head",), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
+    *(("thigh",), ("shin", "leg"), ("foot", "toe")),
+)
+
+
+@functools.lru_cache(maxsize=8192)
+def _value_of(word: str) -> float:
+    return next((value for pattern, value in STIFFNESS.items() if re.fullmatch(f"({pattern})s?", word)), 0.0)
+
+
+def telling_words(name: str) -> frozenset[str]:
+    return frozenset(filter(_value_of, words_of(name)))
+
+
+def _stiffness_of(words: Iterable[str]) -> float:
+    """Nothing where the words disagree, as in a sword belt."""
+    values = list(map(_value_of, words))
+    return max(values) if values and min(values) * max(values) > 0 else 0.0
+
+
+def named_as_solid(name: str) -> bool:
+    return _stiffness_of(telling_words(name)) > 0 or bool(roles_of(name) & {"eye", "teeth"})
+
+
+def with_stiffness(figure: Figure, whole: WeldedMesh, meshes: list[NamedMesh]) -> Figure:
+    """The meshes' vertices are those of `whole`."""
+    mesh, numbers = figure.mesh, np.zeros(len(whole.points), np.int32)
+    for number, each in enumerate(meshes, 1):
+        numbers[whole.vertex_points[each.start : each.stop]] = number
+    owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
+    words = [frozenset[str](), *(telling_words(each.name) for each in meshes)]
+    # The body's own words are the character's name, and a shield maiden's boots are no shield.
+    own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
+    values = np.array([_stiffness_of(each - own) for each in words])[owners]
+    plates = (mesh.extents_by_part < LARGEST_PLATE) & (_segments_held(figure) < 2)
+    return replace(figure, stiffness=values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH))
+
+
+def _segments_held(figure: Figure) -> Array:
+    """A part around two has a joint in it that must bend. A bone with no telling name is a segment by itself."""
+    rig, rays = figure.rig, figure.enclosures
+    kinds = np.array([named(rig.names, *roles) for roles in SEGMENTS])
+    goes_on = np.flatnonzero((kinds & kinds[:, rig.parents]).any(0) & (rig.parents >= 0))
+    segments = kernels.components(len(rig), np.column_stack([goes_on, rig.parents[goes_on]]))
+    counted = figure.body_bones & (kinds.any(0) | ~named(rig.names, *ROLES))
+    pairs = np.column_stack([rays.parts, segments[rays.bones]])[counted[rays.bones] & (rays.met > AROUND)]
+    return np.bincount(np.unique(pairs, axis=0)[:, 0], minlength=figure.mesh.part_count)
