@@ -122,8 +122,8 @@ def test_sides_that_were_painted_differently_are_each_adjusted_from_their_own_we
     assert largest_difference(*tables) < 1e-6
 
 
-def share_of_hair_moved(owner, bone, reach):
-    skin, hair = skin_of(), hair_cards(60, 0.3)
+def share_of_hair_moved(owner, bone, reach, count=60):
+    skin, hair = skin_of(), hair_cards(count, 0.3)
     region, rows = region_of(*join(skin, hair)), len(skin[0]) + np.arange(len(hair[0]))
     cards = Influences.rigid(np.full(len(rows), SKELETON.names.index(owner)))
     region = replace(region, weights=region.weights.replaced(rows, cards))
@@ -135,8 +135,9 @@ def test_hair_stays_on_the_head_while_the_neck_is_adjusted(bone, reach):
     assert share_of_hair_moved("head", bone, reach) == 0
 
 
-def test_the_head_takes_back_hair_that_grows_from_it():
-    assert share_of_hair_moved("neck", "head", 0.5) > 0.95
+@pytest.mark.parametrize("count", [60, 2500])
+def test_the_head_takes_back_hair_that_grows_from_it(count):
+    assert share_of_hair_moved("neck", "head", 0.5, count) > 0.95
 
 
 @pytest.mark.parametrize(("bone", "reach"), [("jaw", 1), ("jaw", -1), ("head", 1), ("head", -0.5)])

@@ -32,6 +32,7 @@ class ReachFeatures:
 def reach_features(border: Border, bone: int) -> ReachFeatures | None:
     """For the rows where this bone leads the chosen ones. None if it has no neighbour there."""
     own = (border.chosen.bones[:, 0] == bone) & (border.chosen.totals > 0) & (border.others.totals > 0)
+    own &= ~border.rooted  # hair goes with its roots, whatever its own pace
     if not own.any():
         return None
     rig, points = border.patch.region.rig, border.points

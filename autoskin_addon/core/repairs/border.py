@@ -31,6 +31,7 @@ CONTACT = 0.004  # parts that are closer than this touch
 LARGEST_PROP = 0.3  # of the region's area; a larger part on one bone is skin that has yet to be painted
 MASK_RINGS = 3  # over which the change fades in beside pins and unselected vertices
 HEIRS = 6
+CROWD, CROWDED_AREA = 2000, 0.0005  # loose parts in a region, and the share of its area of a small one
 
 
 @dataclass(frozen=True)
@@ -228,9 +229,12 @@ def _contacts(patch: Patch) -> Array:
     """Edges between loose parts that belong together: layers that move alike, and parts that meet at a joint."""
     mesh, rig = patch.mesh, patch.region.rig
     surface = mesh.full_surface
-    if surface.part_count == 1 or not len(surface.triangles):
+    # Thousands of hair cards all touch each other, which is slow to find and adds nothing to their roots.
+    crowd = (surface.part_areas < CROWDED_AREA * surface.areas.sum()) & (surface.part_count > CROWD)
+    faces = surface.triangles[~crowd[surface.triangles[:, 0]]]
+    if surface.part_count == 1 or not len(faces):
         return np.empty((0, 2), np.int32)
-    hits, gaps = kernels.closest_points(mesh.points, surface.triangles, mesh.points, LAYER_GAP, (surface.parts,) * 2)
+    hits, gaps = kernels.closest_points(mesh.points, faces, mesh.points, LAYER_GAP, (surface.parts,) * 2)
     near = np.flatnonzero(np.isfinite(gaps))
     hits = hits.of(near)
     edges = np.column_stack([near, hits.nearest_corners()])
