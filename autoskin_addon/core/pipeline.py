@@ -25,7 +25,7 @@ from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.influences import WIDTH, Influences
 from .weights.long_hair import drape_hair
-from .weights.mesh_names import with_stiffness
+from .weights.mesh_names import with_hints
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
 from .weights.teeth import set_teeth
@@ -51,7 +51,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     if job.named:
         sizes = [len(painted.vertices) for painted in beneath]
         named = job.named + named_meshes([painted.name for painted in beneath], sizes, len(job.character.vertices))
-        figures = [with_stiffness(figure, mesh, named) for figure in figures]
+        figures = [with_hints(figure, mesh, named) for figure in figures]
 
     progress(0.3, "Measuring distances")
     solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from people import blob, hair_cards, skin_of
+from people import SKULL_CENTRE, blob, grid, hair_cards, skin_of
 from production import PERSON, with_and_without_names
 from scipy.spatial.transform import Rotation
 
@@ -55,6 +55,17 @@ def test_long_hair_with_no_chain_lies_on_the_back_while_the_head_moves(named):
     assert skinned.share("Hair", "head")[heights > 1.68].min() > 0.99
     assert skinned.share("Hair", "upper_arm", "forearm", "thigh").max() == 0
     assert np.diff(skinned.share("Hair", "head").reshape(80, 9, 2), axis=1).max() < 0.01
+
+
+@with_and_without_names
+def test_long_hair_in_one_piece_hangs_from_the_head_and_ignores_the_arms(named):
+    angles, along = np.linspace(-1.5, 1.5, 17), np.linspace(0.1, 5.5, 24)[:, None]
+    slopes, falls = np.minimum(along, np.pi / 2), np.maximum(along - np.pi / 2, 0)
+    ways = np.sin(slopes) * np.sin(angles) * (1 + 0.1 * falls), np.sin(slopes) * np.cos(angles) + 0.25 * falls**0.5
+    shell = grid(SKULL_CENTRE + 0.125 * np.dstack(np.broadcast_arrays(*ways, np.cos(slopes) - falls)))
+    skinned = PERSON.wearing(Hair=shell).skin(named)
+    assert skinned.share("Hair", "head")[shell[0][:, 2] > 1.68].min() > 0.99
+    assert skinned.share("Hair", "upper_arm", "forearm").max() == 0
 
 
 def test_a_beard_stays_on_the_head_beside_long_hair():

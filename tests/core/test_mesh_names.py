@@ -1,9 +1,10 @@
-"""A mesh's name tells steel from cloth of the same shape."""
+"""A mesh's name tells steel from cloth of the same shape, and which bone is its own."""
 
 import numpy as np
 import pytest
-from people import Person, grid, skin_of, skirt_rings
+from people import SKULL_CENTRE, Person, ball, grid, skin_of, skirt_rings
 from production import PERSON
+from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.weights.mesh_names import named_as_solid
@@ -45,3 +46,29 @@ def test_the_characters_own_name_says_nothing():
 def test_names_that_check_weights_takes_for_solid():
     names = ["Pauldrons", "LeftEye", "teeth_lower", "Armor", "SwordBelt", "Eyelashes", "Cape", "Body"]
     assert list(filter(named_as_solid, names)) == names[:4]
+
+
+def head_shell(radius, angles, heights):
+    widths = radius * np.sqrt(1 - (heights.clip(0) / radius) ** 2)[:, None]
+    around = np.broadcast_arrays(widths * np.sin(angles), -widths * np.cos(angles), heights[:, None])
+    return grid(SKULL_CENTRE + np.dstack(around))
+
+
+@pytest.mark.parametrize("length", [0.05, 0.14])
+def test_a_visor_takes_the_bone_of_its_name_and_the_helmet_stays_on_the_head(length):
+    person = PERSON.with_bone("visor", "head", SKULL_CENTRE, SKULL_CENTRE - (0, length, 0)).wearing(
+        Helmet=head_shell(0.135, np.linspace(0, 2 * np.pi, 21), np.linspace(0.134, -0.1, 12)),
+        Visor=head_shell(0.142, np.linspace(-1.3, 1.3, 13), np.linspace(0.03, -0.06, 5)),
+    )
+    skinned = person.skin_with_mesh_names()
+    assert (skinned.share("Visor", "visor").min(), skinned.share("Helmet", "head").min()) == (1, 1)
+
+
+def test_a_sword_goes_to_its_bone_and_its_scabbard_does_not():
+    hilt, way = np.array([0.21, -0.05, 1.08]), np.array([0.05, 0.4, -0.9])
+    person = PERSON.with_bone("sword", "hips", hilt, hilt + 0.3 * way).wearing(
+        Sword=join(tube(0.012, hilt, hilt + 0.7 * way), ball(hilt, 0.02)),
+        Scabbard=tube(0.018, hilt + 0.15 * way, hilt + 0.72 * way),
+    )
+    skinned = person.skin_with_mesh_names()
+    assert (skinned.share("Sword", "sword").min(), skinned.share("Scabbard", "sword").max()) == (1, 0)

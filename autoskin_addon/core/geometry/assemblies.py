@@ -43,5 +43,5 @@ def assembled(figure: Figure, assemblies: Array) -> Figure:
         body=mask_of(assemblies[figure.body], count),
         scenery=mask_of(assemblies[figure.scenery], count),
         pieces=np.bincount(assemblies),
-        stiffness=None,
+        hints=None,
     )

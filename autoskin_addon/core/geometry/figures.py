@@ -31,6 +31,18 @@ MINOR_SIZE, MINOR_BONES = 0.4, 8  # a piece that is smaller than this, or has fe
 
 
 @dataclass(frozen=True)
+class Hints:
+    """What the meshes' names add to the part network's scores."""
+
+    stiffness: Array  # for each part, against bending
+    meshes: Array  # each part's row in `claims`
+    claims: Array  # (meshes, bones), for riding on each
+
+    def biases(self, parts: Array, choices: Array) -> Array:
+        return np.column_stack([self.claims[self.meshes[parts, None], choices], -self.stiffness[parts]])
+
+
+@dataclass(frozen=True)
 class Figure:
     rows: Array  # its points among the character's
     points: Array
@@ -44,7 +56,7 @@ class Figure:
     body_bones: Array  # a mask of the bones that may carry the body
     live_bones: Array  # and of those that may carry anything
     pieces: Array | None = None  # how many loose parts make up each part, where assemblies count as one
-    stiffness: Array | None = None  # for each part, where the meshes' names tell
+    hints: Hints | None = None
 
     @cached_property
     def mirror(self) -> Mirror | None:

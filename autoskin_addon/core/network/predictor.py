@@ -38,8 +38,8 @@ class Predictor:
     def judge_parts(self, features: PartFeatures) -> Array:
         scores = self.score_parts(features.inputs)
         scores[:, -1] -= SOLID_HANDICAP * features.solid + SLENDER_HANDICAP * features.slender
-        if features.figure.stiffness is not None:
-            scores[:, -1] -= features.figure.stiffness[features.parts]
+        if hints := features.figure.hints:
+            scores += hints.biases(features.parts, features.choices)
         best = scores.argmax(1)
         return np.pad(features.choices, ((0, 0), (0, 1)), constant_values=-1)[np.arange(len(best)), best]
 

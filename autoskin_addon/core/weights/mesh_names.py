@@ -1,4 +1,4 @@
-"""What a mesh's name says about bending. By its shape alone, a breastplate cannot be told from a waistcoat."""
+"""What a mesh's name says about its parts. By its shape alone, a breastplate cannot be told from a waistcoat."""
 
 import functools
 import re
@@ -10,20 +10,24 @@ import numpy as np
 from ..character import NamedMesh
 from ..geometry import kernels
 from ..geometry.arrays import Array, reduce_by
-from ..geometry.figures import Figure
+from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.roles import named, roles_of, words_of
 from ..skeleton.vocabulary import ROLES
 
+THINGS = (
+    "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor|buckle|glasses"
+    "|goggles|crown|sword|dagger|knife|axe|spear|shield|gun|rifle|pistol|scabbard|quiver"
+)
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
-    "(breast|chest|back|leg|arm)?plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor"
-    "|buckle|glasses|goggles|crown|sword|dagger|knife|axe|spear|shield|weapon|gun|rifle|pistol|scabbard|quiver": 30.0,
+    f"{THINGS}|plate|weapon": 30.0,
     "armou?r|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail": -3.0,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
+CLAIM = 8.0  # on the logit of riding on a bone
 AROUND = 0.45  # of a bone's rays
 SEGMENTS = (
     *(("hips", "spine", "chest"), ("head",), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
@@ -50,7 +54,7 @@ def named_as_solid(name: str) -> bool:
     return _stiffness_of(telling_words(name)) > 0 or bool(roles_of(name) & {"eye", "teeth"})
 
 
-def with_stiffness(figure: Figure, whole: WeldedMesh, meshes: list[NamedMesh]) -> Figure:
+def with_hints(figure: Figure, whole: WeldedMesh, meshes: list[NamedMesh]) -> Figure:
     """The meshes' vertices are those of `whole`."""
     mesh, numbers = figure.mesh, np.zeros(len(whole.points), np.int32)
     for number, each in enumerate(meshes, 1):
@@ -59,9 +63,23 @@ def with_stiffness(figure: Figure, whole: WeldedMesh, meshes: list[NamedMesh]) -
     words = [frozenset[str](), *(telling_words(each.name) for each in meshes)]
     # The body's own words are the character's name, and a shield maiden's boots are no shield.
     own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
-    values = np.array([_stiffness_of(each - own) for each in words])[owners]
+    words = [each - own for each in words]
+    values = np.array(list(map(_stiffness_of, words)))[owners]
     plates = (mesh.extents_by_part < LARGEST_PLATE) & (_segments_held(figure) < 2)
-    return replace(figure, stiffness=values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH))
+    stiffness = values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH)
+    return replace(figure, hints=Hints(stiffness, owners, _claims(figure, words)))
+
+
+def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
+    """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others."""
+    solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
+    for bone in np.flatnonzero(figure.live_bones & ~figure.body_bones):
+        # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
+        theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(THINGS, word)}
+        theirs |= {f"{word}s" for word in theirs}
+        if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
+            claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
+    return claims
 
 
 def _segments_held(figure: Figure) -> Array:

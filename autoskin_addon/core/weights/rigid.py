@@ -77,8 +77,8 @@ def _pieces(figure: Figure, weights: Influences, surveys: list[PartSurvey], bone
         on_face = each.samples.mean(weights[each.samples.rows].only(named(names, *FACE_ROLES)).totals) > ON_FACE
         clear = solid[each.parts] | (each.samples.mean(each.skin.gaps) > LYING)
         pieces[each.parts] = (bones[each.parts] >= 0) | clear & ~on_face
-    if figure.stiffness is not None:
-        pieces &= (bones >= 0) | (figure.stiffness >= 0)
+    if hints := figure.hints:  # nor named cloth, nor what has gone to its namesake
+        pieces &= np.where(bones < 0, hints.stiffness >= 0, hints.claims[hints.meshes, bones] <= 0)
     return pieces & ~figure.body & ~figure.holding(figure.body_bones | named(names, *INNER_ROLES))
 
 
