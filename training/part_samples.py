@@ -16,11 +16,13 @@ from autoskin_addon.core.weights.painted import paint_of
 
 from .records import Record
 from .variations import accessories, gear, hair, sheets
+from .variations.rig import forget_names
 
 DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
 MOST_PARTS = 60  # of one character
 POINTS_PER_PART, POINTS_PER_ASSEMBLY = 40, 200
 PLAIN_CHANCE = 0.4  # that a character gets no more gear, which would drown out what its artist made
+NAMELESS_CHANCE = 0.3  # once it has its gear, most of which is placed by the bones' names
 ASSEMBLY_CHANCE = 0.35  # that a sample is of a character's assemblies, and not of its parts
 # Beside the summed difference in weights, which costs 1.
 DEFORMATION_COST, BENT_COST, STIFFENED_COST = 3.0, 0.4, 0.25
@@ -103,7 +105,7 @@ def _outfitted(record: Record, rng: np.random.Generator) -> Record:
         record = WARDROBE[number](record, rng)
     for add_gear, chance in GEAR_CHANCES.items():
         record = add_gear(record, rng) if rng.random() < chance else record
-    return record
+    return forget_names(record, rng) if rng.random() < NAMELESS_CHANCE else record
 
 
 def _draw(parts: Array, rows: Array, most: int, rng: np.random.Generator) -> Array:

@@ -7,6 +7,7 @@ from production import PERSON, with_and_without_names
 from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.geometry import kernels
+from autoskin_addon.core.geometry.meshes import submesh
 
 TO_THE_WAIST = hair_cards(80, 0.75, arc=0.8)
 
@@ -66,6 +67,15 @@ def test_long_hair_in_one_piece_hangs_from_the_head_and_ignores_the_arms(named):
     skinned = PERSON.wearing(Hair=shell).skin(named)
     assert skinned.share("Hair", "head")[shell[0][:, 2] > 1.68].min() > 0.99
     assert skinned.share("Hair", "upper_arm", "forearm").max() == 0
+
+
+def test_a_hooded_top_is_no_hair_and_keeps_its_sleeves():
+    points, faces = skin_of(bulk=1.12)
+    x, y, z = points.T
+    used, triangles = submesh(faces[((np.abs(x) < 0.4) & (z > 1.2) & ((z < 1.55) | (y > -0.05)))[faces].all(1)])
+    skinned = PERSON.wearing(Top=(points[used], triangles)).skin()
+    assert skinned.share("Top", "head").mean() > 0.15
+    assert skinned.share("Top", "upper_arm", "forearm")[np.abs(x[used]) > 0.33].min() > 0.9
 
 
 def test_a_beard_stays_on_the_head_beside_long_hair():

@@ -12,7 +12,7 @@ from ..skeleton.roles import FACE_ROLES, named
 from .influences import Influences
 from .transfer import follow_at_any_gap, lay_over
 
-RIDING = 0.9  # the head's mean share of a part
+RIDING, CAPPING = 0.9, 0.15  # the head's mean share of a part, and of one that only starts there
 # Lengths are in widths of the head, and depths are measured from its joint towards the trunk.
 SHOULDERS, LONG = 0.5, (1.2, 1.5)  # their depth, and that of the tips of long hair
 FULL = (0.8, 1.4)  # its area below the shoulders; a single thin lock keeps its root's weights
@@ -21,7 +21,7 @@ OFF_THE_HEAD, BELOW_THE_EARS = (0.05, 0.6), (0.0, 0.45)  # the gaps and depths o
 
 
 def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influences:
-    """For the parts of a mask that ride on the head. Veils and long beards hang in the same way."""
+    """For the parts of a mask that hang from the head. Veils and long beards hang in the same way."""
     mesh, rig, areas = figure.mesh, figure.rig, figure.mesh.full_surface.areas
     if (skull := _find_skull(figure, figure.skin_shares(weights))) < 0:
         return weights
@@ -34,7 +34,11 @@ def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influenc
     down = unit(np.average(mesh.points[on_trunk], 0, areas[on_trunk]) - rig.heads[skull])
     depths = dot(mesh.points - rig.heads[skull], down) / width
     head_shares = weights.only(mask_of(skull, len(rig)) | named(rig.names, "head", *FACE_ROLES)).totals
-    riding = eligible & (mean_by(mesh.parts, head_shares, areas, mesh.part_count) > RIDING)
+    shares = np.column_stack([head_shares, weights.only(~figure.body_bones).totals])
+    on_skull, on_chains = mean_by(mesh.parts, shares, areas, mesh.part_count).T
+    # Hair in one piece may have been taken for cloth. A hooded jacket has the chest in it.
+    below = figure.body_bones & (dot((rig.heads + rig.tails) / 2 - rig.heads[skull], down) > SHOULDERS * width)
+    riding = eligible & ((on_skull > RIDING) | (on_skull > CAPPING) & (on_chains == 0) & ~figure.holding(below))
     if not (riding[mesh.parts] & (depths > LONG[0])).any():
         return weights
 
