@@ -39,6 +39,7 @@ from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
+from training.variations.gear import add_hinges
 from training.variations.rig import keep_upper_lids
 
 
@@ -170,7 +171,7 @@ def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypa
 
 @pytest.mark.parametrize(("upper_bone", "whole"), [("chest", True), ("head", False)])
 def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, monkeypatch, upper_bone, whole):
-    for name, value in (("WARDROBE", ()), ("GEAR_CHANCES", {}), ("ASSEMBLY_CHANCE", 1)):
+    for name, value in (("PLAIN_CHANCE", 1), ("ASSEMBLY_CHANCE", 1)):
         monkeypatch.setattr(part_samples, name, value)
 
     def by_size(_, features):
@@ -183,6 +184,13 @@ def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, m
     (costs,) = PartSampler((SKINNING_MODEL,))(record, np.random.default_rng(0))["costs"]
     assert costs.min() < 1e-4
     assert (costs.argmin() < len(costs) - 1) == whole
+
+
+def test_a_hinge_takes_the_whole_of_a_rigid_part_and_no_skin(person):
+    chest, count = person.names.index("chest"), len(person.vertices)
+    record = add_hinges(person.with_part(*ball((0, 0.2, 1.3), 0.08), chest), np.random.default_rng(0))
+    assert record.parents[len(person.names) :].tolist() == [chest]
+    assert (record.weights[count:, -1].min(), record.weights[:count, -1].max()) == (1, 0)
 
 
 @pytest.mark.parametrize(
