@@ -51,7 +51,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     if job.named:
         sizes = [len(painted.vertices) for painted in beneath]
         named = job.named + named_meshes([painted.name for painted in beneath], sizes, len(job.character.vertices))
-        figures = [with_hints(figure, mesh, named) for figure in figures]
+        figures = with_hints(figures, mesh, named)
 
     progress(0.3, "Measuring distances")
     solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]

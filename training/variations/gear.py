@@ -9,7 +9,9 @@ from scipy.spatial import ConvexHull
 from scipy.spatial.transform import Rotation
 
 from autoskin_addon.core.geometry import kernels
-from autoskin_addon.core.geometry.arrays import Array, dot, norm, reduce_by, unit
+from autoskin_addon.core.geometry.arrays import Array, dot, norm, unit
+from autoskin_addon.core.weights.comparison import on_one_bone
+from autoskin_addon.core.weights.influences import Influences
 
 from ..records import Record
 from .hair import comb
@@ -265,9 +267,8 @@ def _with_piston(record: Record, ends: Array, parents: list[int], radius: float,
 def add_hinges(record: Record, rng: Generator) -> Record:
     """Some rigid parts get a bone each, as a visor, a pauldron or a flap has. It starts where they hang, or within."""
     parts, owners = kernels.components(len(record.vertices), record.triangles), record.weights.argmax(1)
-    rigid = reduce_by(np.minimum, parts, record.weights.max(1)) > 0.99
-    rigid &= reduce_by(np.minimum, parts, owners) == reduce_by(np.maximum, parts, owners)
-    for part in rng.permutation(np.flatnonzero(rigid))[: rng.integers(1, 4)]:
+    rigid = np.unique(parts[on_one_bone(parts, Influences.from_dense(record.weights))])
+    for part in rng.permutation(rigid)[: rng.integers(1, 4)]:
         points, owner = record.vertices[parts == part], owners[parts == part][0]
         size, middle, skin = norm(np.ptp(points, axis=0)), points.mean(0), record.weights[parts != part, owner]
         if size < 0.08 or not (skin > 0.5).any():

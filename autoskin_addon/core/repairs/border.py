@@ -229,10 +229,12 @@ def _contacts(patch: Patch) -> Array:
     """Edges between loose parts that belong together: layers that move alike, and parts that meet at a joint."""
     mesh, rig = patch.mesh, patch.region.rig
     surface = mesh.full_surface
+    if surface.part_count == 1:
+        return np.empty((0, 2), np.int32)
     # Thousands of hair cards all touch each other, which is slow to find and adds nothing to their roots.
     crowd = (surface.part_areas < CROWDED_AREA * surface.areas.sum()) & (surface.part_count > CROWD)
     faces = surface.triangles[~crowd[surface.triangles[:, 0]]]
-    if surface.part_count == 1 or not len(faces):
+    if not len(faces):
         return np.empty((0, 2), np.int32)
     hits, gaps = kernels.closest_points(mesh.points, faces, mesh.points, LAYER_GAP, (surface.parts,) * 2)
     near = np.flatnonzero(np.isfinite(gaps))

@@ -54,20 +54,26 @@ def named_as_solid(name: str) -> bool:
     return _stiffness_of(telling_words(name)) > 0 or bool(roles_of(name) & {"eye", "teeth"})
 
 
-def with_hints(figure: Figure, whole: WeldedMesh, meshes: list[NamedMesh]) -> Figure:
+def with_hints(figures: list[Figure], whole: WeldedMesh, meshes: list[NamedMesh]) -> list[Figure]:
     """The meshes' vertices are those of `whole`."""
-    mesh, numbers = figure.mesh, np.zeros(len(whole.points), np.int32)
+    numbers = np.zeros(len(whole.points), np.int32)
     for number, each in enumerate(meshes, 1):
         numbers[whole.vertex_points[each.start : each.stop]] = number
-    owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
     words = [frozenset[str](), *(telling_words(each.name) for each in meshes)]
+    return [replace(figure, hints=_hints_of(figure, numbers, words)) for figure in figures]
+
+
+def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hints:
+    """`numbers` gives each of the character's points its mesh's place in `words`."""
+    mesh = figure.mesh
+    owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
     # The body's own words are the character's name, and a shield maiden's boots are no shield.
     own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
     words = [each - own for each in words]
     values = np.array(list(map(_stiffness_of, words)))[owners]
     plates = (mesh.extents_by_part < LARGEST_PLATE) & (_segments_held(figure) < 2)
     stiffness = values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH)
-    return replace(figure, hints=Hints(stiffness, owners, _claims(figure, words)))
+    return Hints(stiffness, owners, _claims(figure, words))
 
 
 def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
