@@ -26,7 +26,9 @@ def gather_mean(rows: Tensor, lists: Tensor) -> Tensor:
 
 
 def mean_of_slots(slots: Tensor) -> Tensor:
-    """As a product, which ONNX Runtime does several times as quickly as a reduction over the first axis."""
+    """Exported as a product, which ONNX Runtime does several times as quickly as a reduction over the first axis."""
+    if not torch.onnx.is_in_onnx_export():
+        return slots.mean(0)
     count = slots.shape[0]
     return (slots.new_full((1, count), 1 / count) @ slots.reshape(count, -1)).reshape(-1, slots.shape[2])
 

@@ -86,7 +86,8 @@ class Record:
         place[order] = np.arange(len(order))
         heads, tails, parents, deform = (array[order] for array in (self.heads, self.tails, self.parents, self.deform))
         kept = tuple(names[bone] for bone in order)
-        return Record(self.vertices, self.triangles, heads, tails, place[parents], deform, self.weights[:, order], kept)
+        weights = self.weights.take(order, 1)  # indexing would be ten times as slow, and turn the table column-major
+        return Record(self.vertices, self.triangles, heads, tails, place[parents], deform, weights, kept)
 
     def with_bones_folded(self, removed: Array) -> "Record":
         """The bones of the mask give their weights and their children to their parents."""
