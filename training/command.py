@@ -2,8 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -15,7 +16,7 @@ from autoskin_addon.core.models import SKINNING_MODEL
 
 from .library import find_records
 from .metrics import Figures, describe
-from .pool import SamplePool, Sampler, read_emphasis
+from .pool import BatchPool, Sampler, read_emphasis
 from .records import source_of
 from .trainer import Sample, Schedule, configure_cpu, join_ranks, leave_ranks, train
 from .validation import validate
@@ -26,14 +27,14 @@ REPORTS = 6  # during a run
 
 @dataclass(frozen=True)
 class Recipe:
-    sampler: Sampler
-    collate: Callable[[list[Sample]], Sample]
+    samplers: Sequence[Sampler]  # one for each fold of the sources
     loss_of: Callable[[nn.Module, Sample], Tensor]
     steps: int
     batch: int
     learning_rate: float
     samples: int | None = None  # as many as steps
     origin: str = ""  # tells one starting point from another
+    left_out: int | None = None  # a fold
     validate: Callable[[Any, list[Path]], Figures] = validate
 
 
@@ -59,7 +60,9 @@ def parse_with_models(program: str, description: str | None) -> argparse.Namespa
     """For a network that learns from what skinning models give."""
     parser = argparse.ArgumentParser(program, description=description)
     add_options(parser)
-    parser.add_argument("--models", nargs="+", type=Path, default=[SKINNING_MODEL], help="skinning models to follow")
+    parser.add_argument(
+        "--models", nargs="+", type=Path, default=[SKINNING_MODEL], help="skinning models, one for each fold, in order"
+    )
     return parser.parse_args()
 
 
@@ -91,21 +94,22 @@ def fit(
     held_out = [path for path in paths if {source_of(path), path.stem} & set(arguments.validate)]
     if not (paths := [path for path in paths if path not in held_out]):
         raise AutoSkinError("--validate leaves nothing to train on.")
-    pool = SamplePool(paths, read_emphasis(arguments.rare), cache, recipe.sampler)
+    steps, batch = arguments.steps or recipe.steps, arguments.batch or recipe.batch
+    pool = BatchPool(paths, read_emphasis(arguments.rare), cache, recipe.samplers, batch)
 
     def report(step: int, measured: Network) -> None:
         if held_out and rank == 0:
             tqdm.write(f"step {step}: {describe(recipe.validate(measured, held_out))}")
 
-    steps, batch = arguments.steps or recipe.steps, arguments.batch or recipe.batch
     samples, rate = arguments.samples or recipe.samples or steps, arguments.learning_rate or recipe.learning_rate
     origin = pool.folder.name + recipe.origin
-    schedule = Schedule(steps, batch, samples, rate, max(steps // REPORTS, 200), arguments.workers, origin)
+    numbers = [n for n in range(max(samples // batch, len(recipe.samplers))) if pool.fold_of(n) != recipe.left_out]
+    schedule = Schedule(steps, numbers, rate, max(steps // REPORTS, 200), origin)
     report(0, network.to(device))
     if arguments.compile:
         network.compile(dynamic=True)
-    checkpoint = output.with_suffix(".checkpoint")
-    trained = train(network, pool, recipe.loss_of, schedule, checkpoint, place, report, recipe.collate)
+    checkpoint, batches_of = output.with_suffix(".checkpoint"), partial(pool.batches, workers=arguments.workers)
+    trained = train(network, batches_of, recipe.loss_of, schedule, checkpoint, place, report)
     report(steps, trained)
     leave_ranks()
     if rank == 0:

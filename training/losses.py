@@ -13,7 +13,7 @@ from .skinning_net import Logits
 from .trainer import Sample
 
 SHARES = {"kl": 0.1, "l1": 1.0, "deform": 20.0, "strain": 3.0, "stray": 0.6, "use": 0.1, "overlap": 0.6}
-SHARES |= {"screen": 0.7, "teacher": 0.7}
+SHARES |= {"screen": 0.7}
 FLOOR = 1e-4  # keeps the divergence finite where a pair was dropped
 
 
@@ -47,9 +47,9 @@ def skinning_losses(logits: Logits, batch: Sample) -> dict[str, Tensor]:
     }
 
 
-def loss_of(network: nn.Module, batch: Sample) -> Tensor:
-    losses = skinning_losses(network(batch), batch)
-    return torch.stack([SHARES[name] * loss for name, loss in losses.items()]).sum() / len(batch["node_counts"])
+def loss_of(network: nn.Module, batch: Sample, teacher_share: float = 0) -> Tensor:
+    losses, shares = skinning_losses(network(batch), batch), SHARES | {"teacher": teacher_share}
+    return torch.stack([shares[name] * loss for name, loss in losses.items()]).sum() / len(batch["node_counts"])
 
 
 def _divergence(wanted: Tensor, weights: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from autoskin_addon.core.network.part_features import CHOICE_FEATURES, PART_FEAT
 from .layers import mlp
 from .trainer import Sample
 
-NOISE, DROPOUT = 0.15, 0.1
+NOISE, DROPOUT = 0.15, 0.2
 TEMPERATURE = 0.08  # of the costs, for the answers that count as about right
 LIKELIHOOD_SHARE = 0.25  # beside the expected cost, whose gradient fades once the network is sure
 
@@ -21,18 +21,18 @@ LIKELIHOOD_SHARE = 0.25  # beside the expected cost, whose gradient fades once t
 class PartArchitecture:
     width: int = 64
     rounds: int = 2
+    members: int = 3  # one alone is sure of something else after each training
 
 
-class PartNet(nn.Module):
+class _Member(nn.Module):
     def __init__(self, shape: PartArchitecture) -> None:
         super().__init__()
-        self.shape, width = shape, shape.width
+        width = shape.width
         self.part_input, self.choice_input = mlp(PART_FEATURES, width, width), mlp(CHOICE_FEATURES, width, width)
         self.compare = nn.ModuleList(mlp(2 * width, width, width) for _ in range(shape.rounds))
         self.rides, self.bends = nn.Linear(width, 1), mlp(2 * width, width, 1)
 
     def forward(self, inputs: Sample) -> Tensor:
-        """(parts, choices + 1) logits."""
         parts, choices = (self._noisy(inputs[name]) for name in ("part_features", "choice_features"))
         parts, barred = self.part_input(parts), UNUSABLE * (1 - inputs["offered"][..., None])
         choices = self.choice_input(choices) + parts[:, None]
@@ -50,14 +50,19 @@ class PartNet(nn.Module):
         return features + NOISE * torch.randn_like(features) if self.training else features
 
 
-def concatenate_parts(samples: list[Sample]) -> Sample:
-    return {name: torch.cat([sample[name] for sample in samples]) for name in samples[0]}
+class PartNet(nn.Module):
+    def __init__(self, shape: PartArchitecture) -> None:
+        super().__init__()
+        self.shape, self.members = shape, nn.ModuleList(_Member(shape) for _ in range(shape.members))
+
+    def forward(self, inputs: Sample) -> Tensor:
+        """(parts, choices + 1) logits. While training, each member's own, so that they learn apart."""
+        logits = torch.stack([member(inputs) for member in self.members])
+        return logits if self.training else logits.mean(0)
 
 
 def part_loss(network: nn.Module, batch: Sample) -> Tensor:
     logits, costs = network(batch), batch["costs"]
     right = torch.softmax(UNUSABLE * functional.pad(1 - batch["offered"], (0, 1)) - costs / TEMPERATURE, dim=1)
-    losses = (torch.softmax(logits, dim=1) * costs).sum(1) + LIKELIHOOD_SHARE * functional.cross_entropy(
-        logits, right, reduction="none"
-    )
-    return batch["importance"] @ losses / (batch["importance"].sum() + 1e-6)
+    losses = torch.softmax(logits, dim=-1) * costs - LIKELIHOOD_SHARE * right * torch.log_softmax(logits, dim=-1)
+    return (losses.sum(-1) @ batch["importance"]).mean() / (batch["importance"].sum() + 1e-6)

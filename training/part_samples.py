@@ -4,10 +4,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from autoskin_addon.core.geometry.arrays import Array, mean_by, norm, reduce_by
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.job import Settings, no_progress
+from autoskin_addon.core.models import PARTS_MODEL
 from autoskin_addon.core.network.part_features import CHOICE_FEATURES, CHOICES, PART_FEATURES, PartFeatures
 from autoskin_addon.core.network.predictor import Predictor
 from autoskin_addon.core.pipeline import skin_figure
@@ -15,6 +17,7 @@ from autoskin_addon.core.skeleton.rig import Rig
 from autoskin_addon.core.weights.painted import paint_of
 
 from .records import Record
+from .trainer import Sample
 from .variations import accessories, gear, hair, sheets
 from .variations.rig import forget_names
 
@@ -67,9 +70,14 @@ class _Recorder(Predictor):
 
 @dataclass(frozen=True)
 class PartSampler:
-    """A skinning model is too often right about the characters that it learned from, so several take turns."""
+    model: Path
 
-    models: tuple[Path, ...]
+    @property
+    def models(self) -> tuple[Path, ...]:
+        return self.model, PARTS_MODEL
+
+    def collate(self, samples: list[Sample]) -> Sample:
+        return {name: torch.cat([sample[name] for sample in samples]) for name in EMPTY}
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         record = record if rng.random() < PLAIN_CHANCE else _outfitted(record, rng)
@@ -77,7 +85,7 @@ class PartSampler:
         figure = find_figures(mesh, rig)[0]
         if figure.mesh.part_count == 1:
             return EMPTY
-        recorder = _Recorder(self.models[rng.integers(len(self.models))], rng.random() < ASSEMBLY_CHANCE)
+        recorder = _Recorder(self.model, rng.random() < ASSEMBLY_CHANCE)
         unpainted = paint_of(mesh, rig, []).of(figure, rig)
         bent = skin_figure(figure, unpainted, recorder, Settings(symmetry=False), DETAIL)[figure.seeds]
         truth = record.weights[mesh.point_vertices[figure.rows[figure.seeds]]][:, figure.rig.bones]

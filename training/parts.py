@@ -9,7 +9,7 @@ from autoskin_addon.core.network.runtime import FORMAT_KEY
 
 from .command import Recipe, fit, parse_with_models, run
 from .model_file import export
-from .part_net import PartArchitecture, PartNet, concatenate_parts, part_loss
+from .part_net import PartArchitecture, PartNet, part_loss
 from .part_samples import EMPTY, PartSampler
 
 STEPS, BATCH, LEARNING_RATE, SAMPLES = 2500, 48, 4e-3, 13000
@@ -23,9 +23,7 @@ def write_part_model(network: PartNet, path: Path) -> None:
 
 def main() -> None:
     arguments = parse_with_models("python -m training.parts", __doc__)
-    recipe = Recipe(
-        PartSampler(tuple(arguments.models)), concatenate_parts, part_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES
-    )
+    recipe = Recipe(list(map(PartSampler, arguments.models)), part_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES)
     fit(PartNet(PartArchitecture()), recipe, arguments, write_part_model)
 
 

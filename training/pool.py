@@ -1,27 +1,30 @@
-"""An endless, reproducible series of samples, each made from a varied character and cached on disk."""
+"""An endless, reproducible series of batches, each made from varied characters and cached on disk."""
 
 import hashlib
+import multiprocessing
 import os
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
 import numpy as np
 import torch
-from torch.utils.data import Dataset
 
+from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.arrays import Array, normalise_rows
 from tools.environment import ROOT
 
 from .records import Record, load_record, source_of
-from .trainer import Sample
+from .trainer import Sample, configure_cpu
 from .variations import vary
 
 RARE = 0.35
 SOURCE_POWER = -0.6  # of a source's size, so that small sources are drawn far above their share
-# What a sample depends on, besides its records.
+# What a batch depends on, besides its records.
 RECIPE = ["autoskin_addon/core/**/*.py", "native/*", "training/variations/*.py", "training/*samples.py"]
-RECIPE += ["training/records.py", "training/subdivision.py", "training/metrics.py"]
+RECIPE += [f"training/{name}.py" for name in ("records", "subdivision", "metrics", "graphs", "pool")]
 
 
 class Sampler(Protocol):
@@ -31,6 +34,8 @@ class Sampler(Protocol):
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]: ...
 
+    def collate(self, samples: list[Sample]) -> Sample: ...
+
 
 def read_emphasis(path: Path | None) -> dict[str, float]:
     """Each line names a character or a source, and may give its factor after a tab."""
@@ -38,26 +43,73 @@ def read_emphasis(path: Path | None) -> dict[str, float]:
     return {name: float(factor or RARE) for name, _, factor in lines}
 
 
-class SamplePool(Dataset[Sample]):
-    def __init__(self, paths: list[Path], emphasis: dict[str, float], cache: Path, sampler: Sampler) -> None:
-        self.paths, self._sampler, sizes = paths, sampler, Counter(map(source_of, paths))
+def deal_folds(paths: list[Path], count: int) -> Array:
+    """Each character's fold. Whole sources are dealt out in turn, the largest first."""
+    sizes = Counter(map(source_of, paths))
+    if len(sizes) < count:
+        raise AutoSkinError(f"{count} folds need as many sources, and there are {len(sizes)}.")
+    places = {source: place for place, source in enumerate(sorted(sizes, key=lambda name: (-sizes[name], name)))}
+    return np.array([places[source_of(path)] % count for path in paths])
+
+
+class BatchPool:
+    """There is a fold of the sources for each sampler, and the folds take turns to fill a batch."""
+
+    def __init__(
+        self, paths: list[Path], emphasis: dict[str, float], cache: Path, samplers: Sequence[Sampler], size: int
+    ) -> None:
+        self.paths, self._samplers, self._size, sizes = paths, samplers, size, Counter(map(source_of, paths))
         factors = [emphasis.get(path.stem, emphasis.get(source_of(path), 1)) for path in paths]
-        self.chances = normalise_rows(np.array([sizes[source_of(path)] ** SOURCE_POWER for path in paths]) * factors)
-        stamp = hashlib.sha256(repr((sampler, self.chances.tolist())).encode())
-        for source in (*(path for pattern in RECIPE for path in sorted(ROOT.glob(pattern))), *paths, *sampler.models):
+        chances = np.array([sizes[source_of(path)] ** SOURCE_POWER for path in paths]) * factors
+        self.chances = normalise_rows(chances * np.eye(len(samplers))[:, deal_folds(paths, len(samplers))])
+        stamp = hashlib.sha256(repr((samplers, size, self.chances.tolist())).encode())
+        code = [path for pattern in RECIPE for path in sorted(ROOT.glob(pattern))]
+        for source in (*code, *paths, *(model for sampler in samplers for model in sampler.models)):
             stamp.update(source.read_bytes())
         self.folder = cache / stamp.hexdigest()[:12]
         self.folder.mkdir(parents=True, exist_ok=True)
 
-    def __getitem__(self, number: int) -> Sample:
-        path = self.folder / f"{number}.pt"
-        if not path.exists():
-            rng = np.random.default_rng(number)
-            arrays = self._sampler(vary(load_record(self.paths[rng.choice(len(self.paths), p=self.chances)]), rng), rng)
-            compact = {
-                k: torch.from_numpy(v.astype(np.float16) if v.dtype.kind == "f" else v) for k, v in arrays.items()
-            }
+    def fold_of(self, number: int) -> int:
+        return number % len(self._samplers)
+
+    def batches(self, numbers: list[int], device: torch.device, workers: int = 0) -> Iterator[Sample]:
+        """Each holds its own "number". `workers` processes make the missing ones ahead of need."""
+        makers: Executor = ProcessPoolExecutor(workers or 1, multiprocessing.get_context("spawn"), configure_cpu, (1,))
+        missing = [number for number in dict.fromkeys(numbers) if workers and not self._path(number).exists()]
+        ordered = {number: makers.submit(self.make, number) for number in missing}
+
+        def load(number: int) -> Sample:
+            path = ordered[number].result() if number in ordered else self.make(number)
+            stored = {name: tensor.to(device) for name, tensor in torch.load(path).items()}
+            widened = {name: t.float() if t.is_floating_point() else t.long() for name, t in stored.items()}
+            return widened | {"number": torch.tensor(number)}
+
+        try:
+            yield from map(load, numbers) if device.type == "cpu" else _one_ahead(load, numbers)
+        finally:
+            makers.shutdown(cancel_futures=True)
+
+    def make(self, number: int) -> Path:
+        if not (path := self._path(number)).exists():
+            rng, fold = np.random.default_rng(number), self.fold_of(number)
+            drawn, sampler = rng.choice(len(self.paths), self._size, p=self.chances[fold]), self._samplers[fold]
+            samples = [sampler(vary(load_record(self.paths[character]), rng), rng) for character in drawn]
+            batch = sampler.collate([{name: torch.from_numpy(v) for name, v in sample.items()} for sample in samples])
             partial = path.with_suffix(f".{os.getpid()}")
-            torch.save(compact, partial)
+            torch.save({name: t.half() if t.is_floating_point() else t.int() for name, t in batch.items()}, partial)
             partial.replace(path)
-        return {k: v.float() if v.is_floating_point() else v.long() for k, v in torch.load(path).items()}
+        return path
+
+    def _path(self, number: int) -> Path:
+        return self.folder / f"{number}.pt"
+
+
+def _one_ahead(load: Callable[[int], Sample], numbers: list[int]) -> Iterator[Sample]:
+    """Reading a batch takes about as long as a GPU's step on it."""
+    with ThreadPoolExecutor(1) as reader:
+        pending = []
+        for number in numbers:
+            pending.append(reader.submit(load, number))
+            if len(pending) > 1:
+                yield pending.pop(0).result()
+        yield from (last.result() for last in pending)

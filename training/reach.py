@@ -17,7 +17,7 @@ from .command import Recipe, fit, parse_with_models, run
 from .metrics import Figures
 from .model_file import export
 from .reach_net import ReachArchitecture, ReachNet, reach_loss
-from .reach_samples import EMPTY, Draft, ReachSampler, concatenate_borders
+from .reach_samples import EMPTY, Draft, ReachSampler
 from .records import load_record
 from .validation import tensors_for
 
@@ -63,10 +63,8 @@ def write_reach_model(network: ReachNet, path: Path) -> None:
 
 def main() -> None:
     arguments = parse_with_models("python -m training.reach", __doc__)
-    sampler = ReachSampler(tuple(arguments.models))
-    recipe = Recipe(
-        sampler, concatenate_borders, reach_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES, validate=validate_reach
-    )
+    samplers = list(map(ReachSampler, arguments.models))
+    recipe = Recipe(samplers, reach_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES, validate=validate_reach)
     fit(ReachNet(ReachArchitecture()), recipe, arguments, write_reach_model)
 
 

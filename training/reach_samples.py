@@ -9,6 +9,7 @@ import torch
 from autoskin_addon.core.geometry.arrays import Array, mask_of
 from autoskin_addon.core.geometry.meshes import all_in, cells_within
 from autoskin_addon.core.job import Job, Settings
+from autoskin_addon.core.models import PARTS_MODEL
 from autoskin_addon.core.network.reach_features import (
     BANDS,
     NEIGHBOUR_FEATURES,
@@ -85,12 +86,17 @@ class Draft:
 
 @dataclass(frozen=True)
 class ReachSampler:
-    """A skinning model's faults on the characters that it learned from are not typical, so several take turns."""
+    model: Path
 
-    models: tuple[Path, ...]
+    @property
+    def models(self) -> tuple[Path, ...]:
+        return self.model, PARTS_MODEL
+
+    def collate(self, samples: list[Sample]) -> Sample:
+        return concatenate_borders(samples)
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
-        draft = Draft.of(record, Settings(device="CPU", model=self.models[rng.integers(len(self.models))]))
+        draft = Draft.of(record, Settings(device="CPU", model=self.model))
         lacks = draft.lacks
         bones = [bone for bone in np.argsort(-np.abs(lacks))[:BORDERS].tolist() if abs(lacks[bone]) > LEAST_LACK]
         whole = concatenate_borders([EMPTY, *(sample_border(draft, bone, lacks[bone], rng) for bone in bones)])

@@ -5,17 +5,16 @@ from pathlib import Path
 
 import numpy as np
 
-from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.arrays import Array, norm, normalise_rows, sum_by
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import Proxy
 from autoskin_addon.core.network.features import UNUSABLE, Features, compute_features
-from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import COARSE_GRID, compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
 from autoskin_addon.core.skeleton.roles import named
 from autoskin_addon.core.weights.estimate import body_proxy, dressed_proxy
 
+from .graphs import concatenate
 from .metrics import plausible_bones
 from .records import Record
 
@@ -30,11 +29,8 @@ EXPRESSIVE_ROLES, EXPRESSIVE_SHARE = ("jaw", "eye", "lid", "brow", "lip", "tongu
 @dataclass(frozen=True)
 class Sampler:
     candidates: int
-    teacher: Path | None = None  # a model whose answers go with each sample
-
-    @property
-    def models(self) -> tuple[Path, ...]:
-        return (self.teacher,) if self.teacher else ()
+    models: tuple[Path, ...] = ()
+    collate = staticmethod(concatenate)
 
     def __call__(self, record: Record, rng: np.random.Generator) -> dict[str, Array]:
         mesh, rig = weld_character(record.character)
@@ -46,10 +42,6 @@ class Sampler:
             proxy, truth = body_proxy(figure, np.exp(rng.uniform(*np.log(DETAILS)))), truth[figure.on_body]
         features = network_features(proxy, self.candidates)
         targets = make_targets(proxy, features, _on_kept_bones(truth[proxy.node_points], record, proxy))
-        if self.teacher:
-            if (teacher := load_network(self.teacher)).candidate_count != self.candidates:
-                raise AutoSkinError(f'The teacher "{self.teacher}" has another number of candidate bones.')
-            targets["taught"] = teacher.run(features.inputs, "CPU").values
         return features.inputs | targets
 
 

@@ -1,7 +1,7 @@
 """The training loop: resumable, on a GPU when there is one, and data-parallel under torchrun."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -11,7 +11,6 @@ import torch
 from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
-from torch.utils.data import DataLoader, Dataset
 from tqdm import tqdm
 
 from autoskin_addon.core.errors import AutoSkinError
@@ -29,11 +28,9 @@ DECAY_SHARE = 0.6  # of the steps, at the end, over which the learning rate fall
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    batch: int  # characters in a step, on each rank
-    samples: int  # distinct varied characters, generated on first use
+    batches: list[int]  # the numbers of those that it learns from
     learning_rate: float
     validate_every: int
-    workers: int
     origin: str  # tells this run's data and starting point from another's
 
 
@@ -43,6 +40,7 @@ def join_ranks() -> tuple[int, int, torch.device]:
     device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0))) if on_gpu else torch.device("cpu")
     if on_gpu:
         torch.cuda.set_device(device)  # or every rank's collectives would run on the first GPU
+        torch.set_float32_matmul_precision("high")
     if "RANK" not in os.environ:
         return 0, 1, device
     distributed.init_process_group("nccl" if on_gpu else "gloo")
@@ -63,20 +61,14 @@ def configure_cpu(threads: int) -> None:
     torch.backends.mkldnn.enabled = False  # type: ignore[assignment]
 
 
-def _only(samples: list[Sample]) -> Sample:
-    (sample,) = samples
-    return sample
-
-
 def train(
     network: Model,
-    pool: Dataset[Sample],
+    batches_of: Callable[[list[int], torch.device], Iterable[Sample]],
     loss_of: Callable[[nn.Module, Sample], Tensor],
     schedule: Schedule,
     checkpoint: Path,
     place: tuple[int, int, torch.device],
     report: Callable[[int, Model], None],
-    collate: Callable[[list[Sample]], Sample] = _only,
 ) -> Model:
     """Trains from the checkpoint if there is one, and returns the running average of the weights."""
     rank, ranks, device = place
@@ -89,14 +81,13 @@ def train(
     start = _resume(checkpoint, run, parts) if checkpoint.exists() else 0
     model = DistributedDataParallel(network, [device] if device.type == "cuda" else None) if ranks > 1 else network
 
-    numbers = _sample_numbers(schedule, ranks)[start:, rank].tolist()
-    batches = DataLoader(pool, batch_sampler=numbers, collate_fn=collate, num_workers=schedule.workers)
+    batches = batches_of(_batch_numbers(schedule, ranks)[start:, rank].tolist(), device)
     progress = tqdm(
         range(start + 1, schedule.steps + 1), initial=start, total=schedule.steps, disable=rank > 0, mininterval=5
     )
     recent = 0.0
     for step, batch in zip(progress, batches, strict=True):
-        loss = loss_of(model, {name: tensor.to(device, non_blocking=True) for name, tensor in batch.items()})
+        loss = loss_of(model, batch)
         loss.backward()
         recent += (loss.item() - recent) / min(200, step - start)
         torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
@@ -127,13 +118,11 @@ def _optimisers(network: nn.Module) -> tuple[torch.optim.Optimizer, torch.optim.
     )
 
 
-def _sample_numbers(schedule: Schedule, ranks: int) -> np.ndarray:
-    """(steps, ranks, batch): the pool again and again, each time in a new order."""
-    rng, needed = np.random.default_rng(0), schedule.steps * ranks * schedule.batch
-    epochs = [np.arange(schedule.samples)] + [
-        rng.permutation(schedule.samples) for _ in range(needed // schedule.samples)
-    ]
-    return np.concatenate(epochs)[:needed].reshape(schedule.steps, ranks, schedule.batch)
+def _batch_numbers(schedule: Schedule, ranks: int) -> np.ndarray:
+    """(steps, ranks): the batches again and again, each time in a new order."""
+    rng, needed, numbers = np.random.default_rng(0), schedule.steps * ranks, np.array(schedule.batches)
+    epochs = [numbers, *(rng.permutation(numbers) for _ in range(needed // len(numbers)))]
+    return np.concatenate(epochs)[:needed].reshape(schedule.steps, ranks)
 
 
 def _resume(checkpoint: Path, run: list, parts: dict) -> int:

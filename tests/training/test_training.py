@@ -12,6 +12,7 @@ from people import Person, ball, hair_cards, painted_weights
 from shapes import LIMB, join, tube
 
 from autoskin_addon.core.character import Character
+from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import gather, proxy_of
 from autoskin_addon.core.job import Settings
@@ -29,15 +30,16 @@ from training import part_samples, reach_samples
 from training.graphs import concatenate
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
-from training.part_net import PartArchitecture, PartNet, concatenate_parts, part_loss
+from training.part_net import PartArchitecture, PartNet, part_loss
 from training.part_samples import PartSampler
-from training.pool import SamplePool
+from training.pool import BatchPool
 from training.reach import write_reach_model
 from training.reach_net import ReachArchitecture, ReachNet, gains_at_stops
 from training.reach_samples import Draft, sample_border
 from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
+from training.teachers import Teachers
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
 from training.variations.gear import add_hinges
 from training.variations.rig import keep_upper_lids
@@ -131,12 +133,36 @@ def test_the_screen_drops_the_far_bones_of_a_chain_and_keeps_the_nearest():
 
 def test_a_teacher_draws_the_network_to_its_own_answers(studio):
     teacher, record = RELEASED / "skinning-2.onnx", load_record(studio / "limb0--a.npz")
-    sample = tensors(Sampler(8, teacher)(record, np.random.default_rng(0)))
+    batch = concatenate([tensors(Sampler(8)(record, np.random.default_rng(0)))]) | {"number": torch.tensor(0)}
+    students = read_model(teacher), read_model(SKINNING_MODEL)
     losses = [
-        skinning_losses(read_model(model)(concatenate([sample])), sample)["teacher"]
-        for model in (teacher, SKINNING_MODEL)
+        Teachers([teacher], 1, 8).loss_of(student, batch) - Teachers([teacher], 0, 8).loss_of(student, batch)
+        for student in students
     ]
     assert losses[0] < 1e-4 < losses[1]
+    answers = [torch.softmax(student(batch).weights, dim=1) for student in students]
+    assert torch.allclose(Teachers([teacher, SKINNING_MODEL], 1, 8).answer(batch), sum(answers) / 2)
+
+
+def test_a_fold_keeps_its_sources_whole_and_to_its_own_batches(tmp_path):
+    paths = [
+        tmp_path / f"{source}--{number}.npz"
+        for source, size in (("a", 3), ("b", 1), ("c", 2))
+        for number in range(size)
+    ]
+    for path in paths:
+        path.touch()
+    pool = BatchPool(paths, {}, tmp_path, [Sampler(8)] * 2, 1)
+    assert (pool.chances > 0).tolist() == [[True] * 4 + [False] * 2, [False] * 4 + [True] * 2]
+    with pytest.raises(AutoSkinError, match="4 folds need as many sources, and there are 3"):
+        BatchPool(paths, {}, tmp_path, [Sampler(8)] * 4, 1)
+
+
+def test_a_network_learns_nothing_from_the_fold_that_it_leaves_out(studio, tmp_path):
+    arguments = ("--architecture", "small", "--folds", 3, "--leave-out", 1, "--steps", 6, "--batch", 1, "--workers", 1)
+    result = run_training(studio, "-o", tmp_path / "model.onnx", *arguments)
+    assert result.returncode == 0, result.stderr
+    assert sorted(int(path.stem) for path in tmp_path.glob("model.cache/*/*.pt")) == [0, 2, 3, 5]
 
 
 def falls(loss, network, batch, rate):
@@ -153,8 +179,9 @@ def falls(loss, network, batch, rate):
 def test_every_architecture_learns(studio, tmp_path, name):
     torch.manual_seed(0)
     network = SkinningNet(ARCHITECTURES[name]).eval()
-    pool = SamplePool(sorted(studio.glob("*.npz")), {}, tmp_path, Sampler(network.shape.candidates))
-    assert falls(loss_of, network, concatenate([pool[1], pool[2]]), 3e-4)
+    pool = BatchPool(sorted(studio.glob("*.npz")), {}, tmp_path, [Sampler(network.shape.candidates)], 2)
+    (batch,) = pool.batches([1], torch.device("cpu"))
+    assert falls(loss_of, network, batch, 3e-4)
 
 
 def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypatch):
@@ -162,11 +189,11 @@ def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypa
     monkeypatch.setattr(part_samples, "GEAR_CHANCES", {})
     monkeypatch.setattr(part_samples, "ASSEMBLY_CHANCE", 0)
     head = person.names.index("head")
-    sample = PartSampler((SKINNING_MODEL,))(person.with_part(*hair_cards(6, 0.4), head), np.random.default_rng(0))
+    sample = PartSampler(SKINNING_MODEL)(person.with_part(*hair_cards(6, 0.4), head), np.random.default_rng(0))
     free = sample["costs"][:, :-1] < 1e-4
     assert free.any(1).sum() == 6
     assert (sample["costs"][free.any(1), :-1][~free[free.any(1)]] > 2).all()
-    assert falls(part_loss, PartNet(PartArchitecture()).eval(), concatenate_parts([tensors(sample)]), 1e-3)
+    assert falls(part_loss, PartNet(PartArchitecture()).eval(), tensors(sample), 1e-3)
 
 
 @pytest.mark.parametrize(("upper_bone", "whole"), [("chest", True), ("head", False)])
@@ -181,7 +208,7 @@ def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, m
     monkeypatch.setattr(part_samples.Predictor, "judge_parts", by_size)
     record = person.with_part(*tube(0.04, (0, 0.17, 1.15), (0, 0.17, 1.65)), person.names.index("chest"))
     record = record.with_part(*ball((0, 0.14, 1.69), 0.05), person.names.index(upper_bone))
-    (costs,) = PartSampler((SKINNING_MODEL,))(record, np.random.default_rng(0))["costs"]
+    (costs,) = PartSampler(SKINNING_MODEL)(record, np.random.default_rng(0))["costs"]
     assert costs.min() < 1e-4
     assert (costs.argmin() < len(costs) - 1) == whole
 

@@ -71,9 +71,9 @@ def train_network(arguments: argparse.Namespace) -> None:
 
         if steps:
             pool, origin = GarmentSamples(taught, stage == "supervised"), str([s.solved.shape for s in taught])
-            schedule = Schedule(steps, 1, len(taught), LEARNING_RATE, max(steps // 4, 200), 0, origin)
+            schedule = Schedule(steps, list(range(len(taught))), LEARNING_RATE, max(steps // 4, 200), origin)
             checkpoint = output.with_suffix(f".{stage}.checkpoint")
-            network = train(network.requires_grad_(), pool, pool.loss, schedule, checkpoint, place, report)
+            network = train(network.requires_grad_(), pool.batches, pool.loss, schedule, checkpoint, place, report)
         report(steps, network.to(place[2]))
     if place[0] == 0:
         example = samples[0].features.inputs

@@ -1,11 +1,11 @@
 """The two things that DeePSD learns from: the solver's keys, and the solver's own losses."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.utils.data import Dataset
 
 from autoskin_addon.core.correctives.cloth.features import Features, compute_features
 from autoskin_addon.core.correctives.cloth.physics import Physics
@@ -83,12 +83,14 @@ def draw_poses(problem: Problem, rng: np.random.Generator) -> Poses:
     return problem.for_fitting[rng.integers(len(problem.for_fitting.turns), size=PHYSICS_POSES)]
 
 
-class GarmentSamples(Dataset[Sample]):
+class GarmentSamples:
     def __init__(self, samples: list[GarmentSample], supervised: bool) -> None:
         self.samples, self.supervised, self.rng = samples, supervised, np.random.default_rng(0)
 
-    def __getitem__(self, number: int) -> Sample:
-        return self.samples[number].inputs | {"number": torch.tensor(number)}
+    def batches(self, numbers: list[int], device: torch.device) -> Iterator[Sample]:
+        for number in numbers:
+            inputs = {name: tensor.to(device) for name, tensor in self.samples[number].inputs.items()}
+            yield inputs | {"number": torch.tensor(number)}
 
     def loss(self, network: nn.Module, inputs: Sample) -> Tensor:
         sample, shapes = self.samples[int(inputs["number"])], network(inputs)
