@@ -20,7 +20,7 @@ from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
-from .weights.chains import swing_together, swinging_parts
+from .weights.chains import spare_the_head, swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.influences import WIDTH, Influences
@@ -83,7 +83,7 @@ def skin_figure(
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        weights = swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights))
+        weights = spare_the_head(figure, swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights)))
         eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure)
         return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from people import SKULL_CENTRE, blob, grid, hair_cards, skin_of
+from people import SKULL_CENTRE, SKULL_RADIUS, blob, grid, hair_cards, skin_of
 from production import PERSON, with_and_without_names
 from scipy.spatial.transform import Rotation
+from shapes import join
 
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.meshes import submesh
@@ -40,6 +41,22 @@ def test_the_outer_strands_of_wide_hair_swing_with_the_rest():
     hair = hair_cards(20, 0.6, arc=1.0)
     skinned = PERSON.with_chain("hair", "head", joints).wearing(Hair=hair).skin()
     assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.5].min() > 0.9
+
+
+def test_a_fringe_swings_without_the_glasses_beneath_it():
+    def on_the_face(turns, slopes, lift):
+        ways = np.sin(turns) * np.cos(slopes), -np.cos(turns) * np.cos(slopes), np.sin(slopes)
+        return SKULL_CENTRE + (SKULL_RADIUS + lift) * np.dstack(np.broadcast_arrays(*ways))
+
+    person, locks, falling = PERSON, [], np.linspace(1.2, 0.1, 10)[:, None]
+    for number, turn in enumerate((-0.45, -0.15, 0.15, 0.45)):
+        locks.append(grid(on_the_face(turn + np.array([-0.1, 0, 0.1]), falling, 0.014)))
+        person = person.with_chain(f"hair{number}_", "head", on_the_face(turn, falling[3::3], 0.012)[:, 0])
+    glasses = grid(on_the_face(np.linspace(-0.7, 0.7, 16), np.array([[0.1], [0.2], [0.3]]), 0.009))
+    fringe = join(*locks)
+    skinned = person.wearing(Fringe=fringe, Glasses=glasses).skin()
+    assert skinned.share("Glasses", "head").min() > 0.99
+    assert skinned.share("Fringe", "hair")[fringe[0][:, 2] < 1.74].min() > 0.9
 
 
 def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():

@@ -17,7 +17,7 @@ from ..skeleton.vocabulary import ROLES
 
 THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor|buckle|glasses"
-    "|goggles|crown|sword|dagger|knife|axe|spear|shield|gun|rifle|pistol|scabbard|quiver"
+    "|goggles|crown|sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"
 )
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
