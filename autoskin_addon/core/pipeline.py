@@ -20,10 +20,11 @@ from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
-from .weights.chains import spare_the_head, swing_together, swinging_parts
+from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.influences import WIDTH, Influences
+from .weights.locks import comb_hair
 from .weights.long_hair import drape_hair
 from .weights.mesh_names import with_hints
 from .weights.painted import Paint, paint_of
@@ -83,7 +84,7 @@ def skin_figure(
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        weights = spare_the_head(figure, swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights)))
+        weights = swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights))
         eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure)
         return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 
@@ -99,7 +100,7 @@ def skin_figure(
         for set_parts in (set_tongues, set_teeth, set_irises):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights = comb_hair(figure, dress(figure, dressed, weights, on_body | paint.painted, worn))
         weights = drape_hair(figure, set_brows(figure, weights, loose), loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))

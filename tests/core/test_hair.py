@@ -59,6 +59,21 @@ def test_a_fringe_swings_without_the_glasses_beneath_it():
     assert skinned.share("Fringe", "hair")[fringe[0][:, 2] < 1.74].min() > 0.9
 
 
+def test_each_lock_keeps_to_its_own_chain_and_never_hands_back_to_the_head():
+    card, card_faces = hair_cards(1, 0.4, arc=0)
+    turns = [Rotation.from_euler("z", angle) for angle in np.linspace(-0.6, 0.6, 5)]
+    points, faces = join(*((turn.apply(card - SKULL_CENTRE) + SKULL_CENTRE, card_faces) for turn in turns))
+    person, cards = PERSON, points.reshape(5, 9, 2, 3)
+    for number, card in enumerate(cards):
+        person = person.with_chain(f"hair{number}_", "head", card[2::2].mean(1))
+    skinned = person.wearing(Hair=(points, faces)).skin()
+    for number in range(5):
+        own = skinned.share("Hair", f"hair{number}_").reshape(5, 9, 2)[number]
+        assert own[4:].min() > 0.95
+        assert np.diff(own, axis=0).min() > -0.01
+    assert skinned.share("Hair", "head").reshape(5, 9, 2)[:, :3].min() > 0.99
+
+
 def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():
     joints = [(0, 0.14, z) for z in np.linspace(1.68, 1.15, 4)]
     assert PERSON.with_chain("ponytail", "head", joints).skin().share("Body", "ponytail").max() == 0

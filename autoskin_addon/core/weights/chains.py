@@ -3,11 +3,11 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, reduce_by, smoothstep, unit
+from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
-from ..skeleton.purposes import branches_named
-from ..skeleton.rig import Rig, nearest_kept
+from ..geometry.welding import WeldedMesh
+from ..skeleton.rig import Rig
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from .influences import Influences
 from .rules import keep_to_bones
@@ -19,28 +19,6 @@ NARROW, AS_LONG = 0.25, 0.7  # a strand's width over its length, and its length 
 ALONGSIDE, MOST_OF_IT = 0.06, 0.75  # the gap to a swinging strand, and the share of a strand that is so near
 LEADING = 0.35  # the chains' share of a strand that leaves no doubt
 SPREADS = 6  # strands deep
-ON_THE_HEAD, SHORT = 0.02, 0.85  # a part's mean gap to the head's skin, and its share of a chain's length
-
-
-def spare_the_head(figure: Figure, estimate: Influences) -> Influences:
-    """Brows, glasses and earrings lie under a fringe, but do not run along its chains and must not swing with them."""
-    mesh, rig, head = figure.mesh, figure.rig, branches_named(figure.rig, "head")
-    if not (chains := _chain_bones(rig, ~figure.body_bones) & head & named(rig.names, *HANGING_ROLES)).any():
-        return estimate
-    touched = np.bincount(mesh.parts, estimate.only(chains).totals) > 0
-    upper = (touched & ~(figure.holding(chains) & (mesh.borders_by_part == 0)))[mesh.parts] & figure.worn
-    if not (layer := lay_over(mesh, upper, figure.on_body & (estimate.only(head).totals > 0.5))):
-        return estimate
-    surface, links = layer.surface, rig.subset(chains)
-    parts, count, spans = surface.parts, surface.part_count, links.tails - links.heads
-    nearest = kernels.segment_distances(surface.points, links.spans, links.span_bones).argmin(1)
-    lengths = (links.is_ancestor | links.is_ancestor.T) @ norm(spans)
-    along = dot(surface.points, unit(mean_by(parts, unit(spans)[nearest], surface.areas, count))[parts])
-    runs = reduce_by(np.maximum, parts, along) - reduce_by(np.minimum, parts, along)
-    gaps, wanted = mean_by(parts, np.column_stack([layer.gaps, lengths[nearest]]), surface.areas, count).T
-    rows = layer.rows[((gaps < ON_THE_HEAD) & (runs < SHORT * wanted))[parts]]
-    anchors = np.where(chains, nearest_kept(rig.parents, ~chains), np.arange(len(rig)))
-    return estimate.replaced(rows, estimate[rows].renumbered(anchors))
 
 
 def swing_together(figure: Figure, estimate: Influences) -> Influences:
@@ -50,7 +28,7 @@ def swing_together(figure: Figure, estimate: Influences) -> Influences:
         if not (swinging := swinging_parts(figure, estimate, LEADING) & ~figure.body).any():
             break
         lengths = mesh.extents_by_part
-        strands = (mesh.areas_by_part < NARROW * lengths**2) & (lengths > AS_LONG * np.median(lengths[swinging]))
+        strands = strand_parts(mesh) & (lengths > AS_LONG * np.median(lengths[swinging]))
         if not (layer := lay_over(mesh, (strands & ~swinging)[mesh.parts] & figure.worn, swinging[mesh.parts])):
             break
         parts = mesh.parts[layer.rows]
@@ -59,6 +37,10 @@ def swing_together(figure: Figure, estimate: Influences) -> Influences:
             break
         estimate = estimate.replaced(layer.rows[near], estimate.mixed(*layer.hits.of(near)))
     return estimate
+
+
+def strand_parts(mesh: WeldedMesh) -> Array:
+    return mesh.areas_by_part < NARROW * mesh.extents_by_part**2
 
 
 def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0]) -> Array:
