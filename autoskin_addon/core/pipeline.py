@@ -23,6 +23,7 @@ from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
+from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
 from .weights.locks import comb_hair
 from .weights.long_hair import drape_hair
@@ -68,6 +69,7 @@ def skin_figure(
     figure: Figure, paint: Paint, predictor: Predictor | None, settings: Settings, detail: float = 1
 ) -> Influences:
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
+    figure = with_gear(figure)
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
     loose = ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
@@ -84,7 +86,7 @@ def skin_figure(
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        weights = swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights))
+        weights = off_the_chains(figure, swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights)))
         eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure)
         return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 

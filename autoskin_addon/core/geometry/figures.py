@@ -11,7 +11,7 @@ import numpy as np
 from ..character import Character
 from ..limits import check_parts
 from ..skeleton.lost_bones import gather_lost_bones
-from ..skeleton.purposes import find_purposes, hinted_bones
+from ..skeleton.purposes import chains_among, find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
 from ..skeleton.roles import FACE_ROLES, named, telling_names
 from ..skeleton.symmetry import Mirror, find_mirror
@@ -57,10 +57,15 @@ class Figure:
     live_bones: Array  # and of those that may carry anything
     pieces: Array | None = None  # how many loose parts make up each part, where assemblies count as one
     hints: Hints | None = None
+    gear: Array | None = None  # a mask of the parts that no chain may carry
 
     @cached_property
     def mirror(self) -> Mirror | None:
         return find_mirror(self.rig)
+
+    @cached_property
+    def chain_bones(self) -> Array:
+        return chains_among(self.rig, ~self.body_bones)
 
     @property
     def on_body(self) -> Array:

@@ -54,6 +54,14 @@ class WeldedMesh:
         return norm(reduce_by(np.maximum, self.parts, self.points) - reduce_by(np.minimum, self.parts, self.points))
 
     @cached_property
+    def spreads_by_part(self) -> tuple[Array, Array]:
+        """Each part's three spreads, the greatest first, and the axis of that one."""
+        offsets = self.points - self.centres_by_part[self.parts]
+        moments = mean_by(self.parts, offsets[:, :, None] * offsets[:, None], self.full_surface.areas, self.part_count)
+        variances, axes = np.linalg.eigh(moments)
+        return variances[:, ::-1].clip(0) ** 0.5, axes[..., -1]
+
+    @cached_property
     def point_vertices(self) -> Array:
         """The first vertex at each point."""
         vertices = np.empty(len(self.points), np.int32)

@@ -58,6 +58,9 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
     if closed.any():
         offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))
 
+    if figure.gear is not None:
+        offered &= ~(figure.gear[parts, None] & figure.chain_bones[choices])
+
     own_weights, skin_weights = samples.pick(own, choices, count), samples.pick(skin, choices, count)
     distances, radii = np.minimum(pick(to_bones, choices[samples.parts]), 2), survey.radii[:, None]
     mean_distances, least_distances = samples.mean(distances), samples.reduce(np.minimum, distances)

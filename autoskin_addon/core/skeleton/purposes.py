@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, mask_of
 from ..geometry.parts import Enclosures, bone_samples
 from ..geometry.welding import WeldedMesh
 from .rig import Rig, closest_on_bones
@@ -43,6 +43,14 @@ def helper_bones(rig: Rig) -> Array:
 def branches_named(rig: Rig, role: str) -> Array:
     """A mask of the bones that are named for the role, and of all that hang from them."""
     return rig.is_ancestor[:, named(rig.names, role)].sum(1) > 0
+
+
+def chains_among(rig: Rig, own_bones: Array) -> Array:
+    """Of the accessories' own bones, those that swing something. A gun's socket and its muzzle's are no chain."""
+    hanging = named(rig.names, *HANGING_ROLES)
+    own_bones = own_bones & ~named(rig.names, *INNER_ROLES) & (hanging | ~named(rig.names, "socket"))
+    linked = (rig.parents >= 0) & own_bones & own_bones[rig.parents]
+    return linked | mask_of(rig.parents[linked], len(rig)) | own_bones & hanging
 
 
 def _controls(rig: Rig) -> Array:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, reduce_by, smoothstep
+from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
+from ..skeleton.purposes import chains_among
 from ..skeleton.rig import Rig
-from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from .influences import Influences
 from .rules import keep_to_bones
 from .transfer import Layer, lay_over
@@ -45,7 +45,7 @@ def strand_parts(mesh: WeldedMesh) -> Array:
 
 def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0]) -> Array:
     """A mask of the parts that run along a chain, and so must bend."""
-    mesh, chains = figure.mesh, _chain_bones(figure.rig, ~figure.body_bones)
+    mesh, chains = figure.mesh, figure.chain_bones
     if not chains.any():
         return np.zeros(mesh.part_count, bool)
     chained = estimate.only(chains)
@@ -57,14 +57,8 @@ def swinging_parts(figure: Figure, estimate: Influences, least: float = SERVED[0
     return (shares > least) & (lowest < highest)
 
 
-def _chain_bones(rig: Rig, own_bones: Array) -> Array:
-    own_bones = own_bones & ~named(rig.names, *INNER_ROLES)
-    linked = (rig.parents >= 0) & own_bones & own_bones[rig.parents]
-    return linked | mask_of(rig.parents[linked], len(rig)) | own_bones & named(rig.names, *HANGING_ROLES)
-
-
 def hand_over_to_chains(layer: Layer, rig: Rig, estimate: Influences, own_bones: Array) -> Influences:
-    if not (in_chain := _chain_bones(rig, own_bones) & estimate.in_use(len(rig), 0.3)).any():
+    if not (in_chain := chains_among(rig, own_bones) & estimate.in_use(len(rig), 0.3)).any():
         return estimate
     surface, chains = layer.surface, rig.subset(in_chain)
     to_chains = kernels.segment_distances(surface.points, chains.spans, chains.span_bones)

@@ -68,7 +68,5 @@ def part_eyes_from_the_rest(figure: Figure, estimate: Influences) -> Influences:
 
 def _shapes(mesh: WeldedMesh) -> tuple[Array, Array]:
     """Each part's first spread, and a mask of the small round ones."""
-    offsets = mesh.points - mesh.centres_by_part[mesh.parts]
-    moments = mean_by(mesh.parts, offsets[:, :, None] * offsets[:, None], mesh.full_surface.areas, mesh.part_count)
-    _, second, first = np.linalg.eigvalsh(moments).clip(0).T ** 0.5
+    first, second, _ = mesh.spreads_by_part[0].T
     return first, (second > ROUND * first) & (first < LARGEST)

@@ -1,0 +1,80 @@
+"""A sword that lies on a cape, or a quiver under a ponytail, is strapped to the body and is none of their chains'."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, mask_of, sum_by, unit
+from ..geometry.assemblies import find_assemblies
+from ..geometry.figures import Figure
+from ..geometry.meshes import all_in
+from ..geometry.parts import bone_samples
+from ..skeleton.purposes import branches_named
+from ..skeleton.roles import HANGING_ROLES, named
+from .influences import Influences
+
+# Extents, where the character is 2 across. What is smaller may be sewn on, as a button or a bead is.
+LEAST_NAMED, LEAST_CLOSED = 0.1, 0.2
+THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
+PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
+
+
+def with_gear(figure: Figure) -> Figure:
+    """Marks the solid accessories for which no chain was made, if there is any chain."""
+    mesh, loose = figure.mesh, ~figure.body & ~figure.scenery
+    if not figure.chain_bones.any():
+        return figure
+    stiffness = figure.hints.stiffness if figure.hints else np.zeros(mesh.part_count)
+    solid = loose & ((stiffness > 0) | (stiffness == 0) & (mesh.borders_by_part == 0))
+    large = mesh.extents_by_part > np.where(stiffness > 0, LEAST_NAMED, LEAST_CLOSED)
+    if not (solid & large).any():
+        return figure
+    solid &= ~_owners(figure) & ((stiffness > 0) | ~_hangs_like_a_chain(figure))
+    if not (solid & large).any():
+        return figure
+    assemblies = find_assemblies(mesh, solid)  # a sword's pommel goes with its blade
+    return replace(figure, gear=mask_of(assemblies[solid & large], mesh.part_count)[assemblies])
+
+
+def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
+    """The gear's weights on chains go as the skin beneath it does."""
+    if figure.gear is None:
+        return estimate
+    mesh, rows = figure.mesh, np.flatnonzero(figure.gear[figure.mesh.parts])
+    skin = mesh.triangles[all_in(mesh.triangles, figure.on_body)]
+    kept, (hits, _) = (
+        estimate[rows].only(~figure.chain_bones),
+        kernels.closest_points(mesh.points, skin, mesh.points[rows]),
+    )
+    beneath = estimate.mixed(*hits).only(~figure.chain_bones).normalised()
+    return estimate.replaced(rows, (kept + beneath.scaled(1 - kept.totals[:, None])).sorted())
+
+
+def _owners(figure: Figure) -> Array:
+    """A mask of the accessories that are the closest to most of some bone of a chain."""
+    mesh, samples = figure.mesh, bone_samples(figure.rig)[figure.chain_bones]
+    faces = mesh.triangles[all_in(mesh.triangles, figure.worn)]
+    hits, _ = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3))
+    closest = mesh.parts[hits.corners[:, 0]].reshape(len(samples), -1)
+    return mask_of(closest[(closest[:, None] == closest[..., None]).mean(2) > 0.5], mesh.part_count)
+
+
+def _hangs_like_a_chain(figure: Figure) -> Array:
+    """A mask of the parts that may be thick cloth, pleats or locks. Beside a chain of no known use, any may be."""
+    mesh, rig, surface = figure.mesh, figure.rig, figure.mesh.full_surface
+    links, (spreads, axes) = rig.subset(figure.chain_bones), mesh.spreads_by_part
+    nearest = kernels.segment_distances(mesh.centres_by_part, links.spans, links.span_bones).argmin(1)
+    courses = (links.is_ancestor | links.is_ancestor.T) @ (links.tails - links.heads)
+    parallel = np.abs(dot(axes, unit(courses)[nearest])) > PARALLEL
+    parallel &= spreads[:, 1] < WIDE
+
+    heights = dot(mesh.points - mesh.centres_by_part[mesh.parts], surface.normals)
+    volumes = np.abs(sum_by(mesh.parts, surface.areas * heights, mesh.part_count)) / 3
+    cloth = (2 * volumes < THIN * mesh.areas_by_part) & (spreads[:, 1] > WIDE)
+
+    head, bones = branches_named(rig, "head"), rig.subset(figure.body_bones)
+    closest = kernels.segment_distances(mesh.points, bones.spans, bones.span_bones).argmin(1)
+    from_the_head = np.bincount(mesh.parts, head[figure.body_bones][closest]) > 0
+    locks = from_the_head & head[figure.chain_bones][nearest]
+    return parallel | cloth | locks | ~named(links.names, *HANGING_ROLES)[nearest]
