@@ -38,7 +38,10 @@ WARDROBE = (
 )
 GEAR_CHANCES = {
     gear.add_back_gear: 0.7,
+    gear.add_belt_gear: 0.55,
+    gear.add_holster: 0.25,
     gear.add_shield: 0.35,
+    gear.add_collar: 0.2,
     gear.add_braids: 0.3,
     gear.add_headgear: 0.2,
     gear.add_joints: 0.35,

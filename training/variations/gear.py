@@ -76,6 +76,10 @@ def _shield(rng: Generator) -> Iterator[Mesh]:
     radii = np.array([*rng.uniform(0.12, 0.4) * rng.uniform(0.75, 1.25, 2), _between(0.005, 0.03, rng)])
     bulge, pieces = rng.uniform(0, 0.6), [_solid(0 * X, radii[::-1], rng)]
     pieces[0] = pieces[0][0][:, ::-1], pieces[0][1]
+    if rng.random() < 0.3:  # a dish with one side
+        reach, angles = np.meshgrid(np.linspace(0.02, 1, rng.integers(2, 8)), np.linspace(0, 2 * np.pi, 17))
+        dish = np.dstack([reach * np.cos(angles), reach * np.sin(angles), 1 + 0 * reach]) * radii
+        pieces[0] = dish.reshape(-1, 3), grid_triangles(*reach.shape)
     if rng.random() < 0.7:
         pieces.append(_solid(radii[2] * Z, _between(0.02 * np.ones(3), np.array([0.09, 0.09, 0.05]), rng), rng))
     if rng.random() < 0.6:
@@ -130,6 +134,47 @@ def add_back_gear(record: Record, rng: Generator) -> Record:
     return record if np.isfinite(gaps).any() else geared
 
 
+def add_belt_gear(record: Record, rng: Generator) -> Record:
+    """A sword or a pouch that hangs from the waist is the hips', however far down the leg it reaches."""
+    if not (trunk := find_trunk(record)):
+        return record
+    hips, is_sword = record.parents[trunk.thighs[0]], rng.random() < 0.6
+    if hips < 0 or not record.used[hips]:
+        return record
+    turn = rng.normal(0, 0.25) if is_sword else rng.uniform(-1.3, 1.5)
+    away = np.cos(turn) * rng.choice([-1, 1]) * trunk.side + np.sin(turn) * trunk.back
+    waist = trunk.hip - rng.uniform(0.05, 0.25) * trunk.length * trunk.down
+    skin = record.vertices[record.weights[:, [hips, *trunk.thighs]].sum(1) > 0.5] - waist
+    if not len(skin := skin[np.abs(dot(skin, trunk.down)) < 0.35 * trunk.length]):
+        return record
+    place = waist + min(dot(skin, away).max(), 0.6 * trunk.length) * away
+    if is_sword:
+        frame = _frame(-trunk.down - rng.uniform(0, 1.1) * trunk.back, unit(away + rng.uniform(-0.3, 0) * trunk.down))
+        pieces = list(_weapon(rng))[: rng.choice([1, 5, 5])]
+        throat = rng.uniform(0.8, 1) * pieces[0][0][:, 0].max() * X
+        pieces = [(points - throat, faces) for points, faces in pieces]
+    else:
+        frame, size = _frame(-trunk.down, away), rng.uniform(0.25, 0.45)
+        pieces = [((points - 0.1 * X) * size, faces) for points, faces in list(_pack(rng))[: rng.integers(1, 4)]]
+    return _mount(record, pieces, place - 0.01 * away, frame, int(hips), rng)
+
+
+def add_holster(record: Record, rng: Generator) -> Record:
+    """Strapped to a thigh, below the hip."""
+    if not (trunk := find_trunk(record)):
+        return record
+    bone, other = rng.permutation(trunk.thighs)
+    span, skin = record.tails[bone] - record.heads[bone], record.vertices[record.weights[:, bone] > 0.7]
+    if not len(skin):
+        return record
+    middle, along = record.heads[bone] + rng.uniform(0.4, 0.65) * span, unit(span)
+    away = unit(record.heads[bone] - record.heads[other]) + rng.normal(0, 0.3) * trunk.back
+    away, size = unit(away - along * dot(away, along)), norm(span) * rng.uniform(0.6, 1.2)
+    pieces = [(points * size * (1.2, 0.6, 0.6), faces) for points, faces in list(_pack(rng))[: rng.integers(1, 4)]]
+    place = middle + (np.quantile(dot(skin - middle, away), 0.9) - 0.01) * away
+    return _mount(record, pieces, place, _frame(-along, away), int(bone), rng)
+
+
 def add_shield(record: Record, rng: Generator) -> Record:
     """Strapped to a forearm, and reaching past its joints."""
     forearms = record.named("forearm") & ~record.named("twist", "helper") & ((record.weights > 0.5).sum(0) > 8)
@@ -142,6 +187,24 @@ def add_shield(record: Record, rng: Generator) -> Record:
     away = unit(away - along * dot(away, along))
     frame = _frame(along + rng.choice([0, 0, 5]) * np.cross(along, away), away)
     return _mount(record, list(_shield(rng)), middle + dot(skin - middle, away).max() * away, frame, bone, rng)
+
+
+def add_collar(record: Record, rng: Generator) -> Record:
+    """It stands on the shoulders, and the head turns inside it."""
+    necks = np.flatnonzero(record.named("neck") & record.used & (record.parents >= 0))
+    if not len(necks) or not (trunk := find_trunk(record)) or not record.used[chest := record.parents[necks[0]]]:
+        return record
+    root, head = record.heads[necks[0]], record.vertices[find_head_skin(record, trunk.skull)]
+    if len(head) < 20:
+        return record
+    middle, tops = head.mean(0), dot(root - head, trunk.down)
+    radius = np.quantile(norm(np.cross(head - middle, trunk.down)), 0.9)
+    heights = np.linspace(rng.uniform(-0.2, 0) * radius, rng.uniform(0.25, 0.65) * tops.max(), rng.integers(2, 8))
+    radii = radius * np.linspace(rng.uniform(0.7, 1.1), rng.uniform(1.1, 1.8), len(heights))
+    angles = np.linspace(-1, 1, rng.integers(7, 24))[:, None] * min(rng.uniform(1.3, 5), np.pi)
+    ways = np.cos(angles) * trunk.back + np.sin(angles) * trunk.side
+    points = root + radii[:, None, None] * ways - heights[:, None, None] * trunk.down
+    return record.with_part(points.reshape(-1, 3), grid_triangles(*points.shape[:2]), int(chest))
 
 
 def add_braids(record: Record, rng: Generator) -> Record:

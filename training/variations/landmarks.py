@@ -18,6 +18,7 @@ class Trunk(NamedTuple):
     down: Array
     side: Array
     back: Array
+    thighs: Array
 
 
 def find_skull(record: Record) -> int:
@@ -54,4 +55,4 @@ def find_trunk(record: Record) -> Trunk | None:
     back = unit(np.cross(down, np.subtract(*record.heads[thighs])))
     feet = record.weights[:, record.named("foot", "toe")].sum(1)
     back *= -1 if feet @ (record.vertices - hip) @ back > 0 else 1
-    return Trunk(skull, hip, length, down, np.cross(back, down), back)
+    return Trunk(skull, hip, length, down, np.cross(back, down), back, thighs)

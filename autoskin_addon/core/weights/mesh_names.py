@@ -15,9 +15,10 @@ from ..geometry.welding import WeldedMesh
 from ..skeleton.roles import named, roles_of, words_of
 from ..skeleton.vocabulary import ROLES
 
+ARMS = "sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor|buckle|glasses"
-    "|goggles|crown|sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"
+    f"|goggles|crown|{ARMS}"
 )
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
@@ -71,7 +72,8 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
     own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
     words = [each - own for each in words]
     values = np.array(list(map(_stiffness_of, words)))[owners]
-    plates = (mesh.extents_by_part < LARGEST_PLATE) & (_segments_held(figure) < 2)
+    arms = np.array([any(re.fullmatch(f"({ARMS}|weapon)s?", word) for word in each) for each in words])[owners]
+    plates = (arms | (mesh.extents_by_part < LARGEST_PLATE)) & (_segments_held(figure) < 2)
     stiffness = values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH)
     return Hints(stiffness, owners, _claims(figure, words))
 
