@@ -21,6 +21,7 @@ from .sheets import grid_triangles
 Mesh = tuple[Array, Array]
 X, Y, Z = np.eye(3)  # along the gear, across it, and away from its wearer
 CLEAR_OF_THE_HEAD = 0.025
+LARGEST_COLLARED_HEAD = 0.18  # its radius; around a larger one a collar would look like hair
 GEAR_NAMES = ("", "", "weapon", "shield", "prop", "socket", "backpack", "bag", "quiver")
 HINGE_NAMES = ("", "", "", "armor", "plate", "prop")
 
@@ -198,7 +199,8 @@ def add_collar(record: Record, rng: Generator) -> Record:
     if len(head) < 20:
         return record
     middle, tops = head.mean(0), dot(root - head, trunk.down)
-    radius = np.quantile(norm(np.cross(head - middle, trunk.down)), 0.9)
+    if (radius := np.quantile(norm(np.cross(head - middle, trunk.down)), 0.9)) > LARGEST_COLLARED_HEAD:
+        return record
     heights = np.linspace(rng.uniform(-0.2, 0) * radius, rng.uniform(0.25, 0.65) * tops.max(), rng.integers(2, 8))
     radii = radius * np.linspace(rng.uniform(0.7, 1.1), rng.uniform(1.1, 1.8), len(heights))
     angles = np.linspace(-1, 1, rng.integers(7, 24))[:, None] * min(rng.uniform(1.3, 5), np.pi)
