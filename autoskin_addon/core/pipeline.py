@@ -20,7 +20,7 @@ from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
-from .weights.chains import swing_together, swinging_parts
+from .weights.chains import swing_together, swinging_parts, thread_beads
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.gear import off_the_chains, with_gear
@@ -103,7 +103,8 @@ def skin_figure(
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
         weights = comb_hair(figure, dress(figure, dressed, weights, on_body | paint.painted, worn))
-        weights = drape_hair(figure, set_brows(figure, weights, loose), loose)
+        for finish in (thread_beads, set_brows, drape_hair):
+            weights = finish(figure, weights, loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH

@@ -58,8 +58,8 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
     if closed.any():
         offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))
 
-    if figure.gear is not None:
-        offered &= ~(figure.gear[parts, None] & figure.chain_bones[choices])
+    gear = np.zeros(len(parts), bool) if figure.gear is None else figure.gear[parts]
+    offered &= ~(gear[:, None] & figure.chain_bones[choices])
 
     own_weights, skin_weights = samples.pick(own, choices, count), samples.pick(skin, choices, count)
     distances, radii = np.minimum(pick(to_bones, choices[samples.parts]), 2), survey.radii[:, None]
@@ -100,8 +100,8 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
         "choice_features": np.stack(choice_columns, axis=-1, dtype=np.float32),
         "offered": offered.astype(np.float32),
     }
-    solid = closed & (pieces == 1)
-    slender = solid & (tables[6].max(1) < SURROUNDING**2)
+    solid = (closed | gear) & (pieces == 1)
+    slender = solid & (gear | (tables[6].max(1) < SURROUNDING**2))
     return PartFeatures(figure, parts, choices, solid, slender, in_32_bits(inputs))
 
 

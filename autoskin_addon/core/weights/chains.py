@@ -9,6 +9,7 @@ from ..geometry.meshes import all_in
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import chains_among
 from ..skeleton.rig import Rig
+from ..skeleton.roles import HANGING_ROLES, named
 from .influences import Influences
 from .rules import keep_to_bones
 from .transfer import Layer, lay_over
@@ -19,6 +20,7 @@ NARROW, AS_LONG = 0.25, 0.7  # a strand's width over its length, and its length 
 ALONGSIDE, MOST_OF_IT = 0.06, 0.75  # the gap to a swinging strand, and the share of a strand that is so near
 LEADING = 0.35  # the chains' share of a strand that leaves no doubt
 SPREADS = 6  # strands deep
+LARGEST_BEAD = 0.2  # the extent of a closed part that is no layer
 
 
 def swing_together(figure: Figure, estimate: Influences) -> Influences:
@@ -37,6 +39,27 @@ def swing_together(figure: Figure, estimate: Influences) -> Influences:
             break
         estimate = estimate.replaced(layer.rows[near], estimate.mixed(*layer.hits.of(near)))
     return estimate
+
+
+def thread_beads(figure: Figure, weights: Influences, eligible: Array) -> Influences:
+    """A small solid that a chain runs through, as a hair tie or a braid's lobe, must not be left behind by it."""
+    mesh, chains = figure.mesh, figure.chain_bones & named(figure.rig.names, *HANGING_ROLES)
+    if not chains.any():
+        return weights
+    shares = mean_by(mesh.parts, weights.only(chains).totals, mesh.full_surface.areas, mesh.part_count)
+    parts = np.flatnonzero(
+        eligible & (mesh.borders_by_part == 0) & (mesh.extents_by_part < LARGEST_BEAD) & (shares < 0.5)
+    )
+    if not len(parts):
+        return weights
+    links, centres, bones = figure.rig.subset(chains), mesh.centres_by_part[parts], np.full(mesh.part_count, -1)
+    distances = kernels.segment_distances(centres, links.spans, links.span_bones)
+    nearest = distances.argmin(1)
+    # One on the root holds the chain to the head.
+    threaded = (distances.min(1) < mesh.spreads_by_part[0][parts, 1]) & (links.parents[nearest] >= 0)
+    bones[parts[threaded]] = np.flatnonzero(chains)[nearest[threaded]]
+    rows = np.flatnonzero(bones[mesh.parts] >= 0)
+    return weights.replaced(rows, Influences.rigid(bones[mesh.parts[rows]]))
 
 
 def strand_parts(mesh: WeldedMesh) -> Array:

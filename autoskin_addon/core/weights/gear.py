@@ -5,18 +5,20 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, sum_by, unit
+from ..geometry.arrays import Array, dot, mask_of, mean_by, sum_by, unit
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import HANGING_ROLES, named
+from .chains import LARGEST_BEAD
 from .influences import Influences
 
 # Extents, where the character is 2 across. What is smaller may be sewn on, as a button or a bead is.
-LEAST_NAMED, LEAST_CLOSED = 0.1, 0.2
+LEAST_NAMED, LEAST_CLOSED = 0.1, LARGEST_BEAD
 THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
+BRUSHED = 0.08  # the chains' greatest mean share of a garment that does not swing
 PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
 
 
@@ -38,10 +40,16 @@ def with_gear(figure: Figure) -> Figure:
 
 
 def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
-    """The gear's weights on chains go as the skin beneath it does."""
-    if figure.gear is None:
+    """Gear, and leggings that a skirt's chains only brush, give the chains' weights to the skin beneath."""
+    mesh = figure.mesh
+    if not figure.chain_bones.any():
         return estimate
-    mesh, rows = figure.mesh, np.flatnonzero(figure.gear[figure.mesh.parts])
+    shares = mean_by(mesh.parts, estimate.only(figure.chain_bones).totals, mesh.full_surface.areas, mesh.part_count)
+    chosen = (shares > 0) & (shares < BRUSHED) & figure.holding(figure.body_bones) & ~figure.body
+    if chosen.any():
+        chosen &= ~_owners(figure)
+    if not len(rows := np.flatnonzero((chosen if figure.gear is None else chosen | figure.gear)[mesh.parts])):
+        return estimate
     skin = mesh.triangles[all_in(mesh.triangles, figure.on_body)]
     kept, (hits, _) = (
         estimate[rows].only(~figure.chain_bones),

@@ -8,7 +8,7 @@ from ..geometry.figures import Figure
 from ..geometry.surface import Surface
 from ..skeleton.purposes import branches_named
 from ..skeleton.rig import Rig, nearest_kept
-from ..skeleton.roles import HANGING_ROLES, named
+from ..skeleton.roles import named
 from .chains import HANDOVER, strand_parts
 from .influences import Influences
 from .transfer import lay_over
@@ -24,7 +24,7 @@ SHARPNESS = 4  # the power of nearness by which a lock between two chains divide
 def comb_hair(figure: Figure, weights: Influences) -> Influences:
     """Or locks would crumple between their neighbours' chains, and glasses and teeth would swing with a fringe."""
     mesh, rig, head = figure.mesh, figure.rig, branches_named(figure.rig, "head")
-    chains = _unforked(rig, figure.chain_bones & head & named(rig.names, *HANGING_ROLES))
+    chains = _unforked(rig, figure.chain_bones & head & named(rig.names, "hair"))
     if not chains.any():
         return weights
     upper = (np.bincount(mesh.parts, weights.only(chains).totals) > 0)[mesh.parts] & figure.worn

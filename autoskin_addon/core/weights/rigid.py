@@ -13,9 +13,10 @@ from ..network.part_survey import PartSurvey, survey_parts
 from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from ..skeleton.symmetry import Mirror, find_twins
 from .accessories import host_parts
+from .chains import LARGEST_BEAD
 from .influences import Influences
 
-LYING, LARGEST_BEAD = 0.04, 0.2  # the mean gap to the skin of a layer, and the extent of a closed part that is none
+LYING = 0.04  # the mean gap to the skin of a layer
 ON_FACE = 0.2  # the face bones' share of a brow or a lash
 SPECK = 0.008  # a part smaller than this cannot be seen to bend, and had better stay on the skin
 NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone's weight over a part

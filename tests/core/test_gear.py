@@ -1,0 +1,81 @@
+"""Gear beside the chains of a cape, a skirt or a ponytail, and the things that those chains do carry."""
+
+import numpy as np
+import pytest
+from people import ball, grid, hair_cards, skin_of, skirt_rings
+from production import PERSON
+from shapes import join, tube
+
+from autoskin_addon.core.geometry.meshes import submesh
+
+HEIGHTS, ACROSS = np.linspace(1.45, 0.5, 20)[:, None], np.linspace(-1, 1, 15)
+CAPE = np.dstack(
+    np.broadcast_arrays(ACROSS * (0.39 - 0.15 * HEIGHTS), 0.325 - 0.12 * HEIGHTS - 0.05 * ACROSS**2, HEIGHTS)
+)
+RINGS = skirt_rings()
+
+
+def with_chains(name, parent, courses):
+    person = PERSON
+    for number, joints in enumerate(courses):
+        person = person.with_chain(f"{name}{number}_", parent, joints)
+    return person
+
+
+CAPED = with_chains("cape", "chest", [CAPE[1::6, column] for column in (2, 7, 12)]).wearing(Cape=grid(CAPE))
+SKIRTED = with_chains("skirt", "hips", RINGS[[2, 6, 11, 15], ::4].swapaxes(0, 1)).wearing(Skirt=grid(RINGS, True))
+PONYTAIL = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.68, 1.1, 5)]
+PONYTAILED = with_chains("hair", "head", [PONYTAIL]).wearing(Hair=hair_cards(14, 0.72, arc=0.4))
+
+
+def rides_on(skinned, mesh):
+    shares = skinned.weights[mesh].min(0)
+    return skinned.names[shares.argmax()] if shares.max() > 0.999 else None
+
+
+def test_every_piece_of_a_sword_on_a_cape_stays_on_the_back():
+    start, way = np.array([-0.15, 0.23, 1.45]), np.array([0.45, 0.07, -0.7])
+    sword = join(tube(0.02, start, start + way), tube(0.012, start - 0.2 * way, start + 0.01 * way, 3, 8))
+    skinned = CAPED.wearing(Sword=join(sword, ball(start - 0.21 * way, 0.02))).skin()
+    assert rides_on(skinned, "Sword") == "chest"
+    assert skinned.share("Cape", "cape")[CAPE[..., 2].ravel() < 1.1].min() > 0.9
+
+
+def test_a_named_spear_stays_off_the_chain_that_it_lies_along():
+    spear = tube(0.012, (0.02, 0.17, 1.9), (0.02, 0.29, 0.6), 12, 6)
+    assert rides_on(CAPED.wearing(Spear=spear).skin_with_mesh_names(), "Spear") in ("chest", "spine")
+
+
+def test_a_pack_does_not_swing_with_a_ponytail_but_its_bead_does():
+    pack, bead = tube(0.1, (0, 0.26, 1.35), (0, 0.26, 1.05)), ball((0, 0.155, 1.45), 0.03)
+    skinned = PONYTAILED.wearing(Pack=pack, Bead=bead).skin()
+    assert rides_on(skinned, "Pack") in ("chest", "spine")
+    assert skinned.share("Bead", "hair").min() > 0.9
+
+
+def test_a_sword_over_a_skirt_takes_none_of_its_chains_but_a_button_does():
+    sword, button = tube(0.02, (0.2, -0.1, 1.05), (0.38, 0.3, 0.45)), ball(RINGS[11, 3] * (1.02, 1.02, 1), 0.012)
+    skinned = SKIRTED.wearing(Sword=sword, Button=button).skin()
+    assert skinned.share("Sword", "skirt").max() == 0
+    assert skinned.share("Button", "skirt").min() > 0.9
+
+
+@pytest.mark.parametrize("kind", ["layer", "tassel"])
+def test_closed_cloth_over_a_skirt_swings_with_it(kind):
+    outer = RINGS * (1.06, 1.06, 1)
+    layer = grid(np.concatenate([outer, outer[::-1] * (1.02, 1.02, 1), outer[:1]]), wrap=True)
+    points, faces = layer if kind == "layer" else tube(0.008, outer[2, 2], outer[14, 2])
+    assert SKIRTED.wearing(Over=(points, faces)).skin().share("Over", "skirt")[points[:, 2] < 0.7].min() > 0.9
+
+
+def test_leggings_under_a_skirt_take_none_of_its_chains():
+    points, faces = skin_of(bulk=1.08)
+    used, triangles = submesh(faces[((points[:, 2] < 1.03) & (np.abs(points[:, 0]) < 0.3))[faces].all(1)])
+    assert SKIRTED.wearing(Leggings=(points[used], triangles)).skin().share("Leggings", "skirt").max() == 0
+
+
+def test_a_gun_does_not_bend_between_its_socket_and_its_muzzle():
+    grip, way = np.array([-0.74, -0.02, 1.18]), np.array([0, -0.1, 0])
+    person = PERSON.with_bone("weapon", "hand.R", grip, grip + 2 * way)
+    person = person.with_bone("muzzle", "weapon", grip + 3.5 * way, grip + 4.5 * way)
+    assert rides_on(person.wearing(Gun=tube(0.03, grip - 0.7 * way, grip + 4.3 * way)).skin(), "Gun") == "weapon"
