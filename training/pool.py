@@ -4,7 +4,7 @@ import hashlib
 import multiprocessing
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
@@ -62,6 +62,8 @@ class BatchPool:
         factors = [emphasis.get(path.stem, emphasis.get(source_of(path), 1)) for path in paths]
         chances = np.array([sizes[source_of(path)] ** SOURCE_POWER for path in paths]) * factors
         self.chances = normalise_rows(chances * np.eye(len(samplers))[:, deal_folds(paths, len(samplers))])
+        if not self.chances.any(1).all():
+            raise AutoSkinError("--rare leaves nothing to draw, in one fold at least.")
         stamp = hashlib.sha256(repr((samplers, size, self.chances.tolist())).encode())
         code = [path for pattern in RECIPE for path in sorted(ROOT.glob(pattern))]
         for source in (*code, *paths, *(model for sampler in samplers for model in sampler.models)):
@@ -72,7 +74,7 @@ class BatchPool:
     def fold_of(self, number: int) -> int:
         return number % len(self._samplers)
 
-    def batches(self, numbers: list[int], device: torch.device, workers: int = 0) -> Iterator[Sample]:
+    def batches(self, numbers: list[int], device: torch.device, workers: int = 0) -> Generator[Sample, None, None]:
         """Each holds its own "number". `workers` processes make the missing ones ahead of need."""
         makers: Executor = ProcessPoolExecutor(workers or 1, multiprocessing.get_context("spawn"), configure_cpu, (1,))
         missing = [number for number in dict.fromkeys(numbers) if workers and not self._path(number).exists()]

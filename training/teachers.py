@@ -21,11 +21,11 @@ class Teachers:
 
     @torch.no_grad()
     def answer(self, batch: Sample) -> Tensor:
-        if (number := int(batch["number"])) not in self._answers:
-            device = batch["areas"].device
+        number, device = int(batch["number"]), batch["areas"].device
+        if number not in self._answers:
             answers = [torch.softmax(network.to(device)(batch).weights, dim=1) for network in self._networks]
-            self._answers[number] = torch.stack(answers).mean(0)
-        return self._answers[number]
+            self._answers[number] = torch.stack(answers).mean(0).cpu()
+        return self._answers[number].to(device)
 
     def loss_of(self, network: nn.Module, batch: Sample) -> Tensor:
         return loss_of(network, batch | {"taught": self.answer(batch)}, self._share)

@@ -1,7 +1,8 @@
 """The training loop: resumable, on a GPU when there is one, and data-parallel under torchrun."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator
+from contextlib import closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -63,7 +64,7 @@ def configure_cpu(threads: int) -> None:
 
 def train(
     network: Model,
-    batches_of: Callable[[list[int], torch.device], Iterable[Sample]],
+    batches_of: Callable[[list[int], torch.device], Generator[Sample, None, None]],
     loss_of: Callable[[nn.Module, Sample], Tensor],
     schedule: Schedule,
     checkpoint: Path,
@@ -86,24 +87,25 @@ def train(
         range(start + 1, schedule.steps + 1), initial=start, total=schedule.steps, disable=rank > 0, mininterval=5
     )
     recent = 0.0
-    for step, batch in zip(progress, batches, strict=True):
-        loss = loss_of(model, batch)
-        loss.backward()
-        recent += (loss.item() - recent) / min(200, step - start)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
-        rate = schedule.learning_rate * min(step / WARM_UP, 1, (1.01 - step / schedule.steps) / DECAY_SHARE)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = rate
-            optimiser.step()
-            optimiser.zero_grad()
-        average.update_parameters(network)
-        progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
-        if rank == 0 and (step % CHECKPOINT_EVERY == 0 or step == schedule.steps):
-            state = {name: part.state_dict() for name, part in parts.items()}
-            torch.save(state | {"step": step, "run": run}, checkpoint.with_suffix(".partial"))
-            checkpoint.with_suffix(".partial").replace(checkpoint)
-        if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
-            report(step, averaged)
+    with closing(batches):  # or an error would wait for every batch that the workers have yet to make
+        for step, batch in zip(progress, batches, strict=True):
+            loss = loss_of(model, batch)
+            loss.backward()
+            recent += (loss.item() - recent) / min(200, step - start)
+            torch.nn.utils.clip_grad_norm_(network.parameters(), 2, error_if_nonfinite=True)
+            rate = schedule.learning_rate * min(step / WARM_UP, 1, (1.01 - step / schedule.steps) / DECAY_SHARE)
+            for optimiser in optimisers:
+                optimiser.param_groups[0]["lr"] = rate
+                optimiser.step()
+                optimiser.zero_grad()
+            average.update_parameters(network)
+            progress.set_postfix(loss=f"{recent:.3f}", refresh=False)
+            if rank == 0 and (step % CHECKPOINT_EVERY == 0 or step == schedule.steps):
+                state = {name: part.state_dict() for name, part in parts.items()}
+                torch.save(state | {"step": step, "run": run}, checkpoint.with_suffix(".partial"))
+                checkpoint.with_suffix(".partial").replace(checkpoint)
+            if rank == 0 and step % schedule.validate_every == 0 and step < schedule.steps:
+                report(step, averaged)
     return averaged
 
 

@@ -1,5 +1,7 @@
 """Gear beside the chains of a cape, a skirt or a ponytail, and the things that those chains do carry."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from people import ball, grid, hair_cards, skin_of, skirt_rings
@@ -60,12 +62,25 @@ def test_a_sword_over_a_skirt_takes_none_of_its_chains_but_a_button_does():
     assert skinned.share("Button", "skirt").min() > 0.9
 
 
-@pytest.mark.parametrize("kind", ["layer", "tassel"])
+@pytest.mark.parametrize("kind", ["layer", "tassel", "hem"])
 def test_closed_cloth_over_a_skirt_swings_with_it(kind):
     outer = RINGS * (1.06, 1.06, 1)
     layer = grid(np.concatenate([outer, outer[::-1] * (1.02, 1.02, 1), outer[:1]]), wrap=True)
-    points, faces = layer if kind == "layer" else tube(0.008, outer[2, 2], outer[14, 2])
+    turns = np.linspace(0, 2 * np.pi, 9)[:, None, None]
+    hem = grid(outer[-1] * (1 + 0.08 * np.cos(turns) * (1, 1, 0)) + 0.02 * np.sin(turns) * (0, 0, 1), wrap=True)
+    points, faces = {"layer": layer, "tassel": tube(0.008, outer[2, 2], outer[14, 2]), "hem": hem}[kind]
     assert SKIRTED.wearing(Over=(points, faces)).skin().share("Over", "skirt")[points[:, 2] < 0.7].min() > 0.9
+
+
+def test_a_named_sword_takes_no_chain_when_it_is_skinned_before_the_skirt():
+    person = replace(SKIRTED, meshes=PERSON.meshes).wearing(Sword=tube(0.02, (0.2, -0.1, 1.05), (0.38, 0.3, 0.45)))
+    assert person.skin_with_mesh_names().share("Sword", "skirt").max() == 0
+
+
+def test_strips_of_armour_all_swing_though_only_every_other_has_a_chain():
+    strips = join(*(grid(RINGS[:, column : column + 2]) for column in range(0, 32, 2)))
+    skinned = replace(SKIRTED, meshes=PERSON.meshes).wearing(Armor=strips).skin_with_mesh_names()
+    assert skinned.share("Armor", "skirt")[strips[0][:, 2] < 0.7].min() > 0.9
 
 
 def test_leggings_under_a_skirt_take_none_of_its_chains():

@@ -1,5 +1,7 @@
 """Hair: short, long, and with chains of its own."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from people import SKULL_CENTRE, SKULL_RADIUS, blob, grid, hair_cards, skin_of
@@ -72,6 +74,20 @@ def test_each_lock_keeps_to_its_own_chain_and_never_hands_back_to_the_head():
         assert own[4:].min() > 0.95
         assert np.diff(own, axis=0).min() > -0.01
     assert skinned.share("Hair", "head").reshape(5, 9, 2)[:, :3].min() > 0.99
+
+
+def test_twin_tails_that_rise_before_they_fall_swing_to_their_tips():
+    person, tails = PERSON, {}
+    for side in (-1, 1):
+        joints = np.array([(0.1, 0.02, 1.76), (0.18, 0.04, 1.82), (0.24, 0.06, 1.65), (0.25, 0.08, 1.45)]) * (
+            side,
+            1,
+            1,
+        )
+        person = person.with_chain(f"hair{side}_", "head", joints)
+        tails[f"hair{side}_"] = blob(*((head, tail, 0.025, 0.025) for head, tail in pairwise(joints)), spacing=0.012)
+    skinned = person.wearing(**tails).skin()
+    assert all(skinned.share(name, name)[points[:, 2] < 1.6].min() > 0.95 for name, (points, _) in tails.items())
 
 
 def test_a_hair_chain_takes_no_skin_from_a_body_that_is_skinned_first():

@@ -1,6 +1,6 @@
 """The two things that DeePSD learns from: the solver's keys, and the solver's own losses."""
 
-from collections.abc import Iterator
+from collections.abc import Generator
 from typing import Any
 
 import numpy as np
@@ -87,7 +87,7 @@ class GarmentSamples:
     def __init__(self, samples: list[GarmentSample], supervised: bool) -> None:
         self.samples, self.supervised, self.rng = samples, supervised, np.random.default_rng(0)
 
-    def batches(self, numbers: list[int], device: torch.device) -> Iterator[Sample]:
+    def batches(self, numbers: list[int], device: torch.device) -> Generator[Sample, None, None]:
         for number in numbers:
             inputs = {name: tensor.to(device) for name, tensor in self.samples[number].inputs.items()}
             yield inputs | {"number": torch.tensor(number)}

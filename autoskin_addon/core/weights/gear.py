@@ -19,6 +19,8 @@ from .influences import Influences
 LEAST_NAMED, LEAST_CLOSED = 0.1, LARGEST_BEAD
 THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
 BRUSHED = 0.08  # the chains' greatest mean share of a garment that does not swing
+OWNED = 0.06  # the greatest gap from a chain to its own cloth, and from that to its hem
+ROD, ALONG = 0.2, 0.9  # a rod's second spread over its first, and its cosine with a bone that is its own
 PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
 
 
@@ -32,7 +34,10 @@ def with_gear(figure: Figure) -> Figure:
     large = mesh.extents_by_part > np.where(stiffness > 0, LEAST_NAMED, LEAST_CLOSED)
     if not (solid & large).any():
         return figure
-    solid &= ~_owners(figure) & ((stiffness > 0) | ~_hangs_like_a_chain(figure))
+    owners = _owners(figure)
+    if hints := figure.hints:  # armour's other strips hang like those that have chains
+        stiffness = stiffness * ~np.isin(hints.meshes, hints.meshes[owners])
+    solid &= ~owners & ((stiffness > 0) | ~_hangs_like_a_chain(figure) & ~_hems(figure, solid & large, owners))
     if not (solid & large).any():
         return figure
     assemblies = find_assemblies(mesh, solid)  # a sword's pommel goes with its blade
@@ -60,12 +65,25 @@ def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
 
 
 def _owners(figure: Figure) -> Array:
-    """A mask of the accessories that are the closest to most of some bone of a chain."""
+    """A mask of the accessories that are the closest to most of some bone of a chain, but for rods that cross it."""
     mesh, samples = figure.mesh, bone_samples(figure.rig)[figure.chain_bones]
     faces = mesh.triangles[all_in(mesh.triangles, figure.worn)]
-    hits, _ = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3))
-    closest = mesh.parts[hits.corners[:, 0]].reshape(len(samples), -1)
-    return mask_of(closest[(closest[:, None] == closest[..., None]).mean(2) > 0.5], mesh.part_count)
+    hits, gaps = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3), OWNED)
+    closest = np.where(np.isfinite(gaps), mesh.parts[hits.corners[:, 0]], -1).reshape(len(samples), -1)
+    (spreads, axes), ways = mesh.spreads_by_part, unit(samples[:, -1:] - samples[:, :1])
+    crossing = (spreads[closest, 1] < ROD * spreads[closest, 0]) & (np.abs(dot(axes[closest], ways)) < ALONG)
+    return mask_of(closest[~crossing & ((closest[:, None] == closest[..., None]).mean(2) > 0.5)], mesh.part_count)
+
+
+def _hems(figure: Figure, chosen: Array, owners: Array) -> Array:
+    """Those of the chosen parts that lie all along the chains' own cloth, and nowhere as high as a chain's root."""
+    mesh, links, rows = figure.mesh, figure.rig.subset(figure.chain_bones), chosen[figure.mesh.parts]
+    cloth = mesh.triangles[owners[mesh.parts[mesh.triangles[:, 0]]]]
+    if not len(cloth):
+        return np.zeros_like(chosen)
+    _, gaps = kernels.closest_points(mesh.points, cloth, mesh.points[rows])
+    nearest = kernels.segment_distances(mesh.points[rows], links.spans, links.span_bones).argmin(1)
+    return chosen & ~mask_of(mesh.parts[rows][(gaps > OWNED) | (links.parents[nearest] < 0)], len(chosen))
 
 
 def _hangs_like_a_chain(figure: Figure) -> Array:
