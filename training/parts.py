@@ -12,7 +12,7 @@ from .model_file import export
 from .part_net import PartArchitecture, PartNet, part_loss
 from .part_samples import EMPTY, PartSampler
 
-STEPS, BATCH, LEARNING_RATE, SAMPLES = 2500, 48, 4e-3, 13000
+STEPS, BATCH, LEARNING_RATE, SAMPLES = 2500, 48, 4e-3, 14400
 
 
 def write_part_model(network: PartNet, path: Path) -> None:
