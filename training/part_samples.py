@@ -18,7 +18,7 @@ from autoskin_addon.core.weights.painted import paint_of
 
 from .records import Record
 from .trainer import Sample
-from .variations import accessories, gear, hair, sheets
+from .variations import accessories, gear, hair, headgear, machinery, sheets
 from .variations.rig import forget_names
 
 DETAIL = 0.4  # of the body's usual nodes; parts see little of the difference, and samples come twice as fast
@@ -41,12 +41,12 @@ GEAR_CHANCES = {
     gear.add_belt_gear: 0.55,
     gear.add_holster: 0.25,
     gear.add_shield: 0.35,
-    gear.add_collar: 0.2,
-    gear.add_braids: 0.3,
-    gear.add_headgear: 0.2,
-    gear.add_joints: 0.35,
+    headgear.add_collar: 0.2,
+    headgear.add_braids: 0.3,
+    headgear.add_headgear: 0.2,
+    machinery.add_joints: 0.35,
     hair.add_hair_shell: 0.2,
-    gear.add_hinges: 0.25,
+    machinery.add_hinges: 0.25,
 }
 EMPTY = {
     "part_features": np.zeros((0, PART_FEATURES), np.float32),

@@ -41,7 +41,7 @@ from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
 from training.teachers import Teachers
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
-from training.variations.gear import add_hinges
+from training.variations.machinery import add_hinges
 from training.variations.rig import keep_upper_lids
 
 
