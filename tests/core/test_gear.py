@@ -1,4 +1,4 @@
-"""Gear beside the chains of a cape, a skirt or a ponytail, and the things that those chains do carry."""
+"""Where gear rides, also beside the chains of a cape, a skirt or a ponytail, and what those chains do carry."""
 
 from dataclasses import replace
 
@@ -87,6 +87,24 @@ def test_leggings_under_a_skirt_take_none_of_its_chains():
     points, faces = skin_of(bulk=1.08)
     used, triangles = submesh(faces[((points[:, 2] < 1.03) & (np.abs(points[:, 0]) < 0.3))[faces].all(1)])
     assert SKIRTED.wearing(Leggings=(points[used], triangles)).skin().share("Leggings", "skirt").max() == 0
+
+
+@pytest.mark.parametrize(
+    ("start", "end", "bones"),
+    [
+        ((0.19, -0.06, 1.02), (0.27, 0.35, 0.45), ["hips"]),
+        ((0.205, 0, 0.82), (0.2, 0, 0.62), ["thigh.L"]),
+        ((0.15, 0.15, 1.48), (-0.15, 0.15, 0.8), ["chest", "spine"]),
+    ],
+    ids=["belt", "thigh", "back"],
+)
+def test_a_blade_rides_on_what_it_is_strapped_to(start, end, bones):
+    assert rides_on(PERSON.wearing(Blade=tube(0.022, start, end)).skin(), "Blade") in bones
+
+
+def test_a_named_collar_does_not_turn_with_the_head():
+    collar = tube(0.11, (0, 0, 1.48), (0, 0.02, 1.68), 5, 16, capped=False)
+    assert PERSON.wearing(Collar=collar).skin_with_mesh_names().share("Collar", "head").max() == 0
 
 
 def test_a_gun_does_not_bend_between_its_socket_and_its_muzzle():

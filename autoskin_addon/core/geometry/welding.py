@@ -12,6 +12,7 @@ from .solids import LEAST_COPY, find_solids
 from .surface import Surface, area_normals, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
+ROD = 0.2  # its second spread over its first
 COARSEST_COPY = 0.002  # of all the vertices
 
 
@@ -60,6 +61,12 @@ class WeldedMesh:
         moments = mean_by(self.parts, offsets[:, :, None] * offsets[:, None], self.full_surface.areas, self.part_count)
         variances, axes = np.linalg.eigh(moments)
         return variances[:, ::-1].clip(0) ** 0.5, axes[..., -1]
+
+    @property
+    def rods(self) -> Array:
+        """A mask of the long, straight parts."""
+        first, second, _ = self.spreads_by_part[0].T
+        return second < ROD * first
 
     @cached_property
     def point_vertices(self) -> Array:

@@ -18,6 +18,7 @@ CHOICES = 8  # bones for each part
 PART_FEATURES, CHOICE_FEATURES = 29, 62
 SURROUNDING = 0.15  # of a bone's rays
 LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
+OVER_THE_CHEST = 0.2  # of a part
 IN_TOUCH = 0.035  # beyond a part's least gap
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
@@ -57,6 +58,7 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
     closed = ((mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID))[parts]
     if closed.any():
         offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))
+        offered &= ~((closed & mesh.rods[parts])[:, None] & _too_low(rig, tables[1], choices))
 
     gear = np.zeros(len(parts), bool) if figure.gear is None else figure.gear[parts]
     offered &= ~(gear[:, None] & figure.chain_bones[choices])
@@ -111,6 +113,14 @@ def _out_of_touch(figure: Figure, survey: PartSurvey, host: Influences, choices:
     near = survey.host.gaps < survey.host.least_gaps[samples.parts] + IN_TOUCH
     touched = pick(rig.carried(samples.table(host.scaled(near[:, None]), len(rig))), choices) > 0
     return (rig.ends_a_chain(owned) & figure.body_bones)[choices] & ~touched
+
+
+def _too_low(rig: Rig, beneath: Array, choices: Array) -> Array:
+    """A mask of the waist and the hips, for a sword that comes up over the chest and so hangs from that."""
+    shoulders = named(rig.names, "clavicle", "shoulder")
+    chest = mask_of(rig.parents[shoulders], len(rig)) | shoulders
+    below = rig.is_ancestor[chest].any(0) & ~chest
+    return below[choices] & (beneath[:, chest].sum(1) > OVER_THE_CHEST)[:, None]
 
 
 def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:

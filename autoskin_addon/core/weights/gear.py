@@ -20,7 +20,7 @@ LEAST_NAMED, LEAST_CLOSED = 0.1, LARGEST_BEAD
 THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
 BRUSHED = 0.08  # the chains' greatest mean share of a garment that does not swing
 OWNED = 0.06  # the greatest gap from a chain to its own cloth, and from that to its hem
-ROD, ALONG = 0.2, 0.9  # a rod's second spread over its first, and its cosine with a bone that is its own
+ALONG = 0.9  # the cosine between a rod and a bone that is its own
 PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
 
 
@@ -70,8 +70,8 @@ def _owners(figure: Figure) -> Array:
     faces = mesh.triangles[all_in(mesh.triangles, figure.worn)]
     hits, gaps = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3), OWNED)
     closest = np.where(np.isfinite(gaps), mesh.parts[hits.corners[:, 0]], -1).reshape(len(samples), -1)
-    (spreads, axes), ways = mesh.spreads_by_part, unit(samples[:, -1:] - samples[:, :1])
-    crossing = (spreads[closest, 1] < ROD * spreads[closest, 0]) & (np.abs(dot(axes[closest], ways)) < ALONG)
+    axes, ways = mesh.spreads_by_part[1], unit(samples[:, -1:] - samples[:, :1])
+    crossing = mesh.rods[closest] & (np.abs(dot(axes[closest], ways)) < ALONG)
     return mask_of(closest[~crossing & ((closest[:, None] == closest[..., None]).mean(2) > 0.5)], mesh.part_count)
 
 

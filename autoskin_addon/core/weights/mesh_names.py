@@ -12,17 +12,19 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, reduce_by
 from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
+from ..skeleton.purposes import branches_named
 from ..skeleton.roles import named, roles_of, words_of
 from ..skeleton.vocabulary import ROLES
 
 ARMS = "sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
-    "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|gorget|helm|helmet|visor|buckle|glasses"
+    "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
     f"|goggles|crown|{ARMS}"
 )
+NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
-    f"{THINGS}|plate|weapon": 30.0,
+    f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
     "armou?r|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail": -3.0,
@@ -79,7 +81,10 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
 
 
 def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
-    """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others."""
+    """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others.
+
+    The head turns inside a collar.
+    """
     solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
     for bone in np.flatnonzero(figure.live_bones & ~figure.body_bones):
         # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
@@ -87,6 +92,8 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
         theirs |= {f"{word}s" for word in theirs}
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
+    collars = solid & [any(re.fullmatch(NECKWEAR, word) for word in each) for each in words]
+    claims[np.ix_(collars, branches_named(figure.rig, "head"))] = -2 * CLAIM
     return claims
 
 
