@@ -25,7 +25,7 @@ from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_irises
 from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
-from .weights.locks import comb_hair
+from .weights.locks import comb_hair, part_hair_from_cloth
 from .weights.long_hair import drape_hair
 from .weights.mesh_names import with_hints
 from .weights.painted import Paint, paint_of
@@ -102,7 +102,8 @@ def skin_figure(
         for set_parts in (set_tongues, set_teeth, set_irises):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
-        weights = comb_hair(figure, dress(figure, dressed, weights, on_body | paint.painted, worn))
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights = comb_hair(figure, part_hair_from_cloth(figure, weights))
         for finish in (thread_beads, set_brows, drape_hair):
             weights = finish(figure, weights, loose)
 

@@ -83,6 +83,12 @@ def test_strips_of_armour_all_swing_though_only_every_other_has_a_chain():
     assert skinned.share("Armor", "skirt")[strips[0][:, 2] < 0.7].min() > 0.9
 
 
+def test_a_ponytail_and_the_cape_that_it_lies_on_keep_to_their_own_chains():
+    skinned = replace(CAPED, bones=CAPED.bones | PONYTAILED.bones, meshes=CAPED.meshes | PONYTAILED.meshes).skin()
+    assert (skinned.share("Cape", "hair").max(), skinned.share("Hair", "cape").max()) == (0, 0)
+    assert skinned.share("Hair", "hair")[PONYTAILED.meshes["Hair"][0][:, 2] < 1.4].min() > 0.9
+
+
 def test_leggings_under_a_skirt_take_none_of_its_chains():
     points, faces = skin_of(bulk=1.08)
     used, triangles = submesh(faces[((points[:, 2] < 1.03) & (np.abs(points[:, 0]) < 0.3))[faces].all(1)])
