@@ -5,7 +5,7 @@ import multiprocessing
 import os
 from collections import Counter
 from collections.abc import Callable, Generator, Iterator, Sequence
-from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
 from pathlib import Path
 from typing import Protocol
 
@@ -76,9 +76,10 @@ class BatchPool:
 
     def batches(self, numbers: list[int], device: torch.device, workers: int = 0) -> Generator[Sample, None, None]:
         """Each holds its own "number". `workers` processes make the missing ones ahead of need."""
-        makers: Executor = ProcessPoolExecutor(workers or 1, multiprocessing.get_context("spawn"), configure_cpu, (1,))
-        missing = [number for number in dict.fromkeys(numbers) if workers and not self._path(number).exists()]
-        ordered = {number: makers.submit(self.make, number) for number in missing}
+        makers, ordered = None, {}
+        if workers:
+            makers = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), configure_cpu, (1,))
+            ordered = {n: makers.submit(self.make, n) for n in dict.fromkeys(numbers) if not self._path(n).exists()}
 
         def load(number: int) -> Sample:
             path = ordered[number].result() if number in ordered else self.make(number)
@@ -89,7 +90,8 @@ class BatchPool:
         try:
             yield from map(load, numbers) if device.type == "cpu" else _one_ahead(load, numbers)
         finally:
-            makers.shutdown(cancel_futures=True)
+            if makers:
+                makers.shutdown(cancel_futures=True)
 
     def make(self, number: int) -> Path:
         if not (path := self._path(number)).exists():

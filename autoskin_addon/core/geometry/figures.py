@@ -17,7 +17,7 @@ from ..skeleton.roles import FACE_ROLES, named, telling_names
 from ..skeleton.symmetry import Mirror, find_mirror
 from ..weights.influences import Influences
 from . import kernels
-from .arrays import Array, mask_of, norm, normalise_rows, reduce_by, sum_by
+from .arrays import Array, mask_of, mean_by, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
@@ -97,6 +97,11 @@ class Figure:
         """A mask of the parts that enclose any bone of a mask."""
         rays = self.enclosures
         return mask_of(rays.parts[rays.enclosing & bones[rays.bones]], self.mesh.part_count)
+
+    def part_shares(self, weights: Influences, bones: Array) -> Array:
+        """Each part's mean weight on the bones of a mask."""
+        mesh = self.mesh
+        return mean_by(mesh.parts, weights.only(bones).totals, mesh.full_surface.areas, mesh.part_count)
 
     def skin_shares(self, weights: Influences) -> Array:
         """Each bone's share of the body's area, given the weights of all the points."""

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, mask_of, mean_by, norm
+from ..geometry.arrays import Array, mask_of, norm
 from ..geometry.figures import Figure
 from ..skeleton.roles import named
 from .influences import Influences
@@ -19,9 +19,7 @@ def set_brows(figure: Figure, weights: Influences, eligible: Array) -> Influence
     brows = np.flatnonzero(named(rig.names, "brow") & figure.live_bones)
     if not (len(brows) and eligible.any()):
         return weights
-    shares = mean_by(
-        mesh.parts, weights.only(mask_of(brows, len(rig))).totals, mesh.full_surface.areas, mesh.part_count
-    )
+    shares = figure.part_shares(weights, mask_of(brows, len(rig)))
     extents, centres, bones = mesh.extents_by_part, mesh.centres_by_part, np.full(mesh.part_count, -1)
     for bone in brows.tolist():
         part = (gaps := norm(centres - rig.heads[bone])).argmin()
@@ -29,5 +27,4 @@ def set_brows(figure: Figure, weights: Influences, eligible: Array) -> Influence
         centred = gaps[part] < min(CENTRED * extents[part], CLEAR * rivals.min())
         if centred and eligible[part] and shares[part] < IDLE and extents[part] < LARGEST:
             bones[part] = bone
-    rows = np.flatnonzero(bones[mesh.parts] >= 0)
-    return weights.replaced(rows, Influences.rigid(bones[mesh.parts[rows]])) if len(rows) else weights
+    return weights.riding(bones[mesh.parts])

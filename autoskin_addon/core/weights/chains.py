@@ -46,7 +46,7 @@ def thread_beads(figure: Figure, weights: Influences, eligible: Array) -> Influe
     mesh, chains = figure.mesh, figure.chain_bones & named(figure.rig.names, *HANGING_ROLES)
     if not chains.any():
         return weights
-    shares = mean_by(mesh.parts, weights.only(chains).totals, mesh.full_surface.areas, mesh.part_count)
+    shares = figure.part_shares(weights, chains)
     parts = np.flatnonzero(
         eligible & (mesh.borders_by_part == 0) & (mesh.extents_by_part < LARGEST_BEAD) & (shares < 0.5)
     )
@@ -58,8 +58,7 @@ def thread_beads(figure: Figure, weights: Influences, eligible: Array) -> Influe
     # One on the root holds the chain to the head.
     threaded = (distances.min(1) < mesh.spreads_by_part[0][parts, 1]) & (links.parents[nearest] >= 0)
     bones[parts[threaded]] = np.flatnonzero(chains)[nearest[threaded]]
-    rows = np.flatnonzero(bones[mesh.parts] >= 0)
-    return weights.replaced(rows, Influences.rigid(bones[mesh.parts[rows]]))
+    return weights.riding(bones[mesh.parts])
 
 
 def strand_parts(mesh: WeldedMesh) -> Array:

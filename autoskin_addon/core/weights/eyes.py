@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by, norm
+from ..geometry.arrays import Array, norm
 from ..geometry.figures import Figure
 from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import SAME_PLACE
@@ -40,8 +40,7 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
             iris = own[nearest[own].argmin()]
             on_it = (norm(centres - centres[iris]) < 1.5 * first[iris]) & (first < 1.1 * first[iris])
             bones[eligible & on_it] = eyes[eye]
-    taken = bones[mesh.parts] >= 0
-    return weights.replaced(np.flatnonzero(taken), Influences.rigid(bones[mesh.parts[taken]])), taken
+    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
 
 
 def part_eyes_from_the_rest(figure: Figure, estimate: Influences) -> Influences:
@@ -50,7 +49,7 @@ def part_eyes_from_the_rest(figure: Figure, estimate: Influences) -> Influences:
     eyes = named(rig.names, "eye", "iris") & ~figure.body_bones
     if not eyes.any():
         return estimate
-    shares = mean_by(mesh.parts, estimate.only(eyes).totals, mesh.full_surface.areas, mesh.part_count)
+    shares = figure.part_shares(estimate, eyes)
     balls = np.flatnonzero((shares > EYE_SHARE) & _shapes(mesh)[1] & ~figure.body)
     if not 0 < len(balls) <= MOST_BALLS:
         return estimate

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, mean_by, sum_by, unit
+from ..geometry.arrays import Array, dot, mask_of, sum_by, unit
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
@@ -49,17 +49,15 @@ def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
     mesh = figure.mesh
     if not figure.chain_bones.any():
         return estimate
-    shares = mean_by(mesh.parts, estimate.only(figure.chain_bones).totals, mesh.full_surface.areas, mesh.part_count)
+    shares = figure.part_shares(estimate, figure.chain_bones)
     chosen = (shares > 0) & (shares < BRUSHED) & figure.holding(figure.body_bones) & ~figure.body
     if chosen.any():
         chosen &= ~_owners(figure)
     if not len(rows := np.flatnonzero((chosen if figure.gear is None else chosen | figure.gear)[mesh.parts])):
         return estimate
     skin = mesh.triangles[all_in(mesh.triangles, figure.on_body)]
-    kept, (hits, _) = (
-        estimate[rows].only(~figure.chain_bones),
-        kernels.closest_points(mesh.points, skin, mesh.points[rows]),
-    )
+    hits, _ = kernels.closest_points(mesh.points, skin, mesh.points[rows])
+    kept = estimate[rows].only(~figure.chain_bones)
     beneath = estimate.mixed(*hits).only(~figure.chain_bones).normalised()
     return estimate.replaced(rows, (kept + beneath.scaled(1 - kept.totals[:, None])).sorted())
 

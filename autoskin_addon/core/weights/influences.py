@@ -81,6 +81,11 @@ class Influences:
         sources[rows] = len(self) + np.arange(len(others))
         return Influences.stack([self, others])[sources]
 
+    def riding(self, bones: Array) -> "Influences":
+        """With each row wholly on its bone. A row with -1 stays as it is."""
+        rows = np.flatnonzero(bones >= 0)
+        return self.replaced(rows, Influences.rigid(bones[rows])) if len(rows) else self
+
     def renumbered(self, numbers: Array) -> "Influences":
         return Influences(numbers.astype(np.int32).take(self.bones), self.weights)
 

@@ -67,7 +67,8 @@ class _Hairdo:
         ends = joints + np.where(is_root, HANDOVER[1], 0.5) * lengths
         # (chains, places) from root to tip, with a mask of the places before a chain's end
         order = np.where(members.T, joints, np.inf).argsort(1, kind="stable")[:, : members.sum(0).max()]
-        present, costs = pick(members.T, order), np.multiply(*np.add(self.distances, 1e-3))
+        present, (inwards, outwards) = pick(members.T, order), self.distances
+        costs = (inwards + 1e-3) * (outwards + 1e-3)
         nearest, halves = costs.argsort(1, kind="stable")[:, :2], []
         shares = normalise_rows(pick(costs, nearest) ** -SHARPNESS)
         for chain, share in zip(nearest[surface.parts].T, shares[surface.parts].T, strict=True):
@@ -92,7 +93,7 @@ class _Hairdo:
 def comb_hair(figure: Figure, weights: Influences) -> Influences:
     """Or locks would crumple between their neighbours' chains, and glasses and teeth would swing with a fringe."""
     mesh, rig, head = figure.mesh, figure.rig, branches_named(figure.rig, "head")
-    hair = figure.chain_bones & head & named(rig.names, "hair")
+    hair = _hair_chains(figure)
     if not (chains := _unforked(rig, hair)).any():
         return weights
     upper = (np.bincount(mesh.parts, weights.only(chains).totals) > 0)[mesh.parts] & figure.worn
@@ -121,8 +122,8 @@ def comb_hair(figure: Figure, weights: Influences) -> Influences:
 
 def part_hair_from_cloth(figure: Figure, weights: Influences) -> Influences:
     """Where a ponytail lies on a cape, each keeps to the chains that have more of it."""
-    mesh, rig, head = figure.mesh, figure.rig, branches_named(figure.rig, "head")
-    hair, cloth = figure.chain_bones & head & named(rig.names, "hair"), figure.chain_bones & ~head
+    mesh, rig = figure.mesh, figure.rig
+    hair, cloth = _hair_chains(figure), figure.chain_bones & ~branches_named(rig, "head")
     if not (hair.any() and cloth.any()):
         return weights
     for own, others in ((hair, cloth), (cloth, hair)):
@@ -132,6 +133,10 @@ def part_hair_from_cloth(figure: Figure, weights: Influences) -> Influences:
             moved = keep_to_bones(rig, weights[rows], mesh.points[rows], own).scaled(strayed[rows, None])
             weights = weights.replaced(rows, (weights[rows].only(~others) + moved).sorted())
     return weights
+
+
+def _hair_chains(figure: Figure) -> Array:
+    return figure.chain_bones & branches_named(figure.rig, "head") & named(figure.rig.names, "hair")
 
 
 def _unforked(rig: Rig, bones: Array) -> Array:

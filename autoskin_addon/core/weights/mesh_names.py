@@ -74,10 +74,15 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
     own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
     words = [each - own for each in words]
     values = np.array(list(map(_stiffness_of, words)))[owners]
-    arms = np.array([any(re.fullmatch(f"({ARMS}|weapon)s?", word) for word in each) for each in words])[owners]
+    arms = _saying(f"({ARMS}|weapon)s?", words)[owners]
     plates = (arms | (mesh.extents_by_part < LARGEST_PLATE)) & (_segments_held(figure) < 2)
     stiffness = values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH)
     return Hints(stiffness, owners, _claims(figure, words))
+
+
+def _saying(pattern: str, words: list[frozenset[str]]) -> Array:
+    """A mask of the meshes with such a word."""
+    return np.array([any(re.fullmatch(pattern, word) for word in each) for each in words])
 
 
 def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
@@ -92,7 +97,7 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
         theirs |= {f"{word}s" for word in theirs}
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
-    collars = solid & [any(re.fullmatch(NECKWEAR, word) for word in each) for each in words]
+    collars = solid & _saying(NECKWEAR, words)
     claims[np.ix_(collars, branches_named(figure.rig, "head"))] = -2 * CLAIM
     return claims
 

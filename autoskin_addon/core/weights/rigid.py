@@ -44,12 +44,7 @@ def stiffen(
     bones = _assemblies_as_one(figure, weights, surveys, bones, judge)
     if mirror:
         bones = _alike_on_both_sides(mesh, mirror, eligible, bones)
-    return _riding(mesh, weights, bones), bones[mesh.parts] >= 0
-
-
-def _riding(mesh: WeldedMesh, weights: Influences, bones: Array) -> Influences:
-    rows = np.flatnonzero(bones[mesh.parts] >= 0)
-    return weights.replaced(rows, Influences.rigid(bones[mesh.parts[rows]]))
+    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
 
 
 def _assemblies_as_one(
@@ -64,7 +59,7 @@ def _assemblies_as_one(
     if not divided.any():
         return bones
     whole, chosen = assembled(figure, assemblies), np.full(len(divided), -1)
-    weights = _riding(figure.mesh, weights, bones)
+    weights = weights.riding(bones[figure.mesh.parts])
     for each in survey(whole, divided, host_parts(whole)):
         chosen[each.parts] = judge(compute_part_features(whole, each, weights))
     return np.where(chosen[assemblies] >= 0, chosen[assemblies], bones)
