@@ -7,7 +7,7 @@ import numpy as np
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, norm, reduce_by
 from autoskin_addon.core.skeleton import posing
-from autoskin_addon.core.skeleton.rig import nearest_kept
+from autoskin_addon.core.skeleton.hierarchy import nearest_kept
 
 from .records import Record
 

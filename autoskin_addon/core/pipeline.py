@@ -22,9 +22,10 @@ from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts, thread_beads
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
-from .weights.eyes import part_eyes_from_the_rest, set_irises
+from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_irises, set_lid_shells
 from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
+from .weights.lips import part_lips
 from .weights.locks import comb_hair, part_hair_from_cloth
 from .weights.long_hair import drape_hair
 from .weights.mesh_names import with_hints
@@ -79,6 +80,7 @@ def skin_figure(
             return paint.weights
         body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry, bare=True)
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
+        weights = part_lips(figure, weights)
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
             surveys = survey(figure, figure.body & unpainted, figure.body)
             weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
@@ -99,7 +101,7 @@ def skin_figure(
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             worn &= ~rigid
-        for set_parts in (set_tongues, set_teeth, set_irises):
+        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_lid_shells):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn)

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from people import SKULL_CENTRE, Person, ball, grid, skin_of, skirt_rings
+from people import SKULL_CENTRE, Person, ball, grid, robot, skin_of, skirt_rings
 from production import PERSON
 from shapes import join, tube
 
@@ -37,6 +37,19 @@ def test_the_same_shape_bends_under_another_name(name):
 @pytest.mark.parametrize("mesh", [SLEEVE, grid(skirt_rings())], ids=["elbow", "legs"])
 def test_plate_that_is_one_piece_across_a_limbs_joint_still_bends(mesh):
     assert bend_of(PERSON.wearing(Plate=mesh), "Plate") > 0.5
+
+
+def test_a_suit_with_no_skin_beneath_is_rigid_by_its_names():
+    person = robot()
+    meshes = {name: mesh for name, mesh in person.meshes.items() if name not in ("chest", "spine")}
+    cuirass = tube(0.14, (0, 0, 1.05), (0, 0, 1.46), capped=False)
+    assert bend_of(Person(meshes=meshes | {"Cuirass": cuirass}), "Cuirass") == 0
+
+
+@pytest.mark.parametrize("name", ["Poleyn.L", "SM_Couter", "KneePad"])
+def test_a_cup_over_a_joint_does_not_bend(name):
+    cup = layer(lambda x, y, z: (x > 0.05) & (x < 0.2) & (y < -0.01) & (np.abs(z - 0.5) < 0.07))
+    assert bend_of(PERSON.wearing(**{name: cup}), name) == 0
 
 
 def test_the_characters_own_name_says_nothing():

@@ -68,6 +68,23 @@ def test_bones_that_an_exporter_left_at_the_origin_take_no_skin_and_mislead_no_t
     assert np.abs(skinned.share("Body", "hand.L") - clean.skin(named).share("Body", "hand.L")).max() < 0.25
 
 
+@with_and_without_names
+def test_a_root_that_an_exporter_left_far_away_changes_nothing(named):
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    root = {"_rootJoint": ("", (20, -70, 0), (20, -70, 1)), "Root": ("_rootJoint", (20, -70, 0), (0, 0, 0.92))}
+    far = replace(person, bones=root | {name: (up or "Root", *ends) for name, (up, *ends) in person.bones.items()})
+    clean, skinned = person.skin(named), far.skin(named)
+    assert max(np.abs(skinned.weights[m][:, 2:] - clean.weights[m]).sum(1).mean() for m in person.meshes) < 0.05
+
+
+@with_and_without_names
+def test_end_bones_in_a_heap_that_is_not_on_the_root_take_no_skin(named):
+    person, origin = PERSON, np.array([0.13, -0.05, 0.05])
+    for name in ("head", "hand.L", "hand.R"):
+        person = person.with_bone(f"lost {name}", name, origin, origin + (0, 0, 0.1))
+    assert person.skin(named).share("Body", "lost").max() == 0
+
+
 def test_a_level_of_detail_on_the_bodys_own_vertices_changes_nothing(bare):
     _, seeds, faces = kernels.cluster(BODY, np.full(len(BODY), 0.05), PERSON.meshes["Body"][1])
     weights = PERSON.wearing(Coarse=(BODY[seeds], faces)).skin().weights

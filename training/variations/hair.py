@@ -8,7 +8,7 @@ from numpy.random import Generator
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, dot, norm, unit
 from autoskin_addon.core.geometry.surface import Surface
-from autoskin_addon.core.skeleton.rig import ancestry_of
+from autoskin_addon.core.skeleton.hierarchy import ancestry_of
 
 from ..records import Record
 from .landmarks import find_head_skin, find_skull, find_trunk

@@ -6,7 +6,7 @@ import numpy as np
 
 from autoskin_addon.core.geometry.arrays import Array, norm, unit
 from autoskin_addon.core.geometry.surface import Surface
-from autoskin_addon.core.skeleton.rig import ancestry_of
+from autoskin_addon.core.skeleton.hierarchy import ancestry_of
 
 from ..records import Record
 

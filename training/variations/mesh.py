@@ -10,7 +10,7 @@ from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.arrays import Array, norm, unit
 from autoskin_addon.core.geometry.surface import Surface
 from autoskin_addon.core.skeleton import posing
-from autoskin_addon.core.skeleton.rig import ancestry_of
+from autoskin_addon.core.skeleton.hierarchy import ancestry_of
 
 from ..records import Record
 from ..subdivision import split_triangles

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from autoskin_addon.core.geometry.arrays import Array, norm, normalise_rows, smoothstep, unit
-from autoskin_addon.core.skeleton.rig import ancestry_of
+from autoskin_addon.core.skeleton.hierarchy import ancestry_of
 
 from ..records import Record
 from .landmarks import Trunk, find_trunk

@@ -5,7 +5,8 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
-from ...core.skeleton.rig import ancestry_of, deform_parents
+from ...core.skeleton.hierarchy import ancestry_of
+from ...core.skeleton.rig import deform_parents
 from .skeleton import read_skeleton
 
 

@@ -44,5 +44,6 @@ def assembled(figure: Figure, assemblies: Array) -> Figure:
         scenery=mask_of(assemblies[figure.scenery], count),
         pieces=np.bincount(assemblies),
         hints=None,
+        lid_shells=None,
         gear=None if figure.gear is None else mask_of(assemblies[figure.gear], count),
     )

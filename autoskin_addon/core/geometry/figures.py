@@ -19,6 +19,7 @@ from ..weights.influences import Influences
 from . import kernels
 from .arrays import Array, mask_of, mean_by, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
+from .lid_shells import find_lid_shells
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
 from .welding import WeldedMesh, weld
@@ -58,6 +59,7 @@ class Figure:
     pieces: Array | None = None  # how many loose parts make up each part, where assemblies count as one
     hints: Hints | None = None
     gear: Array | None = None  # a mask of the parts that no chain may carry
+    lid_shells: Array | None = None  # each part's lid, or -1; such a bone carries nothing else
 
     @cached_property
     def mirror(self) -> Mirror | None:
@@ -147,8 +149,10 @@ def _survey(mesh: WeldedMesh, rig: Rig, rows: Array) -> Figure:
         )
     rays = find_enclosures(thinned, rig)
     body, scenery = find_body(thinned, rig, rays)
-    purposes = find_purposes(thinned, rig, rays, body)
-    return Figure(rows, mesh.points, thinned, seeds, embedding, rig, rays, body, scenery, *purposes)
+    shells = find_lid_shells(thinned, rig, body)
+    body_bones, live_bones = (bones & ~mask_of(shells, len(rig)) for bones in find_purposes(thinned, rig, rays, body))
+    figure = Figure(rows, mesh.points, thinned, seeds, embedding, rig, rays, body, scenery, body_bones, live_bones)
+    return replace(figure, lid_shells=shells) if (shells >= 0).any() else figure
 
 
 def _framed(figure: Figure) -> Figure:

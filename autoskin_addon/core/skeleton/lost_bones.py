@@ -11,7 +11,8 @@ import numpy as np
 
 from ..character import Skeleton
 from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, unit
-from .rig import AIMED, LEAF_LENGTH, nearest_kept
+from .hierarchy import nearest_kept
+from .rig import AIMED, LEAF_LENGTH
 from .roles import named
 
 # Lengths are shares of the skeleton's size.
@@ -49,17 +50,16 @@ def _find_lost(skeleton: Skeleton) -> Array:
     at_root = (distances <= HEAP * distances.max()) & (roots == root)
     if not (placed := (roots == root) & ~at_root).any():
         return placed
-    size, leaves, many = norm(np.ptp(heads[placed], axis=0)), ~mask_of(parents, len(heads)), placed.sum() >= LEAST_BONES
+    size, leaves = float(norm(np.ptp(heads[placed], axis=0))), ~mask_of(parents, len(heads))
+    many = placed.sum() >= LEAST_BONES
     if not (lost := _heaped(skeleton, at_root, size)).any():
         lost = (_steps_into(skeleton, at_root)[0] > FAR_ALONE * size) & leaves & many
     if many and distances[placed].min() > size * (FAR_ROOT if named(skeleton.bone_names, "root")[root] else FAR_STALK):
         lost |= at_root | (np.arange(len(heads)) == root)
     # Where the root has a bind pose, the heap is elsewhere. A limb meets its controls too, but few chains end there.
     together = placed & (norm(heads - _commonest(heads[placed & leaves], size)) <= ROUGH_HEAP * size)
-    heap = _heaped(skeleton, together, size) & leaves
-    if len(np.unique(parents[heap])) >= max(LEAST_HEAP, HEAPED_LEAVES * leaves.sum()):
-        lost |= _heaped(skeleton, together, size)
-    return lost
+    heap = _heaped(skeleton, together, size)
+    return lost | heap & (len(np.unique(parents[heap & leaves])) >= max(LEAST_HEAP, HEAPED_LEAVES * leaves.sum()))
 
 
 def _commonest(points: Array, size: float) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry.arrays import Array, dot
-from .rig import ancestry_of
+from .hierarchy import ancestry_of
 
 
 def rotation_matrices(turns: Array) -> Array:

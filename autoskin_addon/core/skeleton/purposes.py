@@ -59,16 +59,16 @@ def _controls(rig: Rig) -> Array:
     # A root that the legs and the spine all hang from is the hips by another name.
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
-    hinted |= roots & ~(rig.is_ancestor & ~roots).any(1) & (branches <= 1)
-    # So is a face's root the head by another name.
-    above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
-    hinted |= named(rig.names, "face") & above_jaw & above_eye & named(rig.names, "head")[rig.parents]
+    hinted |= roots & ~(rig.is_ancestor & ~(roots & (branches <= 1))).any(1)
     return hinted & rig.skeleton.deform.all() | _idle(rig)
 
 
 def _idle(rig: Rig) -> Array:
     """A mask of the bones that surely carry nothing, wherever they lie."""
-    idle = named_beside_deformers(rig.names) & rig.skeleton.deform.all()
+    # A face's root is the head by another name.
+    above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
+    face_roots = named(rig.names, "face") & above_jaw & above_eye & named(rig.names, "head")[rig.parents]
+    idle = (named_beside_deformers(rig.names) | face_roots) & rig.skeleton.deform.all()
     return idle | np.isin(rig.bones, rig.skeleton.lost)
 
 

@@ -9,7 +9,8 @@ from ..character import Skeleton
 from ..geometry import kernels
 from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, mean_by, norm, transposed, unit
 from ..weights.influences import Influences
-from .jaws import aim_jaw
+from .faces import aim_face
+from .hierarchy import ancestry_of, nearest_kept
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
 PARALLEL = 0.999  # the cosine within which two bones point the same way
@@ -94,7 +95,7 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
 
     heads = place(skeleton.heads)
     tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
-    tails = aim_jaw(heads, tails, skeleton.parents, skeleton.bone_names)
+    tails = aim_face(heads, tails, skeleton.parents, skeleton.bone_names)
     placed = replace(skeleton, heads=heads, tails=tails, curves={b: place(line) for b, line in skeleton.curves.items()})
     bones = np.flatnonzero(skeleton.deform)
     parents = deform_parents(placed, SAME_PLACE)
@@ -108,25 +109,6 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
 def closest_on_bones(points: Array, spans: Array) -> Array:
     nearest = spans[kernels.segment_distances(points, spans, np.arange(len(spans))).argmin(1)]
     return closest_on_segments(points, nearest[:, 0], nearest[:, 1])
-
-
-def nearest_kept(parents: Array, kept: Array) -> Array:
-    """Each bone's nearest ancestor in the mask, or -1."""
-    ancestors = parents.copy()
-    while (skipping := (ancestors >= 0) & ~kept[ancestors]).any():
-        ancestors[skipping] = parents[ancestors[skipping]]
-    return ancestors
-
-
-def ancestry_of(parents: Array) -> Array:
-    """[a, b]: b is a, or an ancestor of a."""
-    is_ancestor = np.zeros((len(parents), len(parents)), bool)
-    bones = ancestors = np.arange(len(parents))
-    while len(bones):
-        is_ancestor[bones, ancestors] = True
-        ancestors = parents[ancestors]
-        bones, ancestors = bones[ancestors >= 0], ancestors[ancestors >= 0]
-    return is_ancestor
 
 
 def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:

@@ -100,6 +100,11 @@ def lower_jaws(names: Sequence[str]) -> Array:
     return named(names, "jaw") & ~named(names, "upper")
 
 
+def eye_joints(names: Sequence[str]) -> Array:
+    """A mask of the bones that start in an eye, and not at what it looks at."""
+    return named(names, "eye") & ~named(names, "control", "end")
+
+
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
     ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in words_of(name)) for name in names])

@@ -5,8 +5,8 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.purposes import branches_named
-from ..skeleton.rig import nearest_kept
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate

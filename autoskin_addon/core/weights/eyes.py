@@ -3,9 +3,11 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, norm
+from ..geometry.arrays import Array, dot, norm, reduce_by, unit
 from ..geometry.figures import Figure
+from ..geometry.lid_shells import ASKEW
 from ..geometry.welding import WeldedMesh
+from ..skeleton.faces import way_up
 from ..skeleton.rig import SAME_PLACE
 from ..skeleton.roles import named
 from .influences import NEGLIGIBLE, Influences
@@ -15,6 +17,7 @@ FURTHEST = 7.0  # from the bone's head, in the disc's first spreads
 LARGEST = 0.1  # that spread, where the character is 2 across
 EYE_SHARE = 0.35  # the eye bones' least mean share of a ball, or of what lies on it
 ON_BALL, MOST_BALLS = 1.25, 200  # in its radii
+CIRCULAR, CORNEA = 0.85, 0.2  # a cap's second spread over its first, and its height over the ball in radii
 TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
 
 
@@ -41,6 +44,33 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
             on_it = (norm(centres - centres[iris]) < 1.5 * first[iris]) & (first < 1.1 * first[iris])
             bones[eligible & on_it] = eyes[eye]
     return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+
+
+def set_corneas(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """A round cap that lies on the front of a ball, such as a pupil, turns with it. The mask is of their points."""
+    mesh, rig, bones = figure.mesh, figure.rig, np.full(figure.mesh.part_count, -1)
+    eyes = named(rig.names, "eye", "iris") & ~figure.body_bones
+    if not eyes.any():
+        return weights, np.zeros(len(weights), bool)
+    shares, (first, second, _) = figure.part_shares(weights, eyes), mesh.spreads_by_part[0].T
+    caps = eligible & (shares < 0.5) & (second > CIRCULAR * first) & (first < LARGEST)
+    carriers = weights[np.unique(mesh.parts, return_index=True)[1]].sorted(1).bones[:, 0]
+    for eye in np.unique(carriers[(shares > 0.99) & caps.any()]).tolist():
+        distances = norm(mesh.points - rig.heads[eye])
+        radius = np.median(distances[((carriers == eye) & (shares > 0.99))[mesh.parts]])
+        on_ball = reduce_by(np.maximum, mesh.parts, np.abs(distances - radius)) < CORNEA * radius
+        ways, inwards = unit(mesh.centres_by_part - rig.heads[eye]), unit(rig.heads[eyes].mean(0) - rig.heads[eye])
+        rises = dot(ways, way_up(rig.heads, rig.parents, rig.names, eye))
+        bones[caps & on_ball & (np.maximum(np.abs(rises), dot(ways, inwards)) < ASKEW)] = (
+            eye  # not a lid, or a tear duct
+        )
+    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+
+
+def set_lid_shells(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """The new weights, and a mask of the shells' points."""
+    bones = np.where(eligible, -1 if figure.lid_shells is None else figure.lid_shells, -1)[figure.mesh.parts]
+    return weights.riding(bones), bones >= 0
 
 
 def part_eyes_from_the_rest(figure: Figure, estimate: Influences) -> Influences:

@@ -19,8 +19,9 @@ from ..geometry.arrays import (
 )
 from ..geometry.figures import Figure
 from ..geometry.surface import Surface
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.purposes import branches_named
-from ..skeleton.rig import Rig, nearest_kept
+from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from .chains import HANDOVER, strand_parts
 from .influences import Influences

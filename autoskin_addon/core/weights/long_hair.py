@@ -7,7 +7,7 @@ from ..geometry.arrays import Array, dot, mask_of, mean_by, reduce_by, smoothste
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
-from ..skeleton.rig import nearest_kept
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import FACE_ROLES, named
 from .influences import Influences
 from .transfer import follow_at_any_gap, lay_over

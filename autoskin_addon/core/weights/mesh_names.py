@@ -4,6 +4,7 @@ import functools
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -19,18 +20,19 @@ from ..skeleton.vocabulary import ROLES
 ARMS = "sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
-    f"|goggles|crown|{ARMS}"
+    f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
     f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
-    "armou?r|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
+    "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail": -3.0,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
 CLAIM = 8.0  # on the logit of riding on a bone
+MAIN_MESH = 0.4  # of the body's area
 AROUND = 0.45  # of a bone's rays
 SEGMENTS = (
     *(("hips", "spine", "chest"), ("head",), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
@@ -44,7 +46,8 @@ def _value_of(word: str) -> float:
 
 
 def telling_words(name: str) -> frozenset[str]:
-    return frozenset(filter(_value_of, words_of(name)))
+    words = words_of(name)
+    return frozenset(filter(_value_of, (*words, *map("".join, pairwise(words)))))  # as a "KneePad" is
 
 
 def _stiffness_of(words: Iterable[str]) -> float:
@@ -71,7 +74,9 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
     mesh = figure.mesh
     owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
     # The body's own words are the character's name, and a shield maiden's boots are no shield.
-    own = frozenset().union(*(words[number] for number in np.unique(owners[figure.body])))
+    # A suit with no skin beneath is the body too, but each of its meshes is only a small piece of that.
+    shares = np.bincount(owners, mesh.areas_by_part * figure.body, len(words))
+    own = frozenset().union(*(words[number] for number in np.flatnonzero(shares > MAIN_MESH * shares.sum())))
     words = [each - own for each in words]
     values = np.array(list(map(_stiffness_of, words)))[owners]
     arms = _saying(f"({ARMS}|weapon)s?", words)[owners]

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, mask_of, normalise_rows, smoothstep
 from ..prior.heat import Heat
-from ..skeleton.rig import nearest_kept
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import FACE_ROLES, lower_jaws, named
 from .influences import Influences
 from .touch_ups import touch_up

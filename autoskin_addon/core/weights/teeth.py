@@ -1,27 +1,29 @@
-"""Upper teeth ride on the skull and lower teeth on the jaw. In a shut mouth only the bite between them tells which."""
+"""Upper teeth ride on the skull and lower teeth on the jaw, as they part at the bite or are set in the skin."""
 
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mean_by, smoothstep, unit
+from ..geometry.arrays import Array, dot, mean_by, norm, smoothstep, unit
+from ..geometry.bite import BOTH_ROWS, heights_over_the_bite
 from ..geometry.figures import Figure
-from ..geometry.mouth import ALIKE, MANY, find_mouth
+from ..geometry.mouth import MANY, find_mouth
 from ..geometry.welding import WeldedMesh
-from ..skeleton.rig import nearest_kept
-from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
+from ..skeleton.faces import skulls_of
+from ..skeleton.roles import eye_joints, named
+from .fangs import find_fangs
 from .influences import Influences
 from .tongues import find_tongues
 
-BOTH_ROWS = 0.25  # the least share of each row in the teeth, or in a gum that joins them
 SITTING = 0.25  # of a tooth's extent, from its middle to its gum
+MOSTLY_FANGS = 0.6  # of the parts in the mouth
+LASHES = 0.35  # of the distance between the eyes, from either
 GUM_BLEND = 0.15  # of the distance between the rows
 
 
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
     """The new weights, and a mask of the points that are teeth or gums. `eligible` is a mask of the parts."""
     rig, teeth = figure.rig, np.zeros(len(weights), bool)
-    jaws = named(rig.names, "jaw") & figure.body_bones
-    skulls = nearest_kept(rig.parents, ~named(rig.names, *FACE_ROLES, *INNER_ROLES))
+    jaws, skulls = named(rig.names, "jaw") & figure.body_bones, skulls_of(rig.parents, rig.names)
     for skull in np.unique(skulls[jaws & (skulls >= 0)]).tolist():
         weights, found = _set_mouth(figure, weights, eligible, skull, jaws & (skulls == skull))
         teeth |= found
@@ -37,68 +39,70 @@ def _set_mouth(
     lower_face = rig.is_ancestor[:, jaw] & ~named(rig.names, "lid", "brow", "face")
     if not jaws[jaw] or is_upper[jaw] or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
         return weights, none
-    areas, centres = mesh.full_surface.areas, mesh.centres_by_part
-    eyes = mean_by(mesh.parts, weights.only(named(rig.names, "eye")).totals, areas, mesh.part_count) > 0.5
-    head_width = np.sqrt(branches[skull] * areas[figure.on_body].sum() / np.pi)
-    mouth = find_mouth(mesh, figure.on_body, chin, eligible & ~eyes & ~find_tongues(figure), head_width)
-    if not mouth.any():
-        return weights, none
+    areas = mesh.full_surface.areas * figure.on_body
+    eligible = eligible & (figure.part_shares(weights, named(rig.names, "eye", "lid")) < 0.5) & ~find_tongues(figure)
+    eligible &= ~_round_the_eyes(figure, skull)
+    mouth = find_mouth(mesh, figure.on_body, chin, eligible, np.sqrt(branches[skull] * areas.sum() / np.pi))
+    # An imported skull's tail points anywhere, so the way up is that from the chin to the rest of the head.
+    crown = weights.only(rig.is_ancestor[:, skull] & ~lower_face).totals
+    upwards = _way_up(figure, chin, areas * crown, jaw)
+    sides = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])
+    fangs, bones = find_fangs(figure, weights, eligible, chin, jaw), np.full(len(mouth), -1)
+    by_roots = (fangs >= 0)[mouth].sum() > MOSTLY_FANGS * mouth.sum()
+    if mouth.any() and not by_roots and (bitten := _bite(figure, mouth, upwards, sides, skull)):
+        return weights.replaced(np.flatnonzero(mouth[mesh.parts]), bitten), mouth[mesh.parts]
+    if mouth.sum() == 1:  # what is alone there and mostly the jaw's is a tongue
+        bones[mouth & (figure.part_shares(weights, lower_face) > 0.5)] = jaw
+    bones[fangs >= 0] = figure.stand_ins[sides[fangs[fangs >= 0]]]
+    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
 
-    rows, upwards = np.flatnonzero(mouth[mesh.parts]), rig.tails[skull] - rig.heads[skull]
-    teeth = np.flatnonzero(named(rig.names, "teeth") & figure.live_bones & rig.is_ancestor[:, skull])
-    heights = _heights_over_the_bite(figure, mouth, centres, mesh.areas_by_part, upwards)
+
+def _round_the_eyes(figure: Figure, skull: int) -> Array:
+    """A mask of the parts. Lashes lie as hidden as teeth do, and in two rows."""
+    rig, centres = figure.rig, figure.mesh.centres_by_part
+    if not len(eyes := rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]]):
+        return np.zeros(len(centres), bool)
+    return kernels.point_distances(centres, eyes).min(1) < LASHES * norm(np.ptp(eyes, axis=0))
+
+
+def _way_up(figure: Figure, chin: Array, crown: Array, jaw: int) -> Array:
+    """Square to the jaw, for a snout, and else towards the crown. `crown` weighs the points of the rest of the head."""
+    mesh, hinge = figure.mesh, figure.rig.heads[jaw]
+    middle = np.average(mesh.points, 0, mesh.full_surface.areas * chin + 1e-20)
+    way, along = unit(np.average(mesh.points, 0, crown + 1e-20) - middle), unit(middle - hinge)
+    return unit(way + unit(way - along * dot(way, along)))
+
+
+def _bite(figure: Figure, mouth: Array, upwards: Array, sides: Array, skull: int) -> Influences | None:
+    """Weights for the mouth's points. `sides` are the lower row's bone and the upper's, where teeth have none."""
+    mesh, rig, rows = figure.mesh, figure.rig, np.flatnonzero(mouth[figure.mesh.parts])
+    own = named(rig.names, "teeth") & ~named(rig.names, "end") & figure.live_bones & rig.is_ancestor[:, skull]
+    teeth, heights = np.flatnonzero(own), heights_over_the_bite(mesh, mouth, upwards)
+    on_jaw = rig.is_ancestor[teeth, sides[0]]
     # Two fangs side by side are not two rows.
-    if len(teeth) == 2 and (
-        rig.is_ancestor[teeth, jaw].sum() == 1 or abs(dot(unit(np.subtract(*rig.heads[teeth])), unit(upwards))) > 0.5
-    ):
-        spans = np.stack([rig.heads[teeth], rig.tails[teeth]], axis=1)
-        order = np.lexsort((dot(spans.mean(1), upwards), ~rig.is_ancestor[teeth, jaw]))
-        teeth, spans = teeth[order], spans[order]
+    if len(teeth) == 2 and (on_jaw.sum() == 1 or abs(dot(unit(np.subtract(*rig.heads[teeth])), upwards)) > 0.5):
+        sides = teeth[np.lexsort((dot(rig.heads[teeth], upwards), ~on_jaw))]
         if heights is None:  # the nearer bone decides
+            spans = np.stack([rig.heads[sides], rig.tails[sides]], axis=1)
             heights = np.subtract(*kernels.segment_distances(mesh.points[rows], spans, np.arange(2)).T)
             heights /= kernels.segment_distances(spans.mean(1), spans, np.arange(2)).max() + 1e-6
     elif len(teeth) > 2 or heights is None:
-        return weights, none
-    else:
-        teeth = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])
+        return None
 
-    upper = smoothstep(-GUM_BLEND, GUM_BLEND, heights)
-    shares = mean_by(mesh.parts[rows], upper, areas[rows], mesh.part_count)
-    across = (np.minimum(shares, 1 - shares) > BOTH_ROWS) & (mesh.areas_by_part > 0.2 * areas[rows].sum())
+    upper, areas = smoothstep(-GUM_BLEND, GUM_BLEND, heights), mesh.full_surface.areas[rows]
+    shares = mean_by(mesh.parts[rows], upper, areas, mesh.part_count)
+    across = (np.minimum(shares, 1 - shares) > BOTH_ROWS) & (mesh.areas_by_part > 0.2 * areas.sum())
     gums = _holds_teeth(mesh, across, mouth & ~across & (shares > 0.5))
     # What else lies across the bite is a tongue, and that is the jaw's.
     upper = np.where(gums[mesh.parts[rows]], upper, ((shares > 0.5) & ~across)[mesh.parts[rows]])
-    bitten = Influences(np.tile(figure.stand_ins[teeth], (len(rows), 1)), np.column_stack([1 - upper, upper])).sorted()
-    return weights.replaced(rows, bitten), mouth[mesh.parts]
+    return Influences(np.tile(figure.stand_ins[sides], (len(rows), 1)), np.column_stack([1 - upper, upper])).sorted()
 
 
 def _holds_teeth(mesh: WeldedMesh, parts: Array, teeth: Array) -> Array:
     """Of the parts of a mask, those in which most of the teeth of another sit."""
-    if not (parts.any() and teeth.any()):
-        return parts
+    if not (parts.any() and teeth.sum() >= MANY / 2):
+        return np.zeros_like(parts)
     faces = mesh.triangles[parts[mesh.parts[mesh.triangles[:, 0]]]]
     hits, gaps = kernels.closest_points(mesh.points, faces, mesh.centres_by_part[teeth])
     sitting = gaps < SITTING * mesh.extents_by_part[teeth]
     return np.bincount(mesh.parts[hits.corners[:, 0]], sitting, len(parts)) > teeth.sum() / 2
-
-
-def _heights_over_the_bite(figure: Figure, mouth: Array, centres: Array, sizes: Array, upwards: Array) -> Array | None:
-    """For the points of the mouth's parts, in distances between the rows. None where two rows cannot be told."""
-    mesh, typical = figure.mesh, np.median(sizes[mouth])
-    teeth = mouth & (sizes < ALIKE * typical) & (typical < ALIKE * sizes)
-    on_teeth = teeth[mesh.parts]
-    # The bite is the plane in which an arch lies: that of many teeth together, or of each whole row.
-    arch = centres[teeth] if teeth.sum() >= MANY else (mesh.points - centres[mesh.parts])[on_teeth]
-    if teeth.sum() < 2:
-        return None
-    normal = np.linalg.eigh(np.cov(arch.T))[1][:, 0]
-    normal = normal * np.sign(dot(normal, upwards))
-    levels = np.sort(dot(centres[teeth], normal))
-    split = np.argmax(np.diff(levels)) + 1 if teeth.sum() < MANY else np.searchsorted(levels, levels.mean())
-    lower, upper = levels[:split], levels[split:]
-    if min(len(lower), len(upper)) < BOTH_ROWS * len(levels) or abs(dot(normal, unit(upwards))) < 0.5:
-        return None
-    gap = upper.mean() - lower.mean()
-    if gap < 2 * max(lower.std(), upper.std(), 1e-3):
-        return None
-    return (dot(mesh.points[mouth[mesh.parts]], normal) - (upper.mean() + lower.mean()) / 2) / gap

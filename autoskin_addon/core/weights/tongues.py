@@ -4,7 +4,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, mask_of
 from ..geometry.figures import Figure
-from ..skeleton.rig import nearest_kept
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import INNER_ROLES, named
 from .influences import Influences
 from .rules import keep_to_bones

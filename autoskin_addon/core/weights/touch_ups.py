@@ -4,13 +4,16 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, normalise_rows, smoothstep, unit
 from ..prior.heat import Heat
+from ..skeleton.faces import hinged_lids, skulls_of
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import lower_jaws, named
+from ..skeleton.roles import eye_joints, lower_jaws, named
 
 SOLE = (0.3, 1.0)  # of the foot's depth below the ankle
 SKULL = (0.75, 0.95)  # the head's shares over which the rest fades out
 NOSE = (0.25, 0.5)  # over the jaw's bone, in its lengths
 FAINT_LID = 0.1  # the share for the lids that becomes none
+OVER_THE_BALL = (1.1, 1.55)  # from its hinge, in distances of a lid's rim
+SKIN = 0.01  # of the area; a smaller part may be a lid in itself
 FULL_LID = (0.45, 0.8)  # their greatest share, kept within these, becomes all
 FULL_JAW, CHIN = (0.3, 0.9), 0.7  # the same for the jaw, and the part of its greatest share that counts as the chin
 FRINGE = (0.02, 0.2)  # the weights over which a jiggling bone fades in
@@ -23,6 +26,7 @@ def touch_up(heat: Heat, table: Array) -> Array:
     table = _firm_skull(table, branches_named(rig, "head"))
     table = _spare_the_nose(heat, table)
     table = _open_jaw(table, rig.is_ancestor[:, lower_jaws(rig.names)].sum(1) > 0)
+    table = _spare_the_brows(heat, table)
     table = _close_lids(table, named(rig.names, "lid"))
     return _trim_fringes(table, named(rig.names, "jiggle"))
 
@@ -68,6 +72,26 @@ def _open_jaw(table: Array, jaws: Array) -> Array:
     shares = table[:, jaws].sum(1, keepdims=True)
     amount = 1 - smoothstep(0.8 * FULL_JAW[1], FULL_JAW[1], most)
     return _with_shares(table, jaws, shares + amount * (smoothstep(0, CHIN * max(most, FULL_JAW[0]), shares) - shares))
+
+
+def _spare_the_brows(heat: Heat, table: Array) -> Array:
+    """A lid that turns about its eye slides over the ball. Skin further out would be dragged over the brow's bone."""
+    rig, skeleton, surface = heat.rig, heat.rig.skeleton, heat.surface
+    if not named(rig.names, "lid").any():
+        return table
+    hinged = hinged_lids(rig.heads, rig.names, skeleton.heads[eye_joints(skeleton.bone_names) & skeleton.deform])
+    table, skulls, skin = (
+        table.copy(),
+        skulls_of(rig.parents, rig.names),
+        surface.part_areas > SKIN * surface.areas.sum(),
+    )
+    for lid in {lid for _, lids in hinged for lid in lids.tolist() if skulls[lid] >= 0}:
+        distances = norm(surface.points - rig.heads[lid])
+        rim = np.average(distances, weights=table[:, lid] ** 4 * surface.areas + 1e-30)
+        spared = table[:, lid] * skin * smoothstep(*OVER_THE_BALL, distances / (rim + 1e-9))
+        table[:, lid] -= spared
+        table[:, skulls[lid]] += spared
+    return table
 
 
 def _close_lids(table: Array, lids: Array) -> Array:

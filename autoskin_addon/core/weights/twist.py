@@ -4,7 +4,8 @@ import numpy as np
 
 from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, norm, unit
 from ..geometry.figures import Figure
-from ..skeleton.rig import Rig, nearest_kept
+from ..skeleton.hierarchy import nearest_kept
+from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from ..skeleton.vocabulary import ROLES
 from .influences import Influences

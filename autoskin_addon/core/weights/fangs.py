@@ -1,0 +1,48 @@
+"""A creature's teeth are set one by one in its skin. They interlock, so only the thick end tells in which jaw."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by
+from ..geometry.figures import Figure
+from ..geometry.meshes import all_in
+from ..geometry.welding import WeldedMesh
+from ..skeleton.roles import named
+from .influences import Influences
+
+LARGEST = 1.0  # its extent, in spreads of the jaw's skin
+POINTED = 0.65  # its thin half's width over its thick half's
+ROOTED = 0.5  # of its extent, from its thick end to the skin
+CLEAR = 0.3  # the most that the other side may have of the skin there
+
+
+def find_fangs(figure: Figure, weights: Influences, eligible: Array, chin: Array, jaw: int) -> Array:
+    """For each part 0 if it is set in the jaw's skin, 1 if in the skin facing that, and else -1."""
+    mesh, sides, lower = figure.mesh, np.full(figure.mesh.part_count, -1), figure.rig.is_ancestor[:, jaw]
+    extents, spread = mesh.extents_by_part, np.sqrt(np.var(mesh.points[chin], axis=0).sum())
+    fangs = eligible & (extents < LARGEST * spread) & (figure.part_shares(weights, ~figure.body_bones) < 0.5)
+    chin_faces = mesh.triangles[all_in(mesh.triangles, chin)]
+    gaps = kernels.closest_points(mesh.points, chin_faces, mesh.centres_by_part[fangs], spread)[1]
+    fangs[fangs] = gaps < 2 * extents[fangs]
+    if not fangs.any():
+        return sides
+    roots, pointed = _thick_ends(mesh, fangs)
+    hits, gaps = kernels.closest_points(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], roots)
+    beneath = weights.mixed(*hits)
+    shares, expressive = (beneath.only(bones).totals for bones in (lower, named(figure.rig.names, "lip", "face")))
+    sure = pointed & (gaps < ROOTED * extents[fangs]) & (np.minimum(shares, 1 - shares) < CLEAR)
+    sides[fangs] = np.where(sure & (expressive < CLEAR), shares < 0.5, -1)
+    return sides
+
+
+def _thick_ends(mesh: WeldedMesh, chosen: Array) -> tuple[Array, Array]:
+    """For the parts of a mask, the middles of those ends, and whether the other end is much thinner."""
+    rows = np.flatnonzero(chosen[mesh.parts])
+    parts, count = np.unique(mesh.parts[rows], return_inverse=True)[1], int(chosen.sum())
+    centres, axes = mesh.centres_by_part[chosen], mesh.spreads_by_part[1][chosen]
+    offsets = mesh.points[rows] - centres[parts]
+    along = dot(offsets, axes[parts])
+    ends = np.column_stack([reduce_by(extreme, parts, along) for extreme in (np.minimum, np.maximum)])
+    halves = 2 * parts + (along > ends.mean(1)[parts])
+    widths = mean_by(halves, norm(offsets - along[:, None] * axes[parts]), np.ones(len(rows)), 2 * count).reshape(-1, 2)
+    return centres + axes * ends[np.arange(count), widths.argmax(1), None], widths.min(1) < POINTED * widths.max(1)

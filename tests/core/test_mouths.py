@@ -1,0 +1,91 @@
+"""Lips that part, and teeth that keep to their rows, however the jaw was placed or imported."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from people import blob, grid, skin_of
+from production import CHIN, PERSON, teeth_row, with_face
+from shapes import join, sweep
+
+from sample.figure import EYES
+
+SLIT, HINGE = 1.65, (0, -0.02, 1.65)
+MUZZLE = ((0, -0.06, 1.7), (0, -0.27, 1.684), 0.035, 0.02), ((0, -0.04, 1.6), (0, -0.26, 1.616), 0.03, 0.02)
+
+
+def beast(tail):
+    return PERSON.wearing(Body=skin_of(spacing=0.012, extra=MUZZLE)).with_bone("jaw", "head", HINGE, tail)
+
+
+def as_imported(person):
+    """Every tail points up."""
+    return replace(
+        person, bones={name: (up, at, np.add(at, (0, 0, 0.08))) for name, (up, at, _) in person.bones.items()}
+    )
+
+
+def arch(height, width=0.024):
+    """A whole row as one closed horseshoe."""
+    angles, section = np.linspace(-1.4, 1.4, 11)[:, None], np.array([(0, -4), (0, 4), (-4, 4), (-4, -4)]).T / 1000
+    radii = width + section[0]
+    places = np.broadcast_arrays(radii * np.sin(angles), -0.06 - radii * np.cos(angles), height + section[1])
+    return grid(np.dstack(places), wrap=True)
+
+
+def fang(place, root, tip):
+    points, faces = sweep(np.linspace((0, 0, root), (0, 0, tip), 4), np.linspace(0.004, 0.0005, 4), sides=6)
+    return points + (*place, 0), faces
+
+
+@pytest.mark.parametrize("tail", [(0, -0.24, 1.62), (0, -0.24, 1.675), (0, -0.05, 1.65)], ids=["chin", "nose", "stub"])
+def test_the_jaws_skin_ends_at_the_slit_wherever_its_bone_points(tail):
+    person = beast(tail)
+    jaw, (_, ys, zs) = person.skin().share("Body", "jaw"), person.meshes["Body"][0].T
+    in_front = (ys < -0.2) & (zs > 1.5)
+    assert jaw[in_front & (zs < SLIT)].min() > 0.9
+    assert jaw[in_front & (zs > SLIT)].max() < 0.1
+
+
+def test_teeth_that_interlock_go_with_the_jaw_that_they_are_set_in():
+    upper = join(*(fang((x, y), 1.672, 1.634) for x in (-0.008, 0.008) for y in (-0.25, -0.22, -0.19)))
+    lower = join(*(fang((x, y), 1.628, 1.666) for x in (-0.008, 0.008) for y in (-0.235, -0.205, -0.175)))
+    skinned = beast((0, -0.05, 1.65)).wearing(Upper=upper, Lower=lower).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+@pytest.mark.parametrize("imported", [False, True])
+def test_two_whole_rows_stay_rigid_beside_a_tongue(imported):
+    tongue = blob(((0, -0.05, 1.622), (0, -0.072, 1.631), 0.012, 0.009), spacing=0.004)
+    person = with_face(PERSON).wearing(Upper=arch(1.636), Lower=arch(1.629, 0.022), Tongue=tongue)
+    skinned = (as_imported(person) if imported else person).skin()
+    assert skinned.share("Upper", "head").min() == 1
+    assert min(skinned.share(mesh, "jaw").min() for mesh in ("Lower", "Tongue")) == 1
+
+
+def test_the_rows_do_not_swap_where_an_imported_heads_only_child_is_the_jaw():
+    person = PERSON.with_bone("jaw", "head", (0, -0.02, 1.55), CHIN[1])
+    person = person.wearing(Body=skin_of(extra=(CHIN,)), Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    skinned = as_imported(person).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+def test_an_exporters_end_bones_take_no_teeth():
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    for name, parent, height in (("upperTeeth", "head", 1.648), ("lowerTeeth", "jaw", 1.635)):
+        person = person.with_bone(name, parent, (0, -0.05, height), (0, -0.08, height))
+        person = person.with_bone(f"{name}_tip", name, (0, -0.08, height), (0, -0.11, height))
+    skinned = person.skin()
+    assert max(skinned.share(mesh, "upperTeeth_tip", "lowerTeeth_tip").max() for mesh in ("Upper", "Lower")) == 0
+    assert (skinned.share("Upper", "upperTeeth").min(), skinned.share("Lower", "lowerTeeth").min()) == (1, 1)
+
+
+def test_an_imported_jaw_under_a_root_of_the_face_takes_the_chin():
+    person = PERSON.with_bone("FACIAL_C_FacialRoot", "head", *PERSON.bones["head"][1:]).wearing(
+        **with_face(PERSON).meshes
+    )
+    person = person.with_bone("FACIAL_C_Jaw", "FACIAL_C_FacialRoot", *CHIN[:2])
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"FACIAL_{side}_Eye", "FACIAL_C_FacialRoot", eye, eye)
+    chin = np.linalg.norm(person.meshes["Body"][0] - CHIN[1], axis=1) < 0.035
+    assert as_imported(person).skin().share("Body", "FACIAL_C_Jaw")[chin].min() > 0.8
