@@ -33,6 +33,7 @@ from autoskin_addon.core.skeleton.roles import roles_of
         ("Челюсть", {"jaw"}),
         ("IKthumb1.L", {"control", "thumb"}),
         ("neck_07_scaleCompensation", {"control", "neck"}),
+        ("c_arm_twist_offset.l", {"upperarm", "twist"}),
         ("bear_hearth", set()),
         ("Bone.017", set()),
     ],

@@ -173,6 +173,20 @@ def test_a_twist_bone_ramps_towards_the_wrist(named):
     assert 0.05 < np.diff(steps).min() < np.diff(steps).max() < 0.3
 
 
+def test_twist_bones_that_hang_beside_the_forearm_ramp_too():
+    elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
+    person = PERSON.with_chain("ForeTwist", "upper_arm.L", np.linspace(elbow, wrist, 3))
+    skinned, along = person.skin(), (BODY - elbow) @ (wrist - elbow) / np.sum((wrist - elbow) ** 2)
+    assert skinned.share("Body", "forearm.L")[along > 0.55].max() < 0.05
+    assert skinned.share("Body", "ForeTwist1", "hand.L")[(along > 0.9) & (BODY[:, 0] > 0.4)].min() > 0.95
+
+
+def test_an_end_bone_with_an_end_bone_of_its_own_takes_no_skin():
+    person = PERSON.with_bone("Toe_End", "foot.L", (0.139, -0.11, 0.05), (0.14, -0.16, 0.04))
+    person = person.with_bone("Toe_End_end", "Toe_End", (0.14, -0.16, 0.04), (0.14, -0.21, 0.03))
+    assert person.skin().share("Body", "Toe").max() == 0
+
+
 def test_a_shirt_bends_with_the_body_and_its_buttons_stay_on(bare):
     points, faces = skin_of(1.08)
     faces = faces[((np.abs(points[:, 0]) < 0.55) & (np.abs(points[:, 2] - 1.23) < 0.22))[faces].all(1)]

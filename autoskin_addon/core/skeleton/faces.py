@@ -88,7 +88,7 @@ def _to_chin(head: _Head, hinge: Array) -> Array | None:
     to_eyes = head.eyes.mean(0) - hinge if len(head.eyes) else usual
     if (rise := dot(unit(to_eyes), head.up)) >= UPRIGHT or dot(to_eyes, head.forwards) <= 0:
         return None
-    slope = np.arcsin(max(rise, -1)) - BELOW_THE_EYES
+    slope = np.arcsin(np.clip(rise, -1, 1)) - BELOW_THE_EYES
     return norm(to_eyes) * (np.cos(slope) * _level(to_eyes, head.up) + np.sin(slope) * head.up)
 
 

@@ -48,6 +48,8 @@ def roles_of(name: str) -> frozenset[str]:
         words = [word for word in words if word not in PLACES]
     joined = [first + second for first, second in pairwise(words)]  # "fore arm" is a forearm
     roles = frozenset().union(*map(_roles_of_word, words + joined))
+    if "offset" in words and "twist" in roles:  # Auto-Rig Pro's, which carries the top of the arm
+        roles -= {"control"}
     if "top" in words and roles & _PAIRED:
         roles = roles - {"end"} | {"upper"}
     return frozenset(role for role in roles if roles.isdisjoint(OUTRANKED_BY.get(role, ())))
@@ -78,7 +80,9 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
     words = [words_of(name) for name in names]
     counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
     shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
-    leads_on = mask_of(parents, len(parents))
+    # A file that was exported twice has end bones on its end bones.
+    markers = np.array([not END_MARKERS.isdisjoint(own) for own in words] or np.zeros(len(parents), bool))
+    leads_on = mask_of(parents[~markers], len(parents)) | mask_of(parents, len(parents)) & ~markers
     return tuple(
         " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
         for own, inner in zip(words, leads_on, strict=False)

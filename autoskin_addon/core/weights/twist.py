@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, norm, unit
 from ..geometry.figures import Figure
 from ..skeleton.hierarchy import nearest_kept
-from ..skeleton.rig import Rig
+from ..skeleton.rig import SAME_PLACE, Rig
 from ..skeleton.roles import named
 from ..skeleton.vocabulary import ROLES
 from .influences import Influences
@@ -44,7 +44,7 @@ def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
     sizes, is_named, limbs = rig.is_ancestor.sum(0), named(rig.names, "twist"), []
     at_tail = norm(rig.heads - rig.tails[rig.parents]) < OFF_AXIS * norm(rig.tails - rig.heads)[rig.parents]
     suspects = is_named | ~named(rig.names, *ROLES) & ~at_tail & (sizes == 1)
-    above = nearest_kept(rig.parents, ~suspects)
+    above = nearest_kept(_under_their_limbs(rig, is_named), ~suspects)
     for limb in np.unique(above[suspects & usable & (above >= 0)]).tolist():
         onward = np.flatnonzero((above == limb) & ~suspects)
         if not (len(onward) and usable[limb]):
@@ -63,3 +63,13 @@ def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
         if len(twists):
             limbs.append((limb, twists, following))
     return limbs
+
+
+def _under_their_limbs(rig: Rig, twists: Array) -> Array:
+    """The parents, with a twist bone that starts beside its limb's bone, as a Biped's does, hung from that."""
+    parents, limbs = rig.parents.copy(), ~twists & mask_of(rig.parents, len(rig))
+    for twist in np.flatnonzero(twists & ~twists[parents] & (parents >= 0)).tolist():
+        beside = limbs & (rig.parents == parents[twist]) & (norm(rig.heads - rig.heads[twist]) < SAME_PLACE)
+        if beside.sum() == 1:
+            parents[twist] = beside.argmax()
+    return parents
