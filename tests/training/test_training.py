@@ -40,9 +40,9 @@ from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
 from training.teachers import Teachers
-from training.variations import ALWAYS_AS_LIKELY, FACES, VARIATIONS
-from training.variations.faces import hinge_lids
+from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
 from training.variations.machinery import add_hinges
+from training.variations.rig import keep_upper_lids
 
 
 @pytest.fixture(scope="module")
@@ -221,7 +221,7 @@ def test_a_hinge_takes_the_whole_of_a_rigid_part_and_no_skin(person):
 
 
 @pytest.mark.parametrize(
-    "variation", [*dict(FACES + VARIATIONS + ALWAYS_AS_LIKELY), *part_samples.GEAR_CHANCES], ids=lambda v: v.__name__
+    "variation", [*dict(VARIATIONS + ALWAYS_AS_LIKELY), *part_samples.GEAR_CHANCES], ids=lambda v: v.__name__
 )
 @pytest.mark.parametrize("seed", range(3))
 def test_variations_keep_a_record_valid(person, variation, seed):
@@ -245,7 +245,7 @@ def test_a_games_blink_keeps_the_upper_lids_and_gives_the_lower_to_the_skull(per
                 record = record.with_bones(eye[None], eye[None] + (0, -0.02, rise), skull, ["lid"])
             triangle = eye + (0, -0.02, rise) + 0.002 * np.eye(3)
             record = record.with_part(triangle, np.array([(0, 1, 2)]), bone % len(record.names))
-    varied = hinge_lids(record, np.random.default_rng(0))
+    varied = keep_upper_lids(record, np.random.default_rng(0))
     owners = varied.weights[len(person.vertices) :: 3].argmax(1).reshape(2, 4)
     assert (np.flatnonzero(varied.named("lid")) == owners[:, 1:3].T).all()
     assert [varied.names[bone] for bone in owners[:, [0, 3]].ravel()] == ["eye", "head"] * 2

@@ -5,16 +5,13 @@ from collections.abc import Callable
 from numpy.random import Generator
 
 from ..records import Record
-from . import accessories, faces, hair, mesh, rig, sheets
+from . import accessories, hair, mesh, rig, sheets
 
-Variation = tuple[Callable[[Record, Generator], Record], float]  # with its chance
-FACES: list[Variation] = [
-    (faces.hinge_lids, 0.35),
-    (faces.simplify_face, 0.5),
-    (faces.aim_face_bones, 0.3),
-    (faces.move_jaw, 0.5),
-]
-VARIATIONS: list[Variation] = [
+# In order, each with its chance.
+VARIATIONS: list[tuple[Callable[[Record, Generator], Record], float]] = [
+    (rig.keep_upper_lids, 0.4),
+    (rig.simplify_face, 0.5),
+    (rig.aim_face_bones, 0.4),
     (sheets.add_chained_sheet, 0.2),
     (sheets.add_loose_sheet, 0.15),
     (rig.merge_bones, 0.35),
@@ -43,15 +40,16 @@ VARIATIONS: list[Variation] = [
     (rig.scramble_tails, 0.15),
     (mesh.stretch_and_turn, 0.8),
 ]
-ALWAYS_AS_LIKELY = [(rig.mark_all_deform, 0.35), (rig.forget_names, 0.3)]
-# Most characters are varied only a little, so that fine work such as faces survives.
-LIGHT_CHANCE, LIGHT_SHARE = 0.7, 0.25
+ALWAYS_AS_LIKELY = [(rig.mark_all_deform, 0.35), (rig.forget_names, 0.4)]
+LIGHT_CHANCE, LIGHT_SHARE = (
+    0.3,
+    0.3,
+)  # some characters are varied only a little, so that fine work such as faces survives
 
 
 def vary(record: Record, rng: Generator) -> Record:
     share = LIGHT_SHARE if rng.random() < LIGHT_CHANCE else 1
-    scaled = [(variation, share * chance) for variation, chance in VARIATIONS]
-    for variation, chance in FACES + scaled + ALWAYS_AS_LIKELY:
+    for variation, chance in [(variation, share * chance) for variation, chance in VARIATIONS] + ALWAYS_AS_LIKELY:
         if rng.random() < chance:
             record = variation(record, rng)
     return record

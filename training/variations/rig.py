@@ -5,10 +5,15 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from autoskin_addon.core.geometry.arrays import dot, norm, smoothstep, unit
+from autoskin_addon.core.geometry.arrays import dot, norm, normalise_rows, smoothstep, unit
 from autoskin_addon.core.skeleton.hierarchy import ancestry_of
 
 from ..records import Record
+from .landmarks import find_skull
+
+# The chance that a simpler face rig still has each kind of bone.
+FACE_KEPT = {"jaw": 0.7, "eye": 0.65, "lid": 0.45, "brow": 0.25, "tongue": 0.3, "teeth": 0.3, "ear": 0.4}
+FACE_KEPT |= {"lip": 0.12, "face": 0.08}
 
 
 def merge_bones(record: Record, rng: Generator) -> Record:
@@ -107,6 +112,50 @@ def add_sockets(record: Record, rng: Generator) -> Record:
         record = record.with_bones(head[None], tail[None], host, [name])
         record.deform[-1] = True
     return record
+
+
+def keep_upper_lids(record: Record, rng: Generator) -> Record:
+    """A game's blink: one bone for each upper lid, mostly hinged in the eye. The lower lids are the skull's."""
+    skull, lids = find_skull(record), record.named("lid") & record.used
+    eyes = record.heads[record.named("eye") & record.used]
+    if skull < 0 or not lids.any() or len(eyes) < 2 or record.parents[skull] < 0:
+        return record
+    middles = normalise_rows(record.weights[:, lids].T ** 2) @ record.vertices
+    sides, upwards = norm(middles[:, None] - eyes).argmin(1), record.tails[skull] - record.heads[record.parents[skull]]
+    # An imported skull's tail leans towards the face, so the lids are compared with each other and not with the eye.
+    heights, shares = dot(unit(middles - eyes[sides]), unit(upwards)), record.weights[:, lids]
+    upper = (heights > (heights.min() + heights.max()) / 2 - 0.05) & ~record.named("lower")[lids]
+    weights = record.weights * ~lids
+    weights[:, skull] += shares[:, ~upper].sum(1)
+    record, name = replace(record, weights=weights), rng.choice(["lid upper", "lid upper", "eyelid", "blink"])
+    for side in np.unique(sides[upper]):
+        share = shares[:, upper & (sides == side)].sum(1)
+        rim = np.average(record.vertices, 0, share**2)
+        record = record.with_bones(
+            (eyes[side] + rng.choice([0, 0, 0.6]) * (rim - eyes[side]))[None], rim[None], skull, [name]
+        )
+        record.weights[:, -1] = share
+    return record.with_bones_folded(np.pad(lids, (0, len(record.heads) - len(lids))))
+
+
+def simplify_face(record: Record, rng: Generator) -> Record:
+    """Keeps some kinds of face bone, such as the jaw and the eyes, and folds the others into their parents."""
+    if (skull := find_skull(record)) < 0 or not record.used[skull]:
+        return record
+    below = ancestry_of(record.parents)[:, skull] & (np.arange(len(record.heads)) != skull)
+    kept = record.named(*(role for role, chance in FACE_KEPT.items() if rng.random() < chance))
+    removed = below & record.named(*FACE_KEPT) & ~kept
+    return record.with_bones_folded(removed) if removed.any() else record
+
+
+def aim_face_bones(record: Record, rng: Generator) -> Record:
+    """Tails point into the skin that the bone carries, as riggers place them by hand."""
+    tails, reach = record.tails.copy(), rng.uniform(0.9, 1.4)
+    for bone in np.flatnonzero(record.named("jaw", "lid", "brow", "jiggle") & record.used):
+        middle = np.average(record.vertices, 0, record.weights[:, bone] ** 2 + 1e-20) - record.heads[bone]
+        if norm(middle) > 0.004:
+            tails[bone] = record.heads[bone] + reach * middle
+    return replace(record, tails=tails)
 
 
 def forget_names(record: Record, rng: Generator) -> Record:
