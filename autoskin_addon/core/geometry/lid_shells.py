@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..skeleton.faces import hinged_lids, way_up
+from ..skeleton.faces import hinged_lids, paired_eyes, way_up
 from ..skeleton.rig import Rig
 from ..skeleton.roles import eye_joints, named
 from . import kernels
@@ -12,7 +12,7 @@ from .welding import WeldedMesh
 EVEN = 0.12  # the spread of its distances from the hinge, over their mean
 LEAST_COVER = 0.12  # of a sphere
 OFF_CENTRE, ASKEW = 0.4, 0.3  # its middle, in its radii, and the cosine of that with the way up; a cornea's is level
-TOUCHING, LONGEST_LASH = 0.08, 1.8  # in its radii: from it, and from the hinge
+TOUCHING, LASH_TIP = 0.08, (1.2, 1.8)  # in its radii: from it, and from the hinge
 
 
 def find_lid_shells(mesh: WeldedMesh, rig: Rig, body: Array) -> Array:
@@ -21,22 +21,25 @@ def find_lid_shells(mesh: WeldedMesh, rig: Rig, body: Array) -> Array:
     for eye, own in hinged_lids(rig.heads, rig.names, eyes):
         distances = norm(mesh.points - eye)
         radii, squares = mean_by(mesh.parts, distances[:, None] ** [1, 2], mesh.full_surface.areas, len(bones)).T
-        small = ~body & (reduce_by(np.maximum, mesh.parts, distances) < norm(eyes - eye).max())
+        small = ~body & (reduce_by(np.maximum, mesh.parts, distances) < paired_eyes(eyes)[1])
         shells = small & (squares < (1 + EVEN**2) * radii**2)
         shells &= mesh.areas_by_part > LEAST_COVER * 4 * np.pi * squares
         offsets = mesh.centres_by_part - eye
         shells &= (radii > radii[shells].min(initial=np.inf)) & (norm(offsets) > OFF_CENTRE * radii)
-        rises = dot(unit(offsets), way_up(rig.heads, rig.parents, rig.names, own[0]))
+        up = way_up(rig.heads, rig.parents, rig.names, own[0])
         for lid in own.tolist():
-            if (shell := shells & ((-rises if is_lower[lid] else rises) > ASKEW)).any():
-                bones[shell | _lashes(mesh, shell, small & ~shells, distances / radii[shell].max())] = lid
+            rises = dot(unit(offsets), -up if is_lower[lid] else up)
+            if (shell := shells & (rises > ASKEW)).any():
+                # A lash is on the side of the opening, and a brow that rests on the shell is not.
+                eligible = small & ~shells & (rises < rises[shell].max() - 0.05) & (rises > -ASKEW)
+                bones[shell | _lashes(mesh, shell, eligible, distances / radii[shell].max())] = lid
     return bones
 
 
 def _lashes(mesh: WeldedMesh, shell: Array, eligible: Array, distances: Array) -> Array:
     """Of the eligible parts, those that stand out from the shell. `distances` are from the hinge, in its radii."""
-    means = mean_by(mesh.parts, distances, mesh.full_surface.areas, mesh.part_count)
-    eligible = eligible & (means > 1) & (reduce_by(np.maximum, mesh.parts, distances) < LONGEST_LASH)
+    tips = reduce_by(np.maximum, mesh.parts, distances)
+    eligible = eligible & (tips > LASH_TIP[0]) & (tips < LASH_TIP[1])
     rows, faces = np.flatnonzero(eligible[mesh.parts]), mesh.triangles[shell[mesh.parts[mesh.triangles[:, 0]]]]
     reach = TOUCHING * mesh.extents_by_part[shell].max() / 2
     gaps = kernels.closest_points(mesh.points, faces, mesh.points[rows], reach)[1]

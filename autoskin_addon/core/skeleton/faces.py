@@ -15,6 +15,7 @@ USUAL_EYES = (0.06, 0.028)  # ahead of the hinge and above it, as shares of the 
 PLAUSIBLE_COSINE, PLAUSIBLE_LENGTH = 0.7, 0.4  # of a tail, against the guess
 # As shares of the distance between the eyes: how near to one a lid is hinged, and how far its rim is from there.
 IN_THE_EYE, LID_LENGTH = 0.12, 0.25
+ONE_JOINT = 0.1  # of the span of all the eyes' bones
 LID_SLOPE = 0.45
 
 
@@ -37,7 +38,7 @@ def aim_face(heads: Array, tails: Array, parents: Array, names: Sequence[str]) -
     if len(jaws) == 1 and (guess := _to_chin(head, heads[jaws[0]])) is not None and not _is_like(ways[jaws[0]], guess):
         aimed[jaws] = heads[jaws] + guess
     for _, lids in hinged_lids(heads, names, head.eyes):
-        apart = norm(np.ptp(head.eyes, axis=0))
+        apart = paired_eyes(head.eyes)[1]
         for lid, across in zip(lids, np.where(named(names, "lower")[lids, None], -head.up, head.up), strict=True):
             guess = LID_LENGTH * apart * unit(head.forwards + LID_SLOPE * across)
             if not _is_like(ways[lid], guess) or dot(ways[lid], across) < 0 or norm(ways[lid]) > apart:
@@ -58,17 +59,27 @@ def way_up(heads: Array, parents: Array, names: Sequence[str], face_bone: int) -
     return unit(heads[skull] - heads[parents[skull]]) * (skull >= 0 and parents[skull] >= 0)
 
 
+def paired_eyes(joints: Array) -> tuple[Array, float]:
+    """The distinct joints of eyes that have another beside them, and how far that is. MMD's bone for both has none."""
+    gaps = norm(joints[:, None] - joints)
+    distinct = ~np.tril(gaps <= ONE_JOINT * gaps.max(initial=0), -1).any(1)
+    gaps = gaps[distinct][:, distinct] + np.diag(np.full(distinct.sum(), np.inf))
+    apart = float(gaps.min()) if len(gaps) > 1 else 0.0
+    return joints[distinct][gaps.min(1, initial=np.inf) <= (1.5 * apart or np.inf)], apart
+
+
 def hinged_lids(heads: Array, names: Sequence[str], eyes: Array) -> list[tuple[Array, Array]]:
     """Each of the joints `eyes` that has an upper and a lower lid's bone in it, or one for a blink, and those bones."""
     lids, is_lower = np.flatnonzero(named(names, "lid") & ~named(names, "end", "control")), named(names, "lower")
-    reach = IN_THE_EYE * norm(eyes[:, None] - eyes).max(initial=0)
-    found = [(eye, lids[norm(heads[lids] - eye) < reach]) for eye in eyes]
+    eyes, apart = paired_eyes(eyes)
+    found = [(eye, lids[norm(heads[lids] - eye) < IN_THE_EYE * apart]) for eye in eyes]
     return [(eye, own) for eye, own in found if 0 < len(own) == len(np.unique(is_lower[own]))]
 
 
 def _find_head(heads: Array, parents: Array, names: Sequence[str], face_bone: int) -> _Head | None:
     real, skull = ~named(names, "end", "control"), skulls_of(parents, names)[face_bone]
     eyes, feet, toes = (heads[named(names, role) & real] for role in ("eye", "foot", "toe"))
+    eyes = paired_eyes(eyes)[0]
     if skull < 0 or parents[skull] < 0 or not (len(feet) and len(eyes) + len(toes)):
         return None
     height = heads[skull] - feet.mean(0)

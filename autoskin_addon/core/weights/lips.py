@@ -7,9 +7,9 @@ import numpy as np
 from ..geometry.arrays import Array, dot, norm, smoothstep, unit
 from ..geometry.figures import Figure
 from ..geometry.meshes import cells_within
-from ..geometry.profiles import Profile, profile_of
+from ..geometry.profiles import profile_of
 from ..geometry.surface import Surface
-from ..skeleton.faces import skulls_of
+from ..skeleton.faces import paired_eyes, skulls_of
 from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import INNER_ROLES, eye_joints, lower_jaws, named
 from .influences import Influences
@@ -17,10 +17,9 @@ from .influences import Influences
 LEADING = 0.7  # of the skin of a head's jaw bones
 CORNERS = 2  # bones of the mouth; with more, the lips have their own
 ON_HEAD = 0.2
-LEAST_SLIT = 0.2  # its detour, over the way from the hinge to the lips
-FOREMOST = 0.6  # of the way to the jaw's furthest skin; a slit that is further back is a fold
-ARC = 0.7  # radians to either side of the slit, over which the jaw's share tells the chin from the nose
-UPRIGHT = 0.5  # how much it counts beside that share that the neck is on the chin's side
+TURNED = 0.15  # the sine of the chin's angle to the skeleton's mirror
+WRONG_SIDE = (0.0, 0.04)  # of the slit's plane, in ways from the hinge to the lips
+CHIN, FLOOR = (0.6, 1.0), (0.0, 0.12)  # the same: over the skin from the lower lip, and under the slit
 # Of how clearly a point lies to one side: the share for that side's bone, and how far it is held to that.
 OPENING, SURE = (-0.4, 0.5), (0.1, 0.35)
 BIAS = 0.15  # towards the lower lip, of where the jaw has half: artists leave the corners more to the skull
@@ -34,7 +33,8 @@ class _Mouth:
 
     sides: Array  # from -1 on the upper lip and the nose to 1 on the lower lip and the chin
     forwards: Array  # from 0 behind the cheeks to 1 in front of the mouth's corners
-    reach: float  # of the lips
+    heights: Array  # over the slit's plane, in reaches
+    reach: float  # from the hinge to the lips
 
 
 def part_lips(figure: Figure, weights: Influences) -> Influences:
@@ -59,7 +59,7 @@ def _part(figure: Figure, weights: Influences, jaw: int, skull: int) -> Influenc
     upper = rig.is_ancestor[:, skull] & ~lower & ~lower_jaws(rig.names) & ~named(rig.names, "lip", "face", *INNER_ROLES)
     head, own = Surface.of(mesh.points[rows] - rig.heads[jaw], cells_within(mesh.triangles, on_head)), weights[rows]
     below, above = own.only(lower).totals, own.only(upper).totals
-    if not (len(head.triangles) and below.any() and (mouth := _find_mouth(figure, head, below, jaw, skull))):
+    if not (len(head.triangles) and below.any() and (mouth := _find_mouth(figure, head, below, above, jaw, skull))):
         return weights
     changes = np.clip(_corrections(head, mouth, below, above), -below, above)
     gains, losses = np.maximum(changes, 0), np.maximum(-changes, 0)
@@ -70,57 +70,45 @@ def _part(figure: Figure, weights: Influences, jaw: int, skull: int) -> Influenc
 
 def _corrections(head: Surface, mouth: _Mouth, below: Array, above: Array) -> Array:
     """What the lips lack of the jaw, spread over the corners and the cheeks. Where they lack nothing, it is nothing."""
-    both, sides = below + above, (mouth.sides - BIAS) / (1 - BIAS * np.sign(mouth.sides - BIAS))
+    both, sides = below + above, mouth.sides
     wanted = smoothstep(*OPENING, np.abs(sides))
     shares = below / (both + 1e-9)
     lacks = np.where(sides > 0, np.maximum(wanted - shares, 0), np.minimum(1 - wanted - shares, 0))
     sure = mouth.forwards * smoothstep(*SURE, np.abs(sides)) * both
     holds = sure + (1 - mouth.forwards) ** 4 + 1e-4
-    return both * head.smooth((lacks * sure / holds)[:, None], holds / (HOLD * mouth.reach) ** 2, 1e-3, 200)[:, 0]
+    changes = head.smooth((lacks * sure / holds)[:, None], holds / (HOLD * mouth.reach) ** 2, 1e-3, 200)[:, 0]
+    return both * changes * (1 - (changes < 0) * smoothstep(*FLOOR, -mouth.heights))
 
 
-def _find_mouth(figure: Figure, head: Surface, shares: Array, jaw: int, skull: int) -> _Mouth | None:
-    mesh, rig = figure.mesh, figure.rig
-    if (side := _side_of(figure, skull)) is None:
+def _find_mouth(figure: Figure, head: Surface, below: Array, above: Array, jaw: int, skull: int) -> _Mouth | None:
+    mesh, hinge = figure.mesh, figure.rig.heads[jaw]
+    chin = np.average(head.points, 0, below * head.areas + 1e-20)
+    side = _side_of(figure, skull, chin, head.centre)
+    around, skin = unit(np.cross(side, chin)), mesh.triangles.compress(figure.on_body[mesh.triangles[:, 0]], 0)
+    profile = profile_of(head, mesh.points - hinge, skin, np.cross(around, side), around)
+    if not profile or not (slit := profile.slit(below[profile.samples], above[profile.samples])):
         return None
-    around = unit(np.cross(side, np.average(head.points, 0, shares * head.areas + 1e-20)))
-    skin = mesh.triangles.compress(figure.on_body[mesh.triangles[:, 0]], 0)
-    profile = profile_of(head, Surface(mesh.points - rig.heads[jaw], skin, head.edges), np.cross(around, side), around)
-    if not profile:
-        return None
-    detours = profile.detours
-    first, second = sorted(divmod(int(detours.argmax()), len(detours)))
-    middle = profile.places[[first, second]].mean(0)
-    reach, chin = (
-        norm(profile.places[chosen]).max(initial=0) for chosen in ([first, second], shares[profile.samples] > 0.5)
-    )
-    if detours.max() < LEAST_SLIT * reach or reach < FOREMOST * chin:
-        return None
-
-    to_first, to_second = profile.paths[:, : first + 1].min(1), profile.paths[:, second:].min(1)
-    reached = np.isfinite(to_first + to_second)
-    to_first, to_second = np.where(reached, to_first, 1), np.where(reached, to_second, 1)
-    neck = rig.heads[rig.parents[skull] if rig.parents[skull] >= 0 else skull] - rig.heads[jaw]
-    upright = dot(unit(head.centre - neck), np.cross(side, unit(middle)))
-    chin_first = _jaw_before(profile, shares, first, second) + UPRIGHT * upright
+    lower, upper = slit
+    order, middle = np.sign(upper - lower) * np.arange(len(profile.samples)), profile.places[[lower, upper]].mean(0)
+    to_lower, to_upper = (profile.paths[:, chosen].min(1) for chosen in (order <= order[lower], order >= order[upper]))
+    reached = np.isfinite(to_lower + to_upper)
+    to_lower, to_upper = np.where(reached, to_lower, 1), np.where(reached, to_upper, 1)
+    sides = (to_upper - to_lower) / (to_upper + to_lower + 1e-9)
+    sides = (sides - BIAS) / (1 - BIAS * np.sign(sides - BIAS))
+    # A tongue may hang from the back of the mouth, as near to one lip as to the other.
+    heights = np.sign(upper - lower) * dot(head.points, np.cross(side, unit(middle))) / norm(middle)
+    sides *= 1 - smoothstep(*WRONG_SIDE, heights * np.sign(sides))
+    sides *= 1 - (sides > 0) * smoothstep(*CHIN, profile.paths[:, lower] / norm(middle))  # past it there may be a scarf
     depths = dot(head.points, unit(middle))
-    corner = depths[np.maximum(profile.paths[:, first], profile.paths[:, second]).argmin()]
+    corner = depths[np.maximum(profile.paths[:, lower], profile.paths[:, upper]).argmin()]
     forwards = reached * smoothstep(corner - max(CHEEK * corner, 0.05 * norm(middle)), corner, depths)
-    sides = np.sign(chin_first) * (to_second - to_first) / (to_second + to_first + 1e-9)
-    return _Mouth(sides, forwards, float(norm(middle)))
+    return _Mouth(sides, forwards, heights, float(norm(middle)))
 
 
-def _jaw_before(profile: Profile, shares: Array, first: int, second: int) -> float:
-    """How much more the jaw has on the profile just before the slit than just after it."""
-    angles, shares = profile.angles, shares[profile.samples]
-    before, after = (angles <= angles[first]) & (angles > angles[first] - ARC), angles >= angles[second]
-    return float(shares[before].mean() - shares[after & (angles < angles[second] + ARC)].mean())
-
-
-def _side_of(figure: Figure, skull: int) -> Array | None:
-    """Across the head: from eye to eye, or else as the skeleton is mirrored."""
-    rig = figure.rig
-    eyes = rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]]
-    if len(eyes) == 2 and norm(eyes[0] - eyes[1]) > 0:
+def _side_of(figure: Figure, skull: int, chin: Array, centre: Array) -> Array:
+    """Across the head: from eye to eye, as the skeleton is mirrored, or square to the ways to its chin and centre."""
+    rig, mirror = figure.rig, figure.mirror
+    eyes, _ = paired_eyes(rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]])
+    if len(eyes) == 2:
         return unit(eyes[0] - eyes[1])
-    return figure.mirror.normal if figure.mirror else None
+    return mirror.normal if mirror and abs(dot(mirror.normal, unit(chin))) < TURNED else unit(np.cross(chin, centre))

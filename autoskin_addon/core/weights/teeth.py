@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mean_by, norm, smoothstep, unit
+from ..geometry.arrays import Array, dot, mean_by, smoothstep, unit
 from ..geometry.bite import BOTH_ROWS, heights_over_the_bite
 from ..geometry.figures import Figure
 from ..geometry.mouth import MANY, find_mouth
 from ..geometry.welding import WeldedMesh
-from ..skeleton.faces import skulls_of
+from ..skeleton.faces import paired_eyes, skulls_of
 from ..skeleton.roles import eye_joints, named
 from .fangs import find_fangs
 from .influences import Influences
@@ -60,9 +60,10 @@ def _set_mouth(
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
     """A mask of the parts. Lashes lie as hidden as teeth do, and in two rows."""
     rig, centres = figure.rig, figure.mesh.centres_by_part
-    if not len(eyes := rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]]):
+    eyes, apart = paired_eyes(rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]])
+    if not apart:
         return np.zeros(len(centres), bool)
-    return kernels.point_distances(centres, eyes).min(1) < LASHES * norm(np.ptp(eyes, axis=0))
+    return kernels.point_distances(centres, eyes).min(1) < LASHES * apart
 
 
 def _way_up(figure: Figure, chin: Array, crown: Array, jaw: int) -> Array:
