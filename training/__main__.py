@@ -1,7 +1,6 @@
 """Trains SkinningNet on a folder of skinned characters and exports it, or fine-tunes a model."""
 
 import argparse
-import hashlib
 from pathlib import Path
 
 import torch
@@ -13,7 +12,7 @@ from .losses import loss_of
 from .model_file import read_model, write_model
 from .samples import Sampler
 from .skinning_net import ARCHITECTURES, SkinningNet
-from .teachers import Teachers
+from .teachers import Teachers, digest_of
 
 # Steps, characters in each, and the learning rate.
 FROM_NOTHING, FINE_TUNING = (4000, 2, 4e-3), (400, 2, 6e-4)
@@ -54,11 +53,9 @@ def main(arguments: argparse.Namespace) -> None:
         network, schedule = SkinningNet(ARCHITECTURES[arguments.architecture]), FROM_NOTHING
     candidates = network.shape.candidates
     teachers = Teachers(arguments.teacher, arguments.teacher_share, candidates)
-    origin = hashlib.sha256(repr((arguments.leave_out, arguments.teacher_share)).encode())
-    for model in filter(None, (start, *arguments.teacher)):
-        origin.update(model.read_bytes())
+    origin = digest_of(filter(None, (start, *arguments.teacher)), arguments.leave_out, arguments.teacher_share)
     samplers, loss = [Sampler(candidates)] * arguments.folds, teachers.loss_of if arguments.teacher else loss_of
-    recipe = Recipe(samplers, loss, *schedule, origin=origin.hexdigest(), left_out=arguments.leave_out)
+    recipe = Recipe(samplers, loss, *schedule, origin=origin, left_out=arguments.leave_out)
     fit(network, recipe, arguments, write_model)
 
 

@@ -56,14 +56,14 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--compile", action="store_true", help="use torch.compile: slow to start, then quicker")
 
 
-def parse_with_models(program: str, description: str | None) -> argparse.Namespace:
+def parser_with_models(program: str, description: str | None) -> argparse.ArgumentParser:
     """For a network that learns from what skinning models give."""
     parser = argparse.ArgumentParser(program, description=description)
     add_options(parser)
     parser.add_argument(
         "--models", nargs="+", type=Path, default=[SKINNING_MODEL], help="skinning models, one for each fold, in order"
     )
-    return parser.parse_args()
+    return parser
 
 
 def run(main: Callable[[], None]) -> None:

@@ -12,8 +12,9 @@ from autoskin_addon.core.network.part_features import CHOICE_FEATURES, PART_FEAT
 from .layers import mlp
 from .trainer import Sample
 
-NOISE, DROPOUT = 0.15, 0.2
+PART_INPUTS = ("part_features", "choice_features", "offered")
 TEMPERATURE = 0.08  # of the costs, for the answers that count as about right
+SOFTENING = 2.0  # of a teacher's scores: the meshes' names shift them, so the runners-up matter too
 LIKELIHOOD_SHARE = 0.25  # beside the expected cost, whose gradient fades once the network is sure
 
 
@@ -22,12 +23,17 @@ class PartArchitecture:
     width: int = 64
     rounds: int = 2
     members: int = 3  # one alone is sure of something else after each training
+    noise: float = 0.15
+    dropout: float = 0.2
+
+
+STUDENT = PartArchitecture(members=1, noise=0.05, dropout=0)  # it copies several members, in the time of one
 
 
 class _Member(nn.Module):
     def __init__(self, shape: PartArchitecture) -> None:
         super().__init__()
-        width = shape.width
+        self.shape, width = shape, shape.width
         self.part_input, self.choice_input = mlp(PART_FEATURES, width, width), mlp(CHOICE_FEATURES, width, width)
         self.compare = nn.ModuleList(mlp(2 * width, width, width) for _ in range(shape.rounds))
         self.rides, self.bends = nn.Linear(width, 1), mlp(2 * width, width, 1)
@@ -42,12 +48,12 @@ class _Member(nn.Module):
 
         for compare in self.compare:
             update = compare(torch.cat([choices, favourite(choices) - choices], dim=2))
-            choices = choices + functional.dropout(update, DROPOUT, self.training)
+            choices = choices + functional.dropout(update, self.shape.dropout, self.training)
         bends = self.bends(torch.cat([favourite(choices)[:, 0], parts], dim=1))
         return torch.cat([(self.rides(choices) + barred)[..., 0], bends], dim=1)
 
     def _noisy(self, features: Tensor) -> Tensor:
-        return features + NOISE * torch.randn_like(features) if self.training else features
+        return features + self.shape.noise * torch.randn_like(features) if self.training else features
 
 
 class PartNet(nn.Module):
@@ -66,3 +72,9 @@ def part_loss(network: nn.Module, batch: Sample) -> Tensor:
     right = torch.softmax(UNUSABLE * functional.pad(1 - batch["offered"], (0, 1)) - costs / TEMPERATURE, dim=1)
     losses = torch.softmax(logits, dim=-1) * costs - LIKELIHOOD_SHARE * right * torch.log_softmax(logits, dim=-1)
     return (losses.sum(-1) @ batch["importance"]).mean() / (batch["importance"].sum() + 1e-6)
+
+
+def student_loss(network: nn.Module, batch: Sample, taught: Tensor) -> Tensor:
+    own, theirs = (torch.log_softmax(logits / SOFTENING, dim=-1) for logits in (network(batch), taught))
+    divergences = SOFTENING**2 * (theirs.exp() * (theirs - own)).sum(-1)
+    return (divergences @ batch["importance"]).mean() / (batch["importance"].sum() + 1e-6)

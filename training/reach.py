@@ -13,7 +13,7 @@ from autoskin_addon.core.network.runtime import FORMAT_KEY
 from autoskin_addon.core.repairs.pace import REACH_FORMATS, STOPS, Ask, pace_of
 from autoskin_addon.core.repairs.reach import adjustment_of
 
-from .command import Recipe, fit, parse_with_models, run
+from .command import Recipe, fit, parser_with_models, run
 from .metrics import Figures
 from .model_file import export
 from .reach_net import ReachArchitecture, ReachNet, reach_loss
@@ -62,7 +62,7 @@ def write_reach_model(network: ReachNet, path: Path) -> None:
 
 
 def main() -> None:
-    arguments = parse_with_models("python -m training.reach", __doc__)
+    arguments = parser_with_models("python -m training.reach", __doc__).parse_args()
     samplers = list(map(ReachSampler, arguments.models))
     recipe = Recipe(samplers, reach_loss, STEPS, BATCH, LEARNING_RATE, SAMPLES, validate=validate_reach)
     fit(ReachNet(ReachArchitecture()), recipe, arguments, write_reach_model)

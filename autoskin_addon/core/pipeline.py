@@ -22,7 +22,7 @@ from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts, thread_beads
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
-from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_irises, set_lid_shells
+from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_irises, set_lid_shells, set_whites
 from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
 from .weights.lips import part_lips
@@ -101,7 +101,7 @@ def skin_figure(
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             worn &= ~rigid
-        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_lid_shells):
+        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn)

@@ -156,3 +156,14 @@ def test_a_card_of_a_fringe_that_hangs_over_a_brow_bone_is_no_eyebrow():
     for side, sign in (("L", 1), ("R", -1)):
         person = person.with_bone(f"brow.{side}", "head", (sign * 0.05, -0.1, 1.77), (sign * 0.05, -0.1, 2))
     assert person.skin().share("Fringe", "brow").max() == 0
+
+
+def test_a_flat_eyes_white_stays_while_its_iris_turns():
+    person = PERSON
+    for side, sign in (("L", 1), ("R", -1)):
+        place = np.array([0.045 * sign, -0.118, 1.72])
+        person = person.with_bone(f"eye.{side}", "head", place + (0, 0.045, 0), place + (0, 0.015, 0))
+        pieces = {"White": disc(place, 0.032, 0.026), "Iris": disc(place - (0, 0.001, 0), 0.016, 0.022)}
+        person = person.wearing(**{name + side: mesh for name, mesh in pieces.items()})
+    skinned = person.skin()
+    assert (skinned.share("IrisL", "eye.L").min(), skinned.share("WhiteL", "eye").max()) == (1, 0)

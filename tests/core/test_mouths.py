@@ -8,6 +8,10 @@ from people import blob, grid, skin_of
 from production import CHIN, PERSON, teeth_row, with_face
 from shapes import join, sweep
 
+from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.job import Job, Settings
+from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.weights.influences import Influences
 from sample.figure import EYES
 
 SLIT, HINGE = 1.65, (0, -0.02, 1.65)
@@ -89,3 +93,30 @@ def test_an_imported_jaw_under_a_root_of_the_face_takes_the_chin():
         person = person.with_bone(f"FACIAL_{side}_Eye", "FACIAL_C_FacialRoot", eye, eye)
     chin = np.linalg.norm(person.meshes["Body"][0] - CHIN[1], axis=1) < 0.035
     assert as_imported(person).skin().share("Body", "FACIAL_C_Jaw")[chin].min() > 0.8
+
+
+def test_teeth_that_are_added_to_a_painted_head_part_at_the_bite():
+    person, rows = with_face(PERSON), [teeth_row(1.637), teeth_row(1.627)]
+    body = PaintedMesh("Body", *person.meshes["Body"], Influences.from_dense(person.skin().weights["Body"]))
+    result = skin(Job(Character(*join(*rows), person.skeleton()), Settings(device="CPU"), painted=[body]))
+    upper, lower = np.split(result.weights.dense(len(person.bones)), [len(rows[0][0])])
+    assert (upper[:, list(person.bones).index("head")].min(), lower[:, list(person.bones).index("jaw")].min()) == (1, 1)
+
+
+def test_the_rows_part_in_a_mouth_that_is_modelled_open():
+    points, faces = teeth_row(1.627)
+    opened = points + np.outer(points[:, 1] - CHIN[0][1], (0, 0, 0.3))
+    skinned = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=(opened, faces)).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+def test_the_fold_under_a_brim_is_no_mouth():
+    brim = ((0, -0.05, 1.79), (0, -0.26, 1.75), 0.015, 0.015), ((0, -0.08, 1.7), (0, -0.24, 1.705), 0.02, 0.015)
+    person = with_face(PERSON).wearing(Body=skin_of(spacing=0.012, extra=(CHIN, *brim)))
+    assert person.skin().share("Body", "jaw")[person.meshes["Body"][0][:, 2] > 1.69].max() < 0.05
+
+
+def test_a_bone_for_both_eyes_over_the_head_leaves_the_teeth_alone():
+    person = with_face(PERSON).with_bone("両目", "head", (0, 0, 1.95), (0, -0.05, 1.95))
+    skinned = person.wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627)).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)

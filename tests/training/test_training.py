@@ -15,9 +15,10 @@ from autoskin_addon.core.character import Character
 from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.geometry.proxy import gather, proxy_of
-from autoskin_addon.core.job import Settings
-from autoskin_addon.core.models import SKINNING_MODEL
+from autoskin_addon.core.job import Settings, no_progress
+from autoskin_addon.core.models import PARTS_MODEL, SKINNING_MODEL
 from autoskin_addon.core.network.features import Features, compute_features
+from autoskin_addon.core.network.predictor import Predictor
 from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
@@ -30,7 +31,7 @@ from training import part_samples, reach_samples
 from training.graphs import concatenate
 from training.losses import loss_of, skinning_losses
 from training.model_file import read_model
-from training.part_net import PartArchitecture, PartNet, part_loss
+from training.part_net import PART_INPUTS, STUDENT, PartArchitecture, PartNet, part_loss
 from training.part_samples import PartSampler
 from training.pool import BatchPool
 from training.reach import write_reach_model
@@ -39,7 +40,7 @@ from training.reach_samples import Draft, sample_border
 from training.records import Record, load_record
 from training.samples import Sampler, make_targets
 from training.skinning_net import ARCHITECTURES, Logits, SkinningNet
-from training.teachers import Teachers
+from training.teachers import PartTeachers, Teachers
 from training.variations import ALWAYS_AS_LIKELY, VARIATIONS
 from training.variations.machinery import add_hinges
 from training.variations.rig import keep_upper_lids
@@ -194,6 +195,25 @@ def test_the_part_network_is_taught_that_hair_rides_on_the_head(person, monkeypa
     assert free.any(1).sum() == 6
     assert (sample["costs"][free.any(1), :-1][~free[free.any(1)]] > 2).all()
     assert falls(part_loss, PartNet(PartArchitecture()).eval(), tensors(sample), 1e-3)
+
+
+def test_a_part_network_of_one_member_learns_its_teachers_answers(person, monkeypatch):
+    torch.manual_seed(0)
+    monkeypatch.setattr(part_samples, "ASSEMBLY_CHANCE", 0)
+    record = person.with_part(*hair_cards(6, 0.4), person.names.index("head"))
+    batch = tensors(PartSampler(SKINNING_MODEL)(record, np.random.default_rng(2))) | {"number": torch.tensor(0)}
+    teachers, student = PartTeachers([PARTS_MODEL] * 2), PartNet(STUDENT).eval()
+    optimiser = torch.optim.Adam(student.parameters(), 3e-3)
+    for _ in range(150):
+        optimiser.zero_grad()
+        teachers.loss_of(student, batch).backward()
+        optimiser.step()
+    taught = Predictor(Settings(), no_progress).score_parts({name: batch[name].numpy() for name in PART_INPUTS})
+    assert len(taught) >= 6
+    assert (
+        np.abs((torch.softmax(student(batch), 1) - torch.softmax(torch.from_numpy(taught), 1)).detach().numpy()).max()
+        < 0.25
+    )
 
 
 @pytest.mark.parametrize(("upper_bone", "whole"), [("chest", True), ("head", False)])

@@ -7,9 +7,9 @@ from ..geometry.arrays import Array, dot, norm, reduce_by, unit
 from ..geometry.figures import Figure
 from ..geometry.lid_shells import ASKEW
 from ..geometry.welding import WeldedMesh
-from ..skeleton.faces import way_up
+from ..skeleton.faces import paired_eyes, way_up
 from ..skeleton.rig import SAME_PLACE
-from ..skeleton.roles import named
+from ..skeleton.roles import eye_joints, named
 from .influences import NEGLIGIBLE, Influences
 
 ROUND = 0.6  # a disc's second spread over its first; lashes, brows and the whites are long
@@ -18,6 +18,8 @@ LARGEST = 0.1  # that spread, where the character is 2 across
 EYE_SHARE = 0.35  # the eye bones' least mean share of a ball, or of what lies on it
 ON_BALL, MOST_BALLS = 1.25, 200  # in its radii
 CIRCULAR, CORNEA = 0.85, 0.2  # a cap's second spread over its first, and its height over the ball in radii
+GLINT = 0.12  # its first spread, in those radii: too small for a lid, wherever it lies
+FLAT, WIDE, LEAST_IRIS = 0.15, 0.92, 0.35  # over a white's first spread: its third, its second, and its iris's first
 TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
 
 
@@ -60,11 +62,36 @@ def set_corneas(figure: Figure, weights: Influences, eligible: Array) -> tuple[I
         radius = np.median(distances[((carriers == eye) & (shares > 0.99))[mesh.parts]])
         on_ball = reduce_by(np.maximum, mesh.parts, np.abs(distances - radius)) < CORNEA * radius
         ways, inwards = unit(mesh.centres_by_part - rig.heads[eye]), unit(rig.heads[eyes].mean(0) - rig.heads[eye])
-        rises = dot(ways, way_up(rig.heads, rig.parents, rig.names, eye))
+        rises = dot(ways, way_up(rig.heads, rig.parents, rig.names, eye)) * (first > GLINT * radius)
         bones[caps & on_ball & (np.maximum(np.abs(rises), dot(ways, inwards)) < ASKEW)] = (
             eye  # not a lid, or a tear duct
         )
     return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+
+
+def set_whites(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """A flat eye's white and lashes are wider than tall, and stay with the skin. The mask is of their points."""
+    mesh, rig, whites = figure.mesh, figure.rig, np.zeros_like(eligible)
+    eyes, apart = paired_eyes(rig.heads[eye_joints(rig.names)])
+    if len(eyes) != 2 or not apart:
+        return weights, whites[mesh.parts]
+    ((first, second, third), axes), across = (
+        (mesh.spreads_by_part[0].T, mesh.spreads_by_part[1]),
+        unit(eyes[0] - eyes[1]),
+    )
+    turning = eligible & (figure.part_shares(weights, named(rig.names, "eye", "iris")) > 0.5)
+    wide = (third < FLAT * first) & (second < WIDE * first) & (np.abs(dot(axes, across)) > 0.7)
+    sides = dot(mesh.centres_by_part - eyes.mean(0), across) > 0
+    for own in (turning & sides, turning & ~sides):
+        iris = np.where(own & ~wide, first, 0).argmax()
+        if own[iris] and third[iris] < FLAT * first[iris]:
+            whites |= own & wide & (first > first[iris]) & (LEAST_IRIS * first < first[iris])
+    if len(rows := np.flatnonzero(whites[mesh.parts])):
+        skin = mesh.triangles[figure.on_body[mesh.triangles[:, 0]]]
+        weights = weights.replaced(
+            rows, weights.mixed(*kernels.closest_points(mesh.points, skin, mesh.points[rows])[0])
+        )
+    return weights, whites[mesh.parts]
 
 
 def set_lid_shells(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:

@@ -10,15 +10,15 @@ from ..geometry.welding import WeldedMesh
 from ..skeleton.roles import named
 from .influences import Influences
 
-LARGEST = 1.0  # its extent, in spreads of the jaw's skin
+LARGEST = 1.5  # its extent, in spreads of the jaw's skin
 POINTED = 0.65  # its thin half's width over its thick half's
 ROOTED = 0.5  # of its extent, from its thick end to the skin
-CLEAR = 0.3  # the most that the other side may have of the skin there
+CLEAR = 0.6  # the least that its side has of the skin there
 
 
-def find_fangs(figure: Figure, weights: Influences, eligible: Array, chin: Array, jaw: int) -> Array:
+def find_fangs(figure: Figure, weights: Influences, eligible: Array, chin: Array, jaw: int, skull: int) -> Array:
     """For each part 0 if it is set in the jaw's skin, 1 if in the skin facing that, and else -1."""
-    mesh, sides, lower = figure.mesh, np.full(figure.mesh.part_count, -1), figure.rig.is_ancestor[:, jaw]
+    mesh, rig, sides = figure.mesh, figure.rig, np.full(figure.mesh.part_count, -1)
     extents, spread = mesh.extents_by_part, np.sqrt(np.var(mesh.points[chin], axis=0).sum())
     fangs = eligible & (extents < LARGEST * spread) & (figure.part_shares(weights, ~figure.body_bones) < 0.5)
     chin_faces = mesh.triangles[all_in(mesh.triangles, chin)]
@@ -28,10 +28,11 @@ def find_fangs(figure: Figure, weights: Influences, eligible: Array, chin: Array
         return sides
     roots, pointed = _thick_ends(mesh, fangs)
     hits, gaps = kernels.closest_points(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], roots)
-    beneath = weights.mixed(*hits)
-    shares, expressive = (beneath.only(bones).totals for bones in (lower, named(figure.rig.names, "lip", "face")))
-    sure = pointed & (gaps < ROOTED * extents[fangs]) & (np.minimum(shares, 1 - shares) < CLEAR)
-    sides[fangs] = np.where(sure & (expressive < CLEAR), shares < 0.5, -1)
+    # Skin that a lip's bone moves takes its tooth along by itself.
+    beneath, firm = weights.mixed(*hits), rig.is_ancestor[:, skull] & ~named(rig.names, "lip", "face")
+    below, above = (beneath.only(firm & (rig.is_ancestor[:, jaw] == side)).totals for side in (True, False))
+    sure = pointed & (gaps < ROOTED * extents[fangs]) & (np.maximum(below, above) > CLEAR)
+    sides[fangs] = np.where(sure, above > below, -1)
     return sides
 
 

@@ -47,14 +47,15 @@ def _set_mouth(
     crown = weights.only(rig.is_ancestor[:, skull] & ~lower_face).totals
     upwards = _way_up(figure, chin, areas * crown, jaw)
     sides = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])
-    fangs, bones = find_fangs(figure, weights, eligible, chin, jaw), np.full(len(mouth), -1)
+    fangs, bones = find_fangs(figure, weights, eligible, chin, jaw, skull), np.full(len(mouth), -1)
     by_roots = (fangs >= 0)[mouth].sum() > MOSTLY_FANGS * mouth.sum()
     if mouth.any() and not by_roots and (bitten := _bite(figure, mouth, upwards, sides, skull)):
-        return weights.replaced(np.flatnonzero(mouth[mesh.parts]), bitten), mouth[mesh.parts]
-    if mouth.sum() == 1:  # what is alone there and mostly the jaw's is a tongue
-        bones[mouth & (figure.part_shares(weights, lower_face) > 0.5)] = jaw
+        weights, fangs[mouth] = weights.replaced(np.flatnonzero(mouth[mesh.parts]), bitten), -1
+    else:  # what is alone there and mostly the jaw's is a tongue
+        mouth &= (mouth.sum() == 1) & (figure.part_shares(weights, lower_face) > 0.5)
+        bones[mouth] = jaw
     bones[fangs >= 0] = figure.stand_ins[sides[fangs[fangs >= 0]]]
-    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+    return weights.riding(bones[mesh.parts]), (mouth | (fangs >= 0))[mesh.parts]
 
 
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
