@@ -22,7 +22,8 @@ from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
 from .weights.chains import swing_together, swinging_parts, thread_beads
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
-from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_irises, set_lid_shells, set_whites
+from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
+from .weights.flat_eyes import set_irises, set_whites
 from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
 from .weights.lips import part_lips

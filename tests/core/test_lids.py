@@ -58,6 +58,15 @@ def test_a_pupil_or_a_cornea_turns_with_its_ball_and_a_lid_with_no_bone_does_not
     assert (skinned.share("Cornea", "eye.L").min(), skinned.share("Lid", "eye").max()) == (1, 0)
 
 
+def test_an_oval_pupil_turns_with_an_oval_ball():
+    def oval(mesh):
+        return EYES[1] + (mesh[0] - EYES[1]) * (1, 1, 1.5), mesh[1]
+
+    person = with_face(PERSON)
+    person = person.wearing(LeftEye=oval(person.meshes["LeftEye"]), Pupil=oval(cap(EYES[1], 0.0225, AHEAD, 0.4)))
+    assert person.skin().share("Pupil", "eye.L").min() == 1
+
+
 def test_imported_lids_are_aimed_above_and_below_the_gaze():
     rig = prepare_rig(with_lids(with_face(PERSON), 0.05 * UP).skeleton(), np.zeros(3), 1)
     upper, lower = ((rig.tails - rig.heads)[rig.names.index(f"lid_{name}.L")] for name in ("upper", "lower"))

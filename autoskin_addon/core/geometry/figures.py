@@ -73,6 +73,10 @@ class Figure:
     def on_body(self) -> Array:
         return self.body[self.mesh.parts]
 
+    @cached_property
+    def skin_faces(self) -> Array:
+        return self.mesh.triangles.compress(self.on_body[self.mesh.triangles[:, 0]], 0)
+
     @property
     def worn(self) -> Array:
         """A mask of the accessories' points."""
@@ -104,6 +108,11 @@ class Figure:
         """Each part's mean weight on the bones of a mask."""
         mesh = self.mesh
         return mean_by(mesh.parts, weights.only(bones).totals, mesh.full_surface.areas, mesh.part_count)
+
+    def nearest_skin(self, weights: Influences, places: Array) -> tuple[Influences, Array]:
+        """The weights of the body's closest point to each place, and its distance."""
+        hits, gaps = kernels.closest_points(self.mesh.points, self.skin_faces, places)
+        return weights.mixed(*hits), gaps
 
     def skin_shares(self, weights: Influences) -> Array:
         """Each bone's share of the body's area, given the weights of all the points."""

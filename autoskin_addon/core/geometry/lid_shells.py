@@ -9,7 +9,7 @@ from . import kernels
 from .arrays import Array, dot, mean_by, norm, reduce_by, unit
 from .welding import WeldedMesh
 
-EVEN = 0.12  # the spread of its distances from the hinge, over their mean
+EVEN = 0.16  # the spread of its distances from the hinge, over their mean
 LEAST_COVER = 0.12  # of a sphere
 OFF_CENTRE, ASKEW = 0.4, 0.3  # its middle, in its radii, and the cosine of that with the way up; a cornea's is level
 TOUCHING, LASH_TIP = 0.08, (1.2, 1.8)  # in its radii: from it, and from the hinge

@@ -52,11 +52,13 @@ def skulls_of(parents: Array, names: Sequence[str]) -> Array:
 
 
 def way_up(heads: Array, parents: Array, names: Sequence[str], face_bone: int) -> Array:
-    """From the feet of someone who stands, and else along the neck. Nothing for a head that has neither."""
+    """From the feet of someone who stands, or along a bust's neck. Nothing for an animal, whose neck may lie level."""
     if head := _find_head(heads, parents, names, face_bone):
         return head.up
     skull = skulls_of(parents, names)[face_bone]
-    return unit(heads[skull] - heads[parents[skull]]) * (skull >= 0 and parents[skull] >= 0)
+    return unit(heads[skull] - heads[parents[skull]]) * (
+        skull >= 0 and parents[skull] >= 0 and not named(names, "foot").any()
+    )
 
 
 def paired_eyes(joints: Array) -> tuple[Array, float]:

@@ -27,9 +27,9 @@ def find_fangs(figure: Figure, weights: Influences, eligible: Array, chin: Array
     if not fangs.any():
         return sides
     roots, pointed = _thick_ends(mesh, fangs)
-    hits, gaps = kernels.closest_points(mesh.points, mesh.triangles[figure.on_body[mesh.triangles[:, 0]]], roots)
+    beneath, gaps = figure.nearest_skin(weights, roots)
     # Skin that a lip's bone moves takes its tooth along by itself.
-    beneath, firm = weights.mixed(*hits), rig.is_ancestor[:, skull] & ~named(rig.names, "lip", "face")
+    firm = rig.is_ancestor[:, skull] & ~named(rig.names, "lip", "face")
     below, above = (beneath.only(firm & (rig.is_ancestor[:, jaw] == side)).totals for side in (True, False))
     sure = pointed & (gaps < ROOTED * extents[fangs]) & (np.maximum(below, above) > CLEAR)
     sides[fangs] = np.where(sure, above > below, -1)

@@ -84,8 +84,8 @@ def _find_mouth(figure: Figure, head: Surface, below: Array, above: Array, jaw: 
     mesh, hinge = figure.mesh, figure.rig.heads[jaw]
     chin = np.average(head.points, 0, below * head.areas + 1e-20)
     side = _side_of(figure, skull, chin, head.centre)
-    around, skin = unit(np.cross(side, chin)), mesh.triangles.compress(figure.on_body[mesh.triangles[:, 0]], 0)
-    profile = profile_of(head, mesh.points - hinge, skin, np.cross(around, side), around)
+    around = unit(np.cross(side, chin))
+    profile = profile_of(head, mesh.points - hinge, figure.skin_faces, np.cross(around, side), around)
     if not profile or not (slit := profile.slit(below[profile.samples], above[profile.samples])):
         return None
     lower, upper = slit

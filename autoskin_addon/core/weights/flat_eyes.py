@@ -1,0 +1,61 @@
+"""A stylised eye has no ball: only a disc, well in front of its bone, that slides over a white."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, dot, norm, unit
+from ..geometry.figures import Figure
+from ..skeleton.faces import paired_eyes
+from ..skeleton.rig import SAME_PLACE
+from ..skeleton.roles import eye_joints, named
+from .eyes import small_discs
+from .influences import Influences
+
+FURTHEST = 7.0  # from the bone's head, in the disc's first spreads
+TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
+FLAT, WIDE, LEAST_IRIS = 0.15, 0.92, 0.35  # over a white's first spread: its third, its second, and its iris's first
+
+
+def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """Gives each eye bone that carries nothing its disc, with the highlights on that. The mask is of their points."""
+    mesh, rig = figure.mesh, figure.rig
+    eyes = np.flatnonzero(named(rig.names, "eye") & ~named(rig.names, "iris") & figure.live_bones)
+    busy = rig.carried(weights.in_use(len(rig), 0.5)[None].astype(np.float32))[0, eyes] > 0
+    together = norm(rig.heads[eyes, None] - rig.heads[eyes]) < SAME_PLACE  # one eye may have several bones
+    firsts = ~np.tril(together, -1).any(1)
+    eyes, idle = eyes[firsts], ~(together & busy).any(1)[firsts]
+    if len(eyes) < 2 or not idle.any():
+        return weights, np.zeros(len(weights), bool)
+    centres, first = mesh.centres_by_part, mesh.spreads_by_part[0][:, 0]
+    distances = kernels.point_distances(centres, rig.heads[eyes])
+    nearest, next_nearest = np.sort(distances, axis=1).T[:2]
+    discs = eligible & small_discs(mesh) & (nearest < FURTHEST * first)
+    discs &= nearest < TO_ONE_SIDE * next_nearest
+
+    bones = np.full(mesh.part_count, -1)
+    for eye in np.flatnonzero(idle):
+        if len(own := np.flatnonzero(discs & (distances.argmin(1) == eye))):
+            iris = own[nearest[own].argmin()]
+            on_it = (norm(centres - centres[iris]) < 1.5 * first[iris]) & (first < 1.1 * first[iris])
+            bones[eligible & on_it] = eyes[eye]
+    return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+
+
+def set_whites(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
+    """The white and the lashes are wider than tall, and stay with the skin. The mask is of their points."""
+    mesh, rig, whites = figure.mesh, figure.rig, np.zeros_like(eligible)
+    eyes, _ = paired_eyes(rig.heads[eye_joints(rig.names)])
+    if len(eyes) != 2:
+        return weights, whites[mesh.parts]
+    (spreads, axes), across = mesh.spreads_by_part, unit(eyes[0] - eyes[1])
+    first, second, third = spreads.T
+    turning = eligible & (figure.part_shares(weights, named(rig.names, "eye", "iris")) > 0.5)
+    wide = (third < FLAT * first) & (second < WIDE * first) & (np.abs(dot(axes, across)) > 0.7)
+    sides = dot(mesh.centres_by_part - eyes.mean(0), across) > 0
+    for own in (turning & sides, turning & ~sides):
+        iris = np.where(own & ~wide, first, 0).argmax()
+        if own[iris] and third[iris] < FLAT * first[iris]:
+            whites |= own & wide & (first > first[iris]) & (LEAST_IRIS * first < first[iris])
+    if len(rows := np.flatnonzero(whites[mesh.parts])):
+        weights = weights.replaced(rows, figure.nearest_skin(weights, mesh.points[rows])[0])
+    return weights, whites[mesh.parts]
