@@ -10,6 +10,7 @@ from shapes import join, largest_difference, sheet, tube
 
 from autoskin_addon.core.character import Character, PaintedMesh
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
+from autoskin_addon.core.geometry.layering import meshes_beneath
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.welding import WeldedMesh
 from autoskin_addon.core.job import Job, Settings
@@ -57,6 +58,16 @@ def test_a_jagged_seam_keeps_more_influences_than_the_limit():
     (old, old_faces), (new, new_faces) = submesh(faces[~upper]), submesh(faces[upper])
     weights, seam = over((points[old], old_faces), painted[old], (points[new], new_faces), bones), np.isin(new, old)
     assert largest_difference(weights[seam], painted[new[seam]]) < 1e-3
+
+
+def test_a_small_mesh_belongs_to_a_painted_one_that_hides_it_and_not_to_one_that_it_comes_out_of():
+    coat = PaintedMesh("Coat", *tube(0.2, capped=False, sides=32), Influences.rigid(np.zeros(25 * 32)))
+    hidden, hand = (
+        tube(0.15, (0, 0, 0.55), (0, 0, 0.58), 2, capped=False),
+        tube(0.15, (0, 0, 1.17), (0, 0, 1.26), 3, capped=False),
+    )
+    bones = skeleton_of([("trunk", (0, 0, 0), (0, 0, 1.3), -1)])
+    assert [len(meshes_beneath(Character(*mesh, bones), [coat])) for mesh in (hidden, hand)] == [1, 0]
 
 
 def test_a_lining_moves_with_its_skirt():

@@ -56,6 +56,11 @@ def test_the_characters_own_name_says_nothing():
     assert bend_of(Person(meshes={"ShieldMaiden_Body": skin_of(), "ShieldMaiden_Top": VEST}), "ShieldMaiden_Top") > 0.5
 
 
+def test_nor_does_it_on_a_body_in_many_pieces():
+    meshes = {f"ShieldMaiden_{name}": mesh for name, mesh in robot().meshes.items()}
+    assert bend_of(Person(meshes=meshes | {"ShieldMaiden_Top": VEST}), "ShieldMaiden_Top") > 0.5
+
+
 def test_names_that_check_weights_takes_for_solid():
     names = ["Pauldrons", "LeftEye", "teeth_lower", "Armor", "SwordBelt", "Eyelashes", "Cape", "Body"]
     assert list(filter(named_as_solid, names)) == names[:4]

@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from people import blob, grid, skin_of
+from people import Person, blob, grid, skin_of
 from production import CHIN, PERSON, teeth_row, with_face
-from shapes import join, sweep
+from shapes import box, join, merged, sweep
 
 from autoskin_addon.core.character import Character, PaintedMesh
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.weights.influences import Influences
-from sample.figure import EYES
+from sample.figure import BONES, EYES
 
 SLIT, HINGE = 1.65, (0, -0.02, 1.65)
 MUZZLE = ((0, -0.06, 1.7), (0, -0.27, 1.684), 0.035, 0.02), ((0, -0.04, 1.6), (0, -0.26, 1.616), 0.03, 0.02)
@@ -119,4 +119,26 @@ def test_the_fold_under_a_brim_is_no_mouth():
 def test_a_bone_for_both_eyes_over_the_head_leaves_the_teeth_alone():
     person = with_face(PERSON).with_bone("両目", "head", (0, 0, 1.95), (0, -0.05, 1.95))
     skinned = person.wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627)).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+def test_both_halves_of_a_beak_do_not_go_to_its_one_bone():
+    halves = {
+        name: blob(((0, -0.11, height), (0, -0.25, height), 0.016, 0.005), spacing=0.005)
+        for name, height in (("Upper", 1.685), ("Lower", 1.655))
+    }
+    skinned = PERSON.with_bone("jaw", "head", (0, -0.09, 1.655), (0, -0.25, 1.66)).wearing(**halves).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+def test_a_loose_jaw_takes_the_teeth_that_stand_on_it():
+    def row(low, high):
+        places = [(0.045 * np.sin(angle), -0.06 - 0.06 * np.cos(angle)) for angle in np.linspace(-1.5, 1.5, 10)]
+        return join(*(merged(*box((x - 0.004, y - 0.004, low), (x + 0.004, y + 0.004, high))) for x, y in places))
+
+    plates = {"Skull": ((-0.08, -0.13, 1.55), (0.08, 0.07, 1.72)), "Jaw": ((-0.075, -0.13, 1.495), (0.075, 0.03, 1.53))}
+    meshes = {"Body": blob(*((*bone[1:3], *bone[3:]) for name, bone in BONES.items() if name != "head"), spacing=0.022)}
+    meshes |= {name: merged(*box(*corners)) for name, corners in plates.items()}
+    person = Person(meshes=meshes).with_bone("jaw", "head", (0, -0.02, 1.56), (0, -0.13, 1.5))
+    skinned = person.wearing(Upper=row(1.54, 1.552), Lower=row(1.526, 1.538)).skin()
     assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)

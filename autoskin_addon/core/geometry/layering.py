@@ -8,27 +8,38 @@ from ..character import Character, PaintedMesh
 from . import kernels
 from .arrays import Array, norm
 from .meshes import all_in, submesh
+from .mouth import HIDDEN, hidden_shares
 from .surface import area_normals
 
 REACH = 0.04  # of the size of the skeleton and the meshes together
 AROUND = 0.5  # of the skeleton's size
-PROBES = 2000
+PROBES, INSET_PROBES = 2000, 100
 LEAST_BODY = 0.15  # of the area of what it wears
-INSET = 0.1  # of a mesh's area: what is smaller is no body for it, even beneath it
 LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of about 0
 
 
 def meshes_beneath(character: Character, context: list[PaintedMesh], reach: float = REACH) -> list[PaintedMesh]:
     """The body, in any number of pieces, and meshes joined on by a seam. Eyes and teeth are too small to count."""
     character = _without_scenery(character) if context else character
-    own, areas = area_of(character) if context else 0, {mesh.name: area_of(mesh) for mesh in context}
-    for mesh in context:
-        # New eyes and teeth lie within the head that they belong to.
-        if not rise_above(character, mesh, reach) > (-np.inf if own < INSET * areas[mesh.name] else LEVEL):
-            del areas[mesh.name]
+    areas = {
+        mesh.name: area_of(mesh)
+        for mesh in context
+        if rise_above(character, mesh, reach) > LEVEL or _is_inset(character, mesh)
+    }
     total = sum(areas.values())
-    least = 0.03 * total if areas and total > LEAST_BODY * own else np.inf
+    least = 0.03 * total if areas and total > LEAST_BODY * area_of(character) else np.inf
     return [mesh for mesh in context if mesh.name in areas and (areas[mesh.name] > least or _meet(character, mesh))]
+
+
+def _is_inset(character: Character, mesh: PaintedMesh) -> bool:
+    """New eyes and teeth are small, and hidden in the head that they belong to. A hand comes out of its sleeve."""
+    if area_of(character) >= LEAST_BODY * area_of(mesh):
+        return False
+    centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()
+    probes = character.vertices[:: len(character.vertices) // INSET_PROBES + 1]
+    return bool(
+        hidden_shares((mesh.vertices - centre) / size, mesh.triangles, (probes - centre) / size).mean() > HIDDEN
+    )
 
 
 def _without_scenery(character: Character) -> Character:

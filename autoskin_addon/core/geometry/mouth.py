@@ -25,12 +25,18 @@ def find_mouth(mesh: WeldedMesh, skin: Array, chin: Array, eligible: Array, head
     if mouth.any():
         ends = np.stack([centres[near & eligible]] * 2, axis=1)
         mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
-        ways = unit(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + np.array([0.11, 0.07, 0.13]))
-        origins, rays = np.repeat(centres[mouth], len(ways), axis=0), np.tile(2 * ways, (mouth.sum(), 1))
-        met, _ = kernels.cast_rays(mesh.points, mesh.triangles[skin[mesh.triangles[:, 0]]], origins, rays)
-        mouth[mouth] = (met >= 0).reshape(-1, len(ways)).mean(1) > HIDDEN
+        mouth[mouth] = hidden_shares(mesh.points, mesh.triangles[skin[mesh.triangles[:, 0]]], centres[mouth]) > HIDDEN
     if MANY <= mouth.sum() <= MOST_TEETH:  # an eyelash can be as small and as hidden as a tooth, but it lies apart
         gaps, sizes = kernels.point_distances(centres[mouth], centres[mouth]), mesh.areas_by_part[mouth]
         clusters = kernels.components(len(gaps), np.argwhere(gaps < NEXT_TOOTH * spread))
         mouth[mouth] = (np.bincount(clusters)[clusters] > STRAY * len(gaps)) | (sizes > ALIKE * np.median(sizes))
     return mouth
+
+
+def hidden_shares(points: Array, triangles: Array, places: Array) -> Array:
+    """Of the rays from each place, those that meet a surface that is at most 2 across."""
+    ways = unit(np.mgrid[-1:2, -1:2, -1:2].reshape(3, -1).T + np.array([0.11, 0.07, 0.13]))
+    met, _ = kernels.cast_rays(
+        points, triangles, np.repeat(places, len(ways), axis=0), np.tile(2 * ways, (len(places), 1))
+    )
+    return (met >= 0).reshape(-1, len(ways)).mean(1)

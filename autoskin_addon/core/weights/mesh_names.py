@@ -10,7 +10,7 @@ import numpy as np
 
 from ..character import NamedMesh
 from ..geometry import kernels
-from ..geometry.arrays import Array, reduce_by
+from ..geometry.arrays import Array, normalise_rows, reduce_by
 from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
@@ -32,7 +32,7 @@ STIFFNESS = {
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
 CLAIM = 8.0  # on the logit of riding on a bone
-MAIN_MESH = 0.4  # of the body's area
+MAIN_MESH = 0.3  # of the body's area
 AROUND = 0.45  # of a bone's rays
 SEGMENTS = (
     *(("hips", "spine", "chest"), ("head",), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
@@ -74,9 +74,9 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
     mesh = figure.mesh
     owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
     # The body's own words are the character's name, and a shield maiden's boots are no shield.
-    # A suit with no skin beneath is the body too, but each of its meshes is only a small piece of that.
-    shares = np.bincount(owners, mesh.areas_by_part * figure.body, len(words))
-    own = frozenset().union(*(words[number] for number in np.flatnonzero(shares > MAIN_MESH * shares.sum())))
+    # A suit with no skin beneath is the body too, but each of its words names only a small piece of that.
+    shares = normalise_rows(np.bincount(owners, mesh.areas_by_part * figure.body, len(words)))
+    own = {word for word in frozenset[str]().union(*words) if shares @ [word in each for each in words] > MAIN_MESH}
     words = [each - own for each in words]
     values = np.array(list(map(_stiffness_of, words)))[owners]
     arms = _saying(f"({ARMS}|weapon)s?", words)[owners]

@@ -12,50 +12,60 @@ from ..skeleton.faces import paired_eyes, skulls_of
 from ..skeleton.roles import eye_joints, named
 from .fangs import find_fangs
 from .influences import Influences
+from .loose_jaws import find_loose_sides
 from .tongues import find_tongues
 
 SITTING = 0.25  # of a tooth's extent, from its middle to its gum
 MOSTLY_FANGS = 0.6  # of the parts in the mouth
+OWN_TONGUE = 0.8  # the tongue bones' share of a part
 LASHES = 0.35  # of the distance between the eyes, from either
 GUM_BLEND = 0.15  # of the distance between the rows
 
 
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
-    """The new weights, and a mask of the points that are teeth or gums. `eligible` is a mask of the parts."""
-    rig, teeth = figure.rig, np.zeros(len(weights), bool)
+    """The new weights, and a mask of the points that are teeth, gums or a beak. `eligible` is a mask of the parts."""
+    mesh, rig, settled = figure.mesh, figure.rig, np.zeros_like(eligible)
     jaws, skulls = named(rig.names, "jaw") & figure.body_bones, skulls_of(rig.parents, rig.names)
-    for skull in np.unique(skulls[jaws & (skulls >= 0)]).tolist():
-        weights, found = _set_mouth(figure, weights, eligible, skull, jaws & (skulls == skull))
-        teeth |= found
-    return weights, teeth
+    is_upper = named(rig.names, "upper")
+    for skull in np.unique(skulls[jaws & ~is_upper & (skulls >= 0)]).tolist():
+        loads = (rig.carried(figure.skin_shares(weights)[None])[0] + 1e-9) * (jaws & (skulls == skull))
+        jaw = int((loads * ~is_upper).argmax())
+        sides = np.array([jaw, (loads * is_upper).argmax() if (loads * is_upper).any() else skull])
+        free = eligible & ~find_tongues(figure) & ~_round_the_eyes(figure, skull)
+        free &= figure.part_shares(weights, named(rig.names, "eye", "lid")) < 0.5
+        weights, in_skin = _set_in_skin(figure, weights, free, sides, skull)
+        loose = find_loose_sides(figure, weights, free & ~in_skin, jaw, skull)
+        weights = weights.riding(np.append(figure.stand_ins[sides], -1)[loose][mesh.parts])
+        settled |= in_skin | (loose >= 0)
+    return weights, settled[mesh.parts]
 
 
-def _set_mouth(
-    figure: Figure, weights: Influences, eligible: Array, skull: int, jaws: Array
+def _set_in_skin(
+    figure: Figure, weights: Influences, eligible: Array, sides: Array, skull: int
 ) -> tuple[Influences, Array]:
-    mesh, rig, none = figure.mesh, figure.rig, np.zeros(len(weights), bool)
-    is_upper, branches = named(rig.names, "upper"), rig.carried(figure.skin_shares(weights)[None])[0]
-    jaw = int((branches * (jaws & ~is_upper)).argmax())
+    """Where the jaw has skin. `sides` are the jaw and the upper row's bone, and the mask is of the parts."""
+    mesh, rig, jaw = figure.mesh, figure.rig, int(sides[0])
     lower_face = rig.is_ancestor[:, jaw] & ~named(rig.names, "lid", "brow", "face")
-    if not jaws[jaw] or is_upper[jaw] or not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
-        return weights, none
+    if not (chin := figure.on_body & (weights.only(lower_face).totals > 0.5)).any():
+        return weights, np.zeros_like(eligible)
     areas = mesh.full_surface.areas * figure.on_body
-    eligible = eligible & (figure.part_shares(weights, named(rig.names, "eye", "lid")) < 0.5) & ~find_tongues(figure)
-    eligible &= ~_round_the_eyes(figure, skull)
-    mouth = find_mouth(mesh, figure.on_body, chin, eligible, np.sqrt(branches[skull] * areas.sum() / np.pi))
+    head = areas * weights.only(rig.is_ancestor[:, skull]).totals
+    mouth = find_mouth(mesh, figure.on_body, chin, eligible, np.sqrt(head.sum() / np.pi))
     # An imported skull's tail points anywhere, so the way up is that from the chin to the rest of the head.
-    crown = weights.only(rig.is_ancestor[:, skull] & ~lower_face).totals
-    upwards = _way_up(figure, chin, areas * crown, jaw)
-    sides = np.array([jaw, (branches * (jaws & is_upper)).argmax() if (jaws & is_upper).any() else skull])
-    fangs, bones = find_fangs(figure, weights, eligible, chin, jaw, skull), np.full(len(mouth), -1)
+    upwards = _way_up(figure, chin, np.maximum(head - areas * weights.only(lower_face).totals, 0), jaw)
+    fangs, tongues = find_fangs(figure, weights, eligible, chin, jaw, skull), named(rig.names, "tongue")
     by_roots = (fangs >= 0)[mouth].sum() > MOSTLY_FANGS * mouth.sum()
     if mouth.any() and not by_roots and (bitten := _bite(figure, mouth, upwards, sides, skull)):
-        weights, fangs[mouth] = weights.replaced(np.flatnonzero(mouth[mesh.parts]), bitten), -1
+        # The rays miss a tongue that lies beside its bones, but the estimate does not.
+        kept = (figure.part_shares(weights, tongues) > OWN_TONGUE) & (
+            mesh.areas_by_part > np.median(mesh.areas_by_part[mouth])
+        )
+        rows = np.flatnonzero(mouth[mesh.parts])
+        weights, fangs[mouth] = weights.replaced(rows, bitten.towards(weights[rows], kept[mesh.parts[rows]] * 1.0)), -1
     else:  # what is alone there and mostly the jaw's is a tongue
-        mouth &= (mouth.sum() == 1) & (figure.part_shares(weights, lower_face) > 0.5)
-        bones[mouth] = jaw
-    bones[fangs >= 0] = figure.stand_ins[sides[fangs[fangs >= 0]]]
-    return weights.riding(bones[mesh.parts]), (mouth | (fangs >= 0))[mesh.parts]
+        mouth &= (mouth.sum() == 1) & (figure.part_shares(weights, lower_face & ~tongues) > 0.5)
+        fangs[mouth] = 0
+    return weights.riding(np.append(figure.stand_ins[sides], -1)[fangs][mesh.parts]), mouth | (fangs >= 0)
 
 
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
