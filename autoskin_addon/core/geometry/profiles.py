@@ -40,11 +40,8 @@ class Profile:
         kept = np.where(in_order, jaw_before[:, None], jaw_after[:, None])
         gained = np.where(in_order, skull_before[:, None], skull_after[:, None])
         lost = np.where(in_order, jaw_after, jaw_before)
-        likely = (
-            (depths > LEAST_SLIT)
-            & (gained < np.minimum(MOST_GAINED, kept))
-            & (lost < np.minimum(MOST_LOST, 1.5 * kept))
-        )
+        likely = (depths > LEAST_SLIT) & (gained < np.minimum(MOST_GAINED, kept))
+        likely &= lost < np.minimum(MOST_LOST, 1.5 * kept)
         scores = np.where(likely, DEPTH_SHARE * np.minimum(depths, 1) - gained - lost, -np.inf)
         return divmod(int(scores.argmax()), len(jaw)) if likely.any() else None
 
@@ -54,9 +51,7 @@ class Profile:
         longer, shorter = np.maximum.outer(reaches, reaches), np.minimum.outer(reaches, reaches)
         between = np.maximum.accumulate(np.triu(np.tile(reaches, (len(reaches), 1))), axis=1)
         lips = (shorter > ALIKE * longer) & (in_front[:, None] | in_front)
-        ways = np.nan_to_num(self.paths[self.samples], posinf=0) - DETOUR * kernels.point_distances(
-            self.places, self.places
-        )
+        ways = np.nan_to_num(self.paths[self.samples], posinf=0) - DETOUR * norm(self.places[:, None] - self.places)
         return (lips & (np.maximum(between, between.T) <= longer)) * ways / (longer + 1e-9)
 
 

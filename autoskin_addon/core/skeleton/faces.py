@@ -56,9 +56,8 @@ def way_up(heads: Array, parents: Array, names: Sequence[str], face_bone: int) -
     if head := _find_head(heads, parents, names, face_bone):
         return head.up
     skull = skulls_of(parents, names)[face_bone]
-    return unit(heads[skull] - heads[parents[skull]]) * (
-        skull >= 0 and parents[skull] >= 0 and not named(names, "foot").any()
-    )
+    is_bust = skull >= 0 and parents[skull] >= 0 and not named(names, "foot").any()
+    return unit(heads[skull] - heads[parents[skull]]) * is_bust
 
 
 def paired_eyes(joints: Array) -> tuple[Array, float]:
@@ -73,6 +72,8 @@ def paired_eyes(joints: Array) -> tuple[Array, float]:
 def hinged_lids(heads: Array, names: Sequence[str], eyes: Array) -> list[tuple[Array, Array]]:
     """Each of the joints `eyes` that has an upper and a lower lid's bone in it, or one for a blink, and those bones."""
     lids, is_lower = np.flatnonzero(named(names, "lid") & ~named(names, "end", "control")), named(names, "lower")
+    if not len(lids):
+        return []
     eyes, apart = paired_eyes(eyes)
     found = [(eye, lids[norm(heads[lids] - eye) < IN_THE_EYE * apart]) for eye in eyes]
     return [(eye, own) for eye, own in found if 0 < len(own) == len(np.unique(is_lower[own]))]

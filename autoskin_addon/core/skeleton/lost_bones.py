@@ -56,16 +56,18 @@ def _find_lost(skeleton: Skeleton) -> Array:
         lost = (_steps_into(skeleton, at_root)[0] > FAR_ALONE * size) & leaves & many
     if many and distances[placed].min() > size * (FAR_ROOT if named(skeleton.bone_names, "root")[root] else FAR_STALK):
         lost |= at_root | (np.arange(len(heads)) == root)
-    # Where the root has a bind pose, the heap is elsewhere. A limb meets its controls too, but few chains end there.
-    together = placed & (norm(heads - _commonest(heads[placed & leaves], size)) <= ROUGH_HEAP * size)
-    heap = _heaped(skeleton, together, size)
-    return lost | heap & (len(np.unique(parents[heap & leaves])) >= max(LEAST_HEAP, HEAPED_LEAVES * leaves.sum()))
+    return lost | _heap_elsewhere(skeleton, placed, leaves, size)
 
 
-def _commonest(points: Array, size: float) -> Array:
-    cells = np.round(points / (ROUGH_HEAP * size + 1e-30))
-    _, firsts, counts = np.unique(cells, axis=0, return_index=True, return_counts=True)
-    return points[firsts[counts.argmax()]] if len(points) else np.full(3, np.inf)
+def _heap_elsewhere(skeleton: Skeleton, placed: Array, leaves: Array, size: float) -> Array:
+    """Where the root has a bind pose. A limb meets its controls too, but few chains end there."""
+    ends, least = skeleton.heads[placed & leaves], max(LEAST_HEAP, HEAPED_LEAVES * leaves.sum())
+    cells = np.round(ends / (ROUGH_HEAP * size + 1e-30)) @ np.array([1, 1e5, 1e10])
+    _, firsts, counts = np.unique(cells, return_index=True, return_counts=True)
+    if counts.max(initial=0) < least / 2:  # rounding may part a heap
+        return np.zeros_like(placed)
+    heap = _heaped(skeleton, placed & (norm(skeleton.heads - ends[firsts[counts.argmax()]]) <= ROUGH_HEAP * size), size)
+    return heap & (len(np.unique(skeleton.parents[heap & leaves])) >= least)
 
 
 def _steps_into(skeleton: Skeleton, together: Array) -> tuple[Array, Array]:

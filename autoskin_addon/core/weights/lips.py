@@ -43,12 +43,17 @@ def part_lips(figure: Figure, weights: Influences) -> Influences:
     if not (jaws := lower_jaws(rig.names) & figure.body_bones).any():
         return weights
     skulls = skulls_of(rig.parents, rig.names)
-    jaws &= (nearest_kept(rig.parents, jaws) < 0) & (skulls >= 0)
-    loads = rig.carried(figure.skin_shares(weights)[None])[0] * jaws
+    lips = np.bincount(skulls + 1, named(rig.names, "lip") & figure.body_bones)[skulls + 1]
+    jaws &= (nearest_kept(rig.parents, jaws) < 0) & (skulls >= 0) & (lips <= CORNERS)
+    loads = jaw_loads(figure, weights, jaws)
     for jaw in np.flatnonzero(loads > LEADING * np.bincount(skulls + 1, loads)[skulls + 1]).tolist():
-        if (named(rig.names, "lip") & figure.body_bones & (skulls == skulls[jaw])).sum() <= CORNERS:
-            weights = _part(figure, weights, jaw, int(skulls[jaw]))
+        weights = _part(figure, weights, jaw, int(skulls[jaw]))
     return weights
+
+
+def jaw_loads(figure: Figure, weights: Influences, jaws: Array) -> Array:
+    """Over 0 for the bones of the mask. Where there are several, it is the share of the skin on each one's branch."""
+    return jaws * (figure.rig.carried(figure.skin_shares(weights)[None])[0] + 1e-9 if jaws.sum() > 1 else 1.0)
 
 
 def _part(figure: Figure, weights: Influences, jaw: int, skull: int) -> Influences:

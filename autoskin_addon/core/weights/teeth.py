@@ -12,6 +12,7 @@ from ..skeleton.faces import paired_eyes, skulls_of
 from ..skeleton.roles import eye_joints, named
 from .fangs import find_fangs
 from .influences import Influences
+from .lips import jaw_loads
 from .loose_jaws import find_loose_sides
 from .tongues import find_tongues
 
@@ -28,7 +29,7 @@ def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Inf
     jaws, skulls = named(rig.names, "jaw") & figure.body_bones, skulls_of(rig.parents, rig.names)
     is_upper = named(rig.names, "upper")
     for skull in np.unique(skulls[jaws & ~is_upper & (skulls >= 0)]).tolist():
-        loads = (rig.carried(figure.skin_shares(weights)[None])[0] + 1e-9) * (jaws & (skulls == skull))
+        loads = jaw_loads(figure, weights, jaws & (skulls == skull))
         jaw = int((loads * ~is_upper).argmax())
         sides = np.array([jaw, (loads * is_upper).argmax() if (loads * is_upper).any() else skull])
         free = eligible & ~find_tongues(figure) & ~_round_the_eyes(figure, skull)
