@@ -26,6 +26,7 @@ from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
 from .weights.flat_eyes import set_irises, set_whites
 from .weights.gear import off_the_chains, with_gear
 from .weights.influences import WIDTH, Influences
+from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
 from .weights.locks import comb_hair, part_hair_from_cloth
 from .weights.long_hair import drape_hair
@@ -76,16 +77,17 @@ def skin_figure(
     loose = ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
-    def skin_body() -> Influences:
+    def skin_body() -> tuple[Figure, Influences]:
         if not (on_body & ~paint.painted).any():
-            return paint.weights
+            return figure, paint.weights
         body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry, bare=True)
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
-        weights = part_lips(figure, weights)
+        jawed = with_jaw_named(figure, weights)
+        weights = part_lips(jawed, weights)
         if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
             surveys = survey(figure, figure.body & unpainted, figure.body)
             weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
-        return paint.lead(figure, weights)
+        return jawed, paint.lead(figure, weights)
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
         dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
@@ -94,9 +96,9 @@ def skin_figure(
         return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
 
     if not worn.any():
-        weights = skin_body()
+        figure, weights = skin_body()
     else:
-        weights, accessories = side_by_side(skin_body, estimate_accessories)
+        (figure, weights), accessories = side_by_side(skin_body, estimate_accessories)
         dressed, surveys = accessories
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
         if predictor:

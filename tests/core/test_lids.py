@@ -88,3 +88,8 @@ def test_a_blink_leaves_the_brow_that_an_estimate_gave_it():
     shares = touch_up(compute_heat(surface, rig, compute_distances(surface, rig, COARSE_GRID)), table)[:, lid]
     assert shares[distances < 1.15].min() > 0.95
     assert shares[distances > 2.3].max() < 0.02
+
+
+def test_of_three_nameless_bones_in_an_eye_the_middle_one_has_the_ball():
+    skinned = with_lids(with_face(PERSON)).skin(named=False)
+    assert (skinned.share("LeftEye", "eye.L").min(), skinned.share("RightEye", "eye.R").min()) == (1, 1)

@@ -51,10 +51,13 @@ def test_the_jaws_skin_ends_at_the_slit_wherever_its_bone_points(tail):
     assert jaw[in_front & (zs > SLIT)].max() < 0.1
 
 
-def test_teeth_that_interlock_go_with_the_jaw_that_they_are_set_in():
+@pytest.mark.parametrize(
+    ("tail", "named"), [((0, -0.05, 1.65), True), ((0, -0.24, 1.64), False)], ids=["stub", "nameless"]
+)
+def test_teeth_that_interlock_go_with_the_jaw_that_they_are_set_in(tail, named):
     upper = join(*(fang((x, y), 1.672, 1.634) for x in (-0.008, 0.008) for y in (-0.25, -0.22, -0.19)))
     lower = join(*(fang((x, y), 1.628, 1.666) for x in (-0.008, 0.008) for y in (-0.235, -0.205, -0.175)))
-    skinned = beast((0, -0.05, 1.65)).wearing(Upper=upper, Lower=lower).skin()
+    skinned = beast(tail).wearing(Upper=upper, Lower=lower).skin(named)
     assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
 
 

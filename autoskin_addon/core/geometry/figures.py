@@ -11,6 +11,7 @@ import numpy as np
 from ..character import Character
 from ..limits import check_parts
 from ..skeleton.lost_bones import gather_lost_bones
+from ..skeleton.nameless_eyes import with_eyes_named
 from ..skeleton.purposes import chains_among, find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
 from ..skeleton.roles import FACE_ROLES, named, telling_names
@@ -158,6 +159,7 @@ def _survey(mesh: WeldedMesh, rig: Rig, rows: Array) -> Figure:
         )
     rays = find_enclosures(thinned, rig)
     body, scenery = find_body(thinned, rig, rays)
+    rig = with_eyes_named(thinned, rig, body)
     shells = find_lid_shells(thinned, rig, body)
     body_bones, live_bones = (bones & ~mask_of(shells, len(rig)) for bones in find_purposes(thinned, rig, rays, body))
     figure = Figure(rows, mesh.points, thinned, seeds, embedding, rig, rays, body, scenery, body_bones, live_bones)

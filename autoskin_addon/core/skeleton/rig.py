@@ -80,6 +80,12 @@ class Rig:
             self.skeleton,
         )
 
+    def renamed(self, names: dict[int, str]) -> "Rig":
+        """For bones whose roles have been told from their geometry."""
+        new = {int(self.bones[bone]): name for bone, name in names.items()}
+        renamed = tuple(new.get(bone, name) for bone, name in enumerate(self.skeleton.bone_names))
+        return replace(self, skeleton=replace(self.skeleton, names=renamed))
+
     def reframed(self, centre: Array, scale: float) -> "Rig":
         rig = prepare_rig(self.skeleton, centre, scale)
         return rig.subset(np.isin(rig.bones, self.bones))

@@ -11,7 +11,7 @@ from ..skeleton.roles import named
 from .influences import Influences
 
 LARGEST = 1.5  # its extent, in spreads of the jaw's skin
-POINTED = 0.65  # its thin half's width over its thick half's
+POINTED = 0.75  # its thin half's width over its thick half's
 ROOTED = 0.5  # of its extent, from its thick end to the skin
 CLEAR = 0.6  # the least that its side has of the skin there
 

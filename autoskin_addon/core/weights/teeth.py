@@ -12,7 +12,7 @@ from ..skeleton.faces import paired_eyes, skulls_of
 from ..skeleton.roles import eye_joints, named
 from .fangs import find_fangs
 from .influences import Influences
-from .lips import jaw_loads
+from .jaws import jaw_loads
 from .loose_jaws import find_loose_sides
 from .tongues import find_tongues
 
@@ -66,7 +66,10 @@ def _set_in_skin(
     else:  # what is alone there and mostly the jaw's is a tongue
         mouth &= (mouth.sum() == 1) & (figure.part_shares(weights, lower_face & ~tongues) > 0.5)
         fangs[mouth] = 0
-    return weights.riding(np.append(figure.stand_ins[sides], -1)[fangs][mesh.parts]), mouth | (fangs >= 0)
+    # A long jaw may have several bones, and a tooth that is on one of them stays there.
+    stays = (fangs == 0) & ~mouth & (figure.part_shares(weights, lower_face & figure.body_bones) > 0.99)
+    bones = np.append(figure.stand_ins[sides], -1)[np.where(stays, -1, fangs)]
+    return weights.riding(bones[mesh.parts]), mouth | (fangs >= 0)
 
 
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
