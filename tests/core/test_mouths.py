@@ -98,6 +98,14 @@ def test_an_imported_jaw_under_a_root_of_the_face_takes_the_chin():
     assert as_imported(person).skin().share("Body", "FACIAL_C_Jaw")[chin].min() > 0.8
 
 
+def test_an_upper_jaw_that_only_holds_the_teeth_takes_no_skin():
+    person = PERSON.with_bone("FacialBone", "head", (0, 0, 1.57), (0, -0.05, 1.57)).wearing(**with_face(PERSON).meshes)
+    person = person.with_bone("JawRoot", "FacialBone", *CHIN[:2]).with_bone("Eye", "FacialBone", EYES[0], EYES[0])
+    person = person.with_bone("UpperJaw", "FacialBone", (0, -0.04, 1.65), (0, -0.08, 1.65))
+    person = person.with_bone("Teeth01", "UpperJaw", (0, -0.06, 1.64), (0, -0.08, 1.64))
+    assert as_imported(person).skin().share("Body", "UpperJaw").max() == 0
+
+
 def test_teeth_that_are_added_to_a_painted_head_part_at_the_bite():
     person, rows = with_face(PERSON), [teeth_row(1.637), teeth_row(1.627)]
     body = PaintedMesh("Body", *person.meshes["Body"], Influences.from_dense(person.skin().weights["Body"]))

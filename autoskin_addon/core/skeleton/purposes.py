@@ -68,7 +68,10 @@ def _idle(rig: Rig) -> Array:
     # A face's root is the head by another name.
     above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
     face_roots = named(rig.names, "face") & above_jaw & above_eye & named(rig.names, "head")[rig.parents]
-    idle = (named_beside_deformers(rig.names) | face_roots) & rig.skeleton.deform.all()
+    # Character Creator's upper jaw, under that, only holds the teeth's bone.
+    holders = face_roots[rig.parents] & mask_of(rig.parents[named(rig.names, "teeth")], len(rig))
+    holders &= named(rig.names, "jaw") & named(rig.names, "upper")
+    idle = (named_beside_deformers(rig.names) | face_roots | holders) & rig.skeleton.deform.all()
     return idle | np.isin(rig.bones, rig.skeleton.lost)
 
 
