@@ -18,6 +18,7 @@ TURNED = 0.15  # the sine of the chin's angle to the skeleton's mirror
 BIAS = 0.15  # towards the lower lip, of where the jaw has half: artists leave the corners more to the skull
 # In reaches: past the slit's plane, and over the skin from the lower lip.
 WRONG_SIDE, CHIN = (0.0, 0.04), (0.6, 1.0)
+ON_A_LIP = (0.15, 0.35)  # so clearly to one side that the plane has no say, as where the lips overlap
 CHEEK = 0.5  # of the way from the mouth's corner to the hinge
 
 
@@ -84,7 +85,7 @@ def _measure(head: Head, profile: Profile, lower: int, upper: int, side: Array) 
     sides /= 1 - BIAS * np.sign(sides)
     # A tongue may hang from the back of the mouth, as near to one lip as to the other. Past the chin may be a scarf.
     depths, heights = dot(points, unit(middle)), turn * dot(points, np.cross(side, unit(middle))) / reach
-    sides *= 1 - smoothstep(*WRONG_SIDE, heights * np.sign(sides))
+    sides *= 1 - smoothstep(*WRONG_SIDE, heights * np.sign(sides)) * (1 - smoothstep(*ON_A_LIP, np.abs(sides)))
     sides *= 1 - (sides > 0) * smoothstep(*CHIN, profile.paths[:, lower] / reach)
     corner = depths[np.maximum(profile.paths[:, lower], profile.paths[:, upper]).argmin()]
     forwards = reached * smoothstep(corner - max(CHEEK * corner, 0.05 * reach), corner, depths)

@@ -18,6 +18,7 @@ from .tongues import find_tongues
 
 SITTING = 0.25  # of a tooth's extent, from its middle to its gum
 MOSTLY_FANGS = 0.6  # of the parts in the mouth
+IN_THE_HEAD = 0.3  # its share of a part, or of the skin nearest to that
 OWN_TONGUE = 0.8  # the tongue bones' share of a part
 LASHES = 0.35  # of the distance between the eyes, from either
 GUM_BLEND = 0.15  # of the distance between the rows
@@ -52,6 +53,9 @@ def _set_in_skin(
     areas = mesh.full_surface.areas * figure.on_body
     head = areas * weights.only(rig.is_ancestor[:, skull]).totals
     mouth = find_mouth(mesh, figure.on_body, chin, eligible, np.sqrt(head.sum() / np.pi))
+    # A necklace may be sunk in the chest, as hidden as teeth and as near to the chin.
+    beneath = figure.nearest_skin(weights, mesh.centres_by_part[mouth])[0].only(rig.is_ancestor[:, skull]).totals
+    mouth[mouth] = np.maximum(beneath, figure.part_shares(weights, rig.is_ancestor[:, skull])[mouth]) > IN_THE_HEAD
     # An imported skull's tail points anywhere, so the way up is that from the chin to the rest of the head.
     upwards = _way_up(figure, chin, np.maximum(head - areas * weights.only(lower_face).totals, 0), jaw)
     fangs, tongues = find_fangs(figure, weights, eligible, chin, jaw, skull), named(rig.names, "tongue")
