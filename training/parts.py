@@ -16,7 +16,7 @@ from .part_samples import EMPTY, PartSampler
 from .teachers import PartTeachers, digest_of
 
 STEPS, BATCH, LEARNING_RATE, SAMPLES = 2500, 48, 4e-3, 14400
-STUDENT_STEPS = 4000
+STUDENT_STEPS = 6000
 
 
 def write_part_model(network: PartNet, path: Path) -> None:
