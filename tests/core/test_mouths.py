@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from people import Person, blob, grid, skin_of
+from people import Person, ball, blob, grid, skin_of
 from production import CHIN, PERSON, teeth_row, with_face
 from shapes import box, join, merged, sweep
 
@@ -153,3 +153,41 @@ def test_a_loose_jaw_takes_the_teeth_that_stand_on_it():
     person = Person(meshes=meshes).with_bone("jaw", "head", (0, -0.02, 1.56), (0, -0.13, 1.5))
     skinned = person.wearing(Upper=row(1.54, 1.552), Lower=row(1.526, 1.538)).skin()
     assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_vertex_order_and_face_direction_do_not_move_the_slit(seed):
+    person, rng = beast((0, -0.24, 1.675)), np.random.default_rng(seed)
+    points, faces = person.meshes["Body"]
+    order = rng.permutation(len(points))
+    shuffled = person.wearing(Body=(points[order], np.argsort(order)[rng.permuted(rng.permutation(faces), axis=1)]))
+    assert np.abs(shuffled.skin().share("Body", "jaw") - person.skin().share("Body", "jaw")[order]).max() < 0.05
+
+
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+@pytest.mark.parametrize("seed", range(40))
+def test_any_jumble_of_face_bones_and_small_parts_gets_valid_weights(seed):
+    rng, person = np.random.default_rng(seed), PERSON.wearing(Body=skin_of(spacing=0.04, extra=(CHIN,)))
+    places = (0, -0.06, 1.66) + rng.normal(0, 0.04, (4, 3))
+    places = np.vstack([places, places * (-1, 1, 1)])
+    names = ("jaw", "upper jaw", "eye", "eye", "lid upper", "lid lower", "teeth", "tongue", "mouth", "face", "Bone")
+    for number, head in enumerate(rng.choice(places, rng.integers(1, 9))):
+        parent, tail = (
+            rng.choice(["head", "head", list(person.bones)[-1], ""]),
+            head + rng.normal(0, 0.04, 3) * rng.integers(2),
+        )
+        person = person.with_bone(f"{rng.choice(names)} {number}", parent, head, tail)
+    for number, place in enumerate(rng.choice(places, rng.integers(14))):
+        size = rng.uniform(0.003, 0.04)
+        shapes = ball(place, size), fang(place[:2], place[2], place[2] + size), merged(*box(place, place + size))
+        person = person.wearing(**{str(number): shapes[rng.integers(3)]})
+    weights = np.vstack(list(person.skin().weights.values()))
+    assert weights.min() >= 0
+    assert weights.sum(1) == pytest.approx(1, abs=1e-5)
+
+
+def test_beads_that_are_sunk_in_the_chest_are_no_teeth():
+    beads = [ball((x, -0.07, z), 0.004) for x in (-0.02, -0.007, 0.007, 0.02) for z in (1.455, 1.465)]
+    skin_and_neck = skin_of(extra=(((0, -0.02, 1.62), (0, -0.11, 1.53), 0.04, 0.028),))
+    person = PERSON.with_bone("jaw", "head", (0, -0.02, 1.62), (0, -0.11, 1.53))
+    assert person.wearing(Body=skin_and_neck, Beads=join(*beads)).skin().share("Beads", "jaw", "head").max() < 0.2

@@ -26,7 +26,7 @@ GUM_BLEND = 0.15  # of the distance between the rows
 
 def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
     """The new weights, and a mask of the points that are teeth, gums or a beak. `eligible` is a mask of the parts."""
-    mesh, rig, settled = figure.mesh, figure.rig, np.zeros_like(eligible)
+    rig, settled = figure.rig, np.zeros_like(eligible)
     jaws, skulls = named(rig.names, "jaw") & figure.body_bones, skulls_of(rig.parents, rig.names)
     is_upper = named(rig.names, "upper")
     for skull in np.unique(skulls[jaws & ~is_upper & (skulls >= 0)]).tolist():
@@ -37,9 +37,9 @@ def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Inf
         free &= figure.part_shares(weights, named(rig.names, "eye", "lid")) < 0.5
         weights, in_skin = _set_in_skin(figure, weights, free, sides, skull)
         loose = find_loose_sides(figure, weights, free & ~in_skin, jaw, skull)
-        weights = weights.riding(np.append(figure.stand_ins[sides], -1)[loose][mesh.parts])
+        weights = _put_on(figure, weights, sides, loose)
         settled |= in_skin | (loose >= 0)
-    return weights, settled[mesh.parts]
+    return weights, settled[figure.mesh.parts]
 
 
 def _set_in_skin(
@@ -62,18 +62,20 @@ def _set_in_skin(
     by_roots = (fangs >= 0)[mouth].sum() > MOSTLY_FANGS * mouth.sum()
     if mouth.any() and not by_roots and (bitten := _bite(figure, mouth, upwards, sides, skull)):
         # The rays miss a tongue that lies beside its bones, but the estimate does not.
-        kept = (figure.part_shares(weights, tongues) > OWN_TONGUE) & (
-            mesh.areas_by_part > np.median(mesh.areas_by_part[mouth])
-        )
-        rows = np.flatnonzero(mouth[mesh.parts])
+        rows, large = np.flatnonzero(mouth[mesh.parts]), mesh.areas_by_part > np.median(mesh.areas_by_part[mouth])
+        kept = large & (figure.part_shares(weights, tongues) > OWN_TONGUE)
         weights, fangs[mouth] = weights.replaced(rows, bitten.towards(weights[rows], kept[mesh.parts[rows]] * 1.0)), -1
     else:  # what is alone there and mostly the jaw's is a tongue
         mouth &= (mouth.sum() == 1) & (figure.part_shares(weights, lower_face & ~tongues) > 0.5)
         fangs[mouth] = 0
     # A long jaw may have several bones, and a tooth that is on one of them stays there.
     stays = (fangs == 0) & ~mouth & (figure.part_shares(weights, lower_face & figure.body_bones) > 0.99)
-    bones = np.append(figure.stand_ins[sides], -1)[np.where(stays, -1, fangs)]
-    return weights.riding(bones[mesh.parts]), mouth | (fangs >= 0)
+    return _put_on(figure, weights, sides, np.where(stays, -1, fangs)), mouth | (fangs >= 0)
+
+
+def _put_on(figure: Figure, weights: Influences, sides: Array, choices: Array) -> Influences:
+    """Each part rides on the one of `sides` that it chooses, or stays as it is for -1."""
+    return weights.riding(np.append(figure.stand_ins[sides], -1)[choices][figure.mesh.parts])
 
 
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
