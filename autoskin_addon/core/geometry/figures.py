@@ -76,7 +76,7 @@ class Figure:
 
     @cached_property
     def skin_faces(self) -> Array:
-        return self.mesh.triangles.compress(self.on_body[self.mesh.triangles[:, 0]], 0)
+        return self.mesh.faces_of(self.body)
 
     @property
     def worn(self) -> Array:

@@ -20,20 +20,23 @@ LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of abou
 
 def meshes_beneath(character: Character, context: list[PaintedMesh], reach: float = REACH) -> list[PaintedMesh]:
     """The body, in any number of pieces, and meshes joined on by a seam. Eyes and teeth are too small to count."""
-    character = _without_scenery(character) if context else character
+    if not context:
+        return []
+    character = _without_scenery(character)
+    area = area_of(character)
     areas = {
         mesh.name: area_of(mesh)
         for mesh in context
-        if rise_above(character, mesh, reach) > LEVEL or _is_inset(character, mesh)
+        if rise_above(character, mesh, reach) > LEVEL or _is_inset(character, area, mesh)
     }
     total = sum(areas.values())
-    least = 0.03 * total if areas and total > LEAST_BODY * area_of(character) else np.inf
+    least = 0.03 * total if areas and total > LEAST_BODY * area else np.inf
     return [mesh for mesh in context if mesh.name in areas and (areas[mesh.name] > least or _meet(character, mesh))]
 
 
-def _is_inset(character: Character, mesh: PaintedMesh) -> bool:
+def _is_inset(character: Character, area: float, mesh: PaintedMesh) -> bool:
     """New eyes and teeth are small, and hidden in the head that they belong to. A hand comes out of its sleeve."""
-    if area_of(character) >= LEAST_BODY * area_of(mesh):
+    if area >= LEAST_BODY * area_of(mesh):
         return False
     centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()
     probes = character.vertices[:: len(character.vertices) // INSET_PROBES + 1]

@@ -40,7 +40,7 @@ def _lashes(mesh: WeldedMesh, shell: Array, eligible: Array, distances: Array) -
     """Of the eligible parts, those that stand out from the shell. `distances` are from the hinge, in its radii."""
     tips = reduce_by(np.maximum, mesh.parts, distances)
     eligible = eligible & (tips > LASH_TIP[0]) & (tips < LASH_TIP[1])
-    rows, faces = np.flatnonzero(eligible[mesh.parts]), mesh.triangles[shell[mesh.parts[mesh.triangles[:, 0]]]]
+    rows, faces = np.flatnonzero(eligible[mesh.parts]), mesh.faces_of(shell)
     reach = TOUCHING * mesh.extents_by_part[shell].max() / 2
     gaps = kernels.closest_points(mesh.points, faces, mesh.points[rows], reach)[1]
     return np.bincount(mesh.parts[rows], np.isfinite(gaps), mesh.part_count) > 0

@@ -117,7 +117,7 @@ def _floors(lows: Array, highs: Array, low: Array, high: Array) -> Array:
 
 def _covering_shares(mesh: WeldedMesh, rig: Rig, chosen: Array) -> Array:
     """For each of the chosen parts, how much of it has another of them between it and the nearest bone."""
-    faces = mesh.triangles[chosen[mesh.parts[mesh.triangles[:, 0]]]]
+    faces = mesh.faces_of(chosen)
     owners, areas = mesh.parts[faces[:, 0]], norm(area_normals(mesh.points, faces))
     probes = np.flatnonzero(faces.min(1) % (len(faces) // PROBES + 1) == 0)
     places = mesh.points[faces[probes]].mean(1)

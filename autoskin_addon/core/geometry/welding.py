@@ -68,6 +68,10 @@ class WeldedMesh:
         first, second, _ = self.spreads_by_part[0].T
         return second < ROD * first
 
+    def faces_of(self, parts: Array) -> Array:
+        """The triangles of the parts of a mask."""
+        return self.triangles.compress(parts[self.parts[self.triangles[:, 0]]], 0)
+
     @cached_property
     def point_vertices(self) -> Array:
         """The first vertex at each point."""

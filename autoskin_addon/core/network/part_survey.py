@@ -75,7 +75,7 @@ def survey_parts(figure: Figure, parts: Array, hosts: Array) -> PartSurvey:
 
 def _beneath(figure: Figure, samples: Samples, hosts: Array) -> Beneath:
     mesh = figure.mesh
-    faces = mesh.triangles.compress(hosts[mesh.parts[mesh.triangles[:, 0]]], 0)
+    faces = mesh.faces_of(hosts)
     hits, gaps = samples.closest_others(mesh, faces)
     gaps = np.minimum(gaps, NO_GAP)
     least = samples.reduce(np.minimum, gaps)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
 from .hierarchy import nearest_kept
-from .roles import FACE_ROLES, INNER_ROLES, lower_jaws, named
+from .roles import FACE_ROLES, INNER_ROLES, eye_joints, lower_jaws, named
 
 UPRIGHT = 0.8  # the cosine between the neck and the line from the feet to the head
 BELOW_THE_EYES = 1.0  # radians to the chin, as seen from the hinge
@@ -81,8 +81,8 @@ def hinged_lids(heads: Array, names: Sequence[str], eyes: Array) -> list[tuple[A
 
 def _find_head(heads: Array, parents: Array, names: Sequence[str], face_bone: int) -> _Head | None:
     real, skull = ~named(names, "end", "control"), skulls_of(parents, names)[face_bone]
-    eyes, feet, toes = (heads[named(names, role) & real] for role in ("eye", "foot", "toe"))
-    eyes = paired_eyes(eyes)[0]
+    feet, toes = (heads[named(names, role) & real] for role in ("foot", "toe"))
+    eyes = paired_eyes(heads[eye_joints(names)])[0]
     if skull < 0 or parents[skull] < 0 or not (len(feet) and len(eyes) + len(toes)):
         return None
     height = heads[skull] - feet.mean(0)

@@ -15,10 +15,8 @@ ROUND = 0.6  # a disc's second spread over its first; lashes, brows and the whit
 LARGEST = 0.1  # that spread, where the character is 2 across
 EYE_SHARE = 0.35  # the eye bones' least mean share of a ball, or of what lies on it
 ON_BALL, MOST_BALLS = 1.25, 200  # in its radii
-CIRCULAR, CORNEA = (
-    0.85,
-    0.2,
-)  # a cap's second spread over its first, unless it is tall; its height over the ball in radii
+CIRCULAR = 0.85  # a cap's second spread over its first, unless it is tall
+CORNEA = 0.2  # its height over the ball, in those radii
 GLINT = 0.12  # its first spread, in those radii: too small for a lid, wherever it lies
 
 

@@ -55,10 +55,8 @@ def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
         chosen &= ~_owners(figure)
     if not len(rows := np.flatnonzero((chosen if figure.gear is None else chosen | figure.gear)[mesh.parts])):
         return estimate
-    skin = mesh.triangles[all_in(mesh.triangles, figure.on_body)]
-    hits, _ = kernels.closest_points(mesh.points, skin, mesh.points[rows])
     kept = estimate[rows].only(~figure.chain_bones)
-    beneath = estimate.mixed(*hits).only(~figure.chain_bones).normalised()
+    beneath = figure.nearest_skin(estimate, mesh.points[rows])[0].only(~figure.chain_bones).normalised()
     return estimate.replaced(rows, (kept + beneath.scaled(1 - kept.totals[:, None])).sorted())
 
 
@@ -76,7 +74,7 @@ def _owners(figure: Figure) -> Array:
 def _hems(figure: Figure, chosen: Array, owners: Array) -> Array:
     """Those of the chosen parts that lie all along the chains' own cloth, and nowhere as high as a chain's root."""
     mesh, links, rows = figure.mesh, figure.rig.subset(figure.chain_bones), chosen[figure.mesh.parts]
-    cloth = mesh.triangles[owners[mesh.parts[mesh.triangles[:, 0]]]]
+    cloth = mesh.faces_of(owners)
     if not len(cloth):
         return np.zeros_like(chosen)
     _, gaps = kernels.closest_points(mesh.points, cloth, mesh.points[rows])

@@ -41,8 +41,8 @@ def _sides_of_teeth(figure: Figure, weights: Influences, eligible: Array, piece:
     teeth &= figure.part_shares(weights, mask_of([jaw, skull], len(rig))) > 0.5
     if not len(rows := np.flatnonzero(teeth[mesh.parts])):
         return sides
-    hosts = (figure.body | ~small & ~figure.scenery)[mesh.parts[mesh.triangles[:, 0]]]
-    hits, gaps = kernels.closest_points(mesh.points, mesh.triangles[hosts], mesh.points[rows])
+    hosts = mesh.faces_of(figure.body | ~small & ~figure.scenery)
+    hits, gaps = kernels.closest_points(mesh.points, hosts, mesh.points[rows])
     nearness = mesh.full_surface.areas[rows] / (gaps + 0.1 * extents[mesh.parts[rows]] + 1e-9) ** 2
     on_piece = mean_by(mesh.parts[rows], mesh.parts[hits.corners[:, 0]] == piece, nearness, len(sides))
     on_jaw = mean_by(mesh.parts[rows], weights.mixed(*hits).only(lower).totals, nearness, len(sides))

@@ -124,7 +124,7 @@ def _holds_teeth(mesh: WeldedMesh, parts: Array, teeth: Array) -> Array:
     """Of the parts of a mask, those in which most of the teeth of another sit."""
     if not (parts.any() and teeth.sum() >= MANY / 2):
         return np.zeros_like(parts)
-    faces = mesh.triangles[parts[mesh.parts[mesh.triangles[:, 0]]]]
+    faces = mesh.faces_of(parts)
     hits, gaps = kernels.closest_points(mesh.points, faces, mesh.centres_by_part[teeth])
     sitting = gaps < SITTING * mesh.extents_by_part[teeth]
     return np.bincount(mesh.parts[hits.corners[:, 0]], sitting, len(parts)) > teeth.sum() / 2

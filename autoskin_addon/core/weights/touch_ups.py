@@ -80,11 +80,8 @@ def _spare_the_brows(heat: Heat, table: Array) -> Array:
     if not named(rig.names, "lid").any():
         return table
     hinged = hinged_lids(rig.heads, rig.names, skeleton.heads[eye_joints(skeleton.bone_names) & skeleton.deform])
-    table, skulls, skin = (
-        table.copy(),
-        skulls_of(rig.parents, rig.names),
-        surface.part_areas > SKIN * surface.areas.sum(),
-    )
+    table, skulls = table.copy(), skulls_of(rig.parents, rig.names)
+    skin = surface.part_areas > SKIN * surface.areas.sum()
     for lid in {lid for _, lids in hinged for lid in lids.tolist() if skulls[lid] >= 0}:
         distances = norm(surface.points - rig.heads[lid])
         rim = np.average(distances, weights=table[:, lid] ** 4 * surface.areas + 1e-30)
