@@ -93,3 +93,15 @@ def test_a_blink_leaves_the_brow_that_an_estimate_gave_it():
 def test_of_three_nameless_bones_in_an_eye_the_middle_one_has_the_ball():
     skinned = with_lids(with_face(PERSON)).skin(named=False)
     assert (skinned.share("LeftEye", "eye.L").min(), skinned.share("RightEye", "eye.R").min()) == (1, 1)
+
+
+def test_each_of_a_crowd_gets_the_face_that_it_gets_alone():
+    person = with_lids(with_face(PERSON), 0.05 * UP).wearing(Upper=cap(EYES[1], 0.024, UP, 1.5))
+    crowd = person
+    for name, (parent, head, tail) in person.bones.items():
+        crowd = crowd.with_bone(f"{name}.001", parent and f"{parent}.001", *(0.6 * np.array([head, tail]) + (6, 0, 0)))
+    crowd = crowd.wearing(**{f"{name}.001": (0.6 * p + (6, 0, 0), f) for name, (p, f) in person.meshes.items()})
+    alone, together = person.skin().weights, crowd.skin().weights
+    for name, weights in alone.items():
+        assert np.abs(together[name][:, : len(person.bones)] - weights).max() < 0.05
+        assert np.abs(together[f"{name}.001"][:, len(person.bones) :] - weights).max() < 0.05

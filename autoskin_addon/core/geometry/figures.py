@@ -23,6 +23,7 @@ from .kernels import Embedding
 from .lid_shells import find_lid_shells
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
+from .seams import sew
 from .welding import WeldedMesh, weld
 
 DENSE = 16_000  # points in one part, above which it is thinned before anything else looks at it
@@ -128,7 +129,9 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
     centre, scale = frame_around(joints) if np.ptp(joints, axis=0).any() else frame_of(character)
     mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
     check_parts(mesh.part_count)
-    return mesh, prepare_rig(replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale)
+    return sew(mesh), prepare_rig(
+        replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale
+    )
 
 
 def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:
@@ -138,7 +141,7 @@ def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:
         return [_framed(whole)]
     figures = []
     for number in range(part_figures.max() + 1):
-        chosen, bones = part_figures[mesh.parts] == number, rig.subset(bone_figures == number)
+        chosen, bones = part_figures[mesh.parts] == number, rig.apart(bone_figures == number)
         centre, scale = frame_around(np.vstack([bones.heads, bones.tails]))
         own = mesh.within(chosen)
         own = replace(own, points=(own.points - centre) * scale)

@@ -80,6 +80,14 @@ class Rig:
             self.skeleton,
         )
 
+    def apart(self, kept: Array) -> "Rig":
+        """One of a crowd. The others' bones lose their names, so that their eyes and feet are not taken for its own."""
+        skeleton = self.skeleton
+        nearest = kernels.point_distances(skeleton.heads, self.heads).argmin(1)
+        nearest[self.bones] = np.arange(len(self))
+        names = tuple(name * own for name, own in zip(skeleton.bone_names, kept[nearest].tolist(), strict=True))
+        return replace(self, skeleton=replace(skeleton, names=names)).subset(kept)
+
     def renamed(self, names: dict[int, str]) -> "Rig":
         """For bones whose roles have been told from their geometry."""
         new = {int(self.bones[bone]): name for bone, name in names.items()}
