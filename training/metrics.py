@@ -31,7 +31,7 @@ def measure(record: Record, weights: Array) -> Figures:
             float(np.percentile([np.abs(norm(p[first] - p[second]) - rest) / (rest + 1e-3) for p in posed], 99)) + 0.1
         )
 
-    plausible = plausible_bones(truth, np.where(record.deform, nearest_kept(record.parents, record.deform), -1))
+    plausible = plausible_bones(truth, nearest_kept(record.parents, record.deform))
     return {
         "deform": 1000 * float(np.mean(errors)),
         "l1": float(np.abs(weights - truth).sum(1).mean()),

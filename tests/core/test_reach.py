@@ -10,6 +10,7 @@ from production import teeth_row, with_face
 from scipy.spatial.transform import Rotation
 from shapes import join, largest_difference, nearest
 
+from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.repairs import pace
 from autoskin_addon.core.repairs.border import measure_border
 from autoskin_addon.core.repairs.reach import adjustment_of, prepare_adjustment
@@ -156,3 +157,15 @@ def test_a_part_whose_territory_runs_out_of_the_region_moves_at_the_even_pace():
     for cuts, is_even in ((cut, True), (cut & False, False)):
         border = measure_border(replace(region, cut=cuts), head, RADIUS)
         assert np.allclose(pace.pace_of(border).shifts, pace.even_pace(border).shifts) == is_even
+
+
+@pytest.mark.parametrize("reach", [-0.5, 0.5])
+def test_a_seam_with_a_slight_gap_stays_shut(reach):
+    points, faces = skin_of()
+    above = points[faces].mean(1)[:, 2] > 1.55
+    (head, own), (rest, theirs) = submesh(faces[above]), submesh(faces[~above])
+    region = region_of(*join((points[head] + (0, 0, 1e-4), own), (points[rest], theirs)))
+    _, ones, others = np.intersect1d(head, rest, return_indices=True)
+    weights = adjusted(region, "neck", reach)
+    assert largest_difference(weights[ones], region.weights.dense(len(region.rig))[ones]) > 0.1
+    assert largest_difference(weights[ones], weights[len(head) + others]) < 0.02

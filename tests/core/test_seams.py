@@ -8,7 +8,7 @@ from production import PERSON
 from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
-from autoskin_addon.core.geometry.seams import sew
+from autoskin_addon.core.geometry.seams import find_stitches, sew
 from autoskin_addon.core.geometry.welding import weld
 
 
@@ -43,4 +43,5 @@ def test_sides_that_are_meshed_differently_bend_as_one():
     ids=["seam", "gap", "sleeve", "beside"],
 )
 def test_only_a_piece_that_carries_the_surface_on_is_sewn(other, parts):
-    assert sew(weld(*join(tube(capped=False), tube(capped=False, **other)))).part_count == parts
+    mesh = weld(*join(tube(capped=False), tube(capped=False, **other)))
+    assert sew(mesh, find_stitches(mesh)).part_count == parts

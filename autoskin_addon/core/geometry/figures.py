@@ -23,7 +23,7 @@ from .kernels import Embedding
 from .lid_shells import find_lid_shells
 from .parts import Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
-from .seams import sew
+from .seams import find_stitches, sew
 from .welding import WeldedMesh, weld
 
 DENSE = 16_000  # points in one part, above which it is thinned before anything else looks at it
@@ -129,9 +129,8 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
     centre, scale = frame_around(joints) if np.ptp(joints, axis=0).any() else frame_of(character)
     mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
     check_parts(mesh.part_count)
-    return sew(mesh), prepare_rig(
-        replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale
-    )
+    mesh = sew(mesh, find_stitches(mesh))
+    return mesh, prepare_rig(replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale)
 
 
 def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:

@@ -4,6 +4,7 @@ import numpy as np
 
 from . import kernels
 from .arrays import Array, dot, mask_of, mean_by, norm, reduce_by, sum_by, unit
+from .meshes import any_in
 from .surface import Surface, area_normals
 from .welding import WeldedMesh
 
@@ -13,19 +14,25 @@ SEWN = 0.7  # of a loop
 ONWARDS = -0.3  # the cosine between the ways into the two pieces. A hem that lies on the skin's edge goes the same way.
 
 
-def sew(mesh: WeldedMesh) -> WeldedMesh:
-    if mesh.part_count == 1 or not len(pairs := _stitches(mesh)):
+def sew(mesh: WeldedMesh, stitches: Array) -> WeldedMesh:
+    if not len(stitches):
         return mesh
-    numbers = kernels.components(len(mesh.points), pairs)
+    numbers = kernels.components(len(mesh.points), stitches)
     points = mean_by(numbers, mesh.points, np.ones(len(numbers), np.float32), int(numbers.max()) + 1)
     return WeldedMesh(points, numbers[mesh.triangles], numbers[mesh.vertex_points])
 
 
-def _stitches(mesh: WeldedMesh) -> Array:
-    """Pairs of points on seams that are each other's nearest, so the two sides may be meshed differently."""
+def find_stitches(mesh: WeldedMesh, cut: Array | None = None) -> Array:
+    """Pairs of points on seams that are each other's nearest, so the two sides may be meshed differently.
+
+    `cut` masks the points where the mesh goes on beyond a region, and so has no open edge.
+    """
+    if mesh.part_count == 1:
+        return np.empty((0, 2), np.int32)
     points, parts = mesh.points, mesh.parts
     areas = sum_by(parts[mesh.triangles[:, 0]], norm(area_normals(points, mesh.triangles)), mesh.part_count)
     edges, inwards = _open_edges(points, mesh.faces_of(mask_of(np.argsort(-areas, kind="stable")[:PIECES], len(areas))))
+    edges = edges if cut is None else edges[~any_in(edges, cut)]
     rows, lines = np.unique(edges), edges[:, [0, 1, 1]]
     if len(np.unique(parts[rows])) < 2:
         return edges[:0]

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
+from ..geometry.seams import find_stitches, sew
 from ..geometry.welding import WeldedMesh, weld
 from ..job import Settings
 from ..skeleton.rig import Rig
@@ -21,6 +22,7 @@ from .mirror_images import mirrored_selection
 LAYER_GAP = 0.04  # how far above the skin a garment still lies on it
 THINNEST = 0.004  # keeps the radius positive where a bone touches the skin
 FIXED = 1e4  # the screening that holds a point at its target in a solve
+SHUT = 0.02  # the difference in weights across a seam
 VISIBLE_CHANGE = 1e-3  # about one step of the written weights
 
 
@@ -84,7 +86,12 @@ class Patch:
 
     @cached_property
     def mesh(self) -> WeldedMesh:
-        return weld(self.region.vertices, self.region.triangles)
+        """A seam with a slight gap is sewn where its two sides move alike, so that they go on doing so."""
+        region = self.region
+        mesh = weld(region.vertices, region.triangles)
+        stitches = find_stitches(mesh, mesh.points_of(np.flatnonzero(region.cut)))
+        ones, others = (region.weights[mesh.point_vertices[ends]] for ends in stitches.T)
+        return sew(mesh, stitches[difference(ones, others) < SHUT])
 
     @cached_property
     def bones(self) -> Array:
