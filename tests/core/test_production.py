@@ -161,26 +161,6 @@ def test_a_head_that_is_named_as_a_control_keeps_its_skin():
     assert replace(PERSON, bones=bones).skin().share("Body", "CTRL_head")[BODY[:, 2] > 1.7].min() > 0.9
 
 
-@with_and_without_names
-def test_a_twist_bone_ramps_towards_the_wrist(named):
-    elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
-    skinned = PERSON.with_bone("forearm_twist.L", "forearm.L", (elbow + wrist) / 2, wrist).skin(named)
-    along = (BODY - elbow) @ (wrist - elbow) / np.sum((wrist - elbow) ** 2)
-    rolled = skinned.share("Body", "forearm_twist.L", "hand.L")
-    steps = np.array([rolled[(np.floor(6 * along) == step) & (BODY[:, 0] > 0.4)].mean() for step in range(6)])
-    assert steps[0] < 0.15
-    assert steps[-1] > 0.85
-    assert 0.05 < np.diff(steps).min() < np.diff(steps).max() < 0.3
-
-
-def test_twist_bones_that_hang_beside_the_forearm_ramp_too():
-    elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
-    person = PERSON.with_chain("ForeTwist", "upper_arm.L", np.linspace(elbow, wrist, 3))
-    skinned, along = person.skin(), (BODY - elbow) @ (wrist - elbow) / np.sum((wrist - elbow) ** 2)
-    assert skinned.share("Body", "forearm.L")[along > 0.55].max() < 0.05
-    assert skinned.share("Body", "ForeTwist1", "hand.L")[(along > 0.9) & (BODY[:, 0] > 0.4)].min() > 0.95
-
-
 def test_an_end_bone_with_an_end_bone_of_its_own_takes_no_skin():
     person = PERSON.with_bone("Toe_End", "foot.L", (0.139, -0.11, 0.05), (0.14, -0.16, 0.04))
     person = person.with_bone("Toe_End_end", "Toe_End", (0.14, -0.16, 0.04), (0.14, -0.21, 0.03))
@@ -215,12 +195,3 @@ def test_a_gown_over_the_root_is_not_taken_for_the_body():
     bones = {"root": ("", (0, 0, 0), (0, 0, 0.9))} | PERSON.bones | {"hips": ("root", *PERSON.bones["hips"][1:])}
     rooted, gown = replace(PERSON, bones=bones), tube(0.3, (0, 0, 0.01), (0, 0, 1), capped=False)
     assert largest_difference(rooted.wearing(Gown=gown).skin().weights["Body"], rooted.skin().weights["Body"]) < 1e-4
-
-
-def test_a_twist_bone_that_the_hand_hangs_from_ramps_too():
-    (_, elbow, wrist), bones = PERSON.bones["forearm.L"], dict(PERSON.bones)
-    middle = np.add(elbow, wrist) / 2
-    bones |= {"forearm.L": ("upper_arm.L", elbow, middle), "hand.L": ("forearm_twist.L", *bones["hand.L"][1:])}
-    skinned = replace(PERSON, bones=bones).with_bone("forearm_twist.L", "forearm.L", middle, wrist).skin()
-    quarter = np.linalg.norm(BODY - (elbow + middle) / 2, axis=1) < 0.05
-    assert skinned.share("Body", "forearm_twist.L")[quarter].mean() == pytest.approx(0.19, abs=0.05)

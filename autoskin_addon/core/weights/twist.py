@@ -2,38 +2,76 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, norm, unit
+from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, norm, smoothstep, unit
 from ..geometry.figures import Figure
 from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.rig import SAME_PLACE, Rig
-from ..skeleton.roles import named
+from ..skeleton.roles import LIMB_ROLES, named, roles_of
 from ..skeleton.vocabulary import ROLES
 from .influences import Influences
 
 ALIGNED = 0.97  # the cosine between a twist bone and its limb
-OFF_AXIS = 0.08  # of the limb's length
+OFF_AXIS, SAME_START = 0.08, 0.01  # of the limb's length
 LONG_NEXT_BONE = 0.7  # of the limb's length: a forearm or a shin follows, and not a hand or a foot
 RAMP = (0.1, 0.9)  # along the limb; the joints' own blends take the ends
+HELPER_SHARE, HELPER_REACH = 0.35, (0.35, 0.1)  # of its estimate, and in limbs' lengths from its head
 
 
 def ramp_twists(figure: Figure, weights: Influences) -> Influences:
     rig = figure.rig
-    lengths = norm(rig.tails - rig.heads)
     for limb, twists, onward in _twisting_limbs(rig, figure.body_bones):
         axis = rig.heads[onward] - rig.heads[limb]
         starts = dot(rig.heads[twists] - rig.heads[limb], axis) / dot(axis, axis)
-        twists, is_upper = twists[np.argsort(starts)], lengths[onward] > LONG_NEXT_BONE * norm(axis)
+        twists, is_upper = twists[np.argsort(starts)], _span_of(rig, onward) > LONG_NEXT_BONE * norm(axis)
         # Twist bones take the far end of a forearm, and of any limb that hangs from them.
         # An upper arm's undo the shoulder's roll, and take the near one.
         is_near = starts.mean() < (0.55 if is_upper else 0.2) and not rig.is_ancestor[onward, twists].any()
         bones = np.append(twists, limb) if is_near else np.append(limb, twists)
         pooled = mask_of(bones, len(rig))
-        rows = np.flatnonzero(weights.only(pooled).totals > 0)
-        along = dot(figure.mesh.points[rows] - rig.heads[limb], axis) / dot(axis, axis)
-        ramps = np.column_stack([np.interp(along, np.linspace(*RAMP, len(bones)), knot) for knot in np.eye(len(bones))])
-        shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled(weights[rows].only(pooled).totals[:, None])
-        weights = weights.replaced(rows, weights[rows].only(~pooled) + shared)
+        helpers = _helpers_of(rig, limb, onward) & ~pooled
+        rows = np.flatnonzero(weights.only(pooled | helpers).totals > 0)
+        own, points = weights[rows], figure.mesh.points[rows]
+        kept = own.only(~pooled)
+        if helpers.any():
+            kept = kept.scaled(np.where(helpers[own.bones], _helpers_shares(rig, limb, axis, points, own.bones), 1))
+        along = dot(points - rig.heads[limb], axis) / dot(axis, axis)
+        ramps = _ramps(along, np.sort(starts), is_near)
+        shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled((own.totals - kept.totals)[:, None])
+        weights = weights.replaced(rows, kept + shared)
     return weights
+
+
+def _ramps(along: Array, starts: Array, is_near: bool) -> Array:
+    """A column for each twist bone, and one for the limb after or before them. Twists at one place share their turn."""
+    turns = np.cumsum(np.diff(starts, prepend=-np.inf) > SAME_START)
+    turns = np.append(turns - 1, turns[-1]) if is_near else np.append(0, turns)
+    knots = np.linspace(*RAMP, turns[-1] + 1)
+    return (
+        np.column_stack([np.interp(along, knots, row) for row in np.eye(len(knots))[turns]]) / np.bincount(turns)[turns]
+    )
+
+
+def _span_of(rig: Rig, bone: int) -> float:
+    """To its tail or to the next joint. An importer may end a bone at its first twist bone."""
+    leading = ~named(rig.names, "twist")
+    sizes = (nearest_kept(rig.parents, leading) == bone) * leading * rig.is_ancestor.sum(0)
+    ends = [rig.tails[bone], *rig.heads[[sizes.argmax()] * bool(sizes.any())]]
+    return float(norm(np.array(ends) - rig.heads[bone]).max())
+
+
+def _helpers_of(rig: Rig, limb: int, onward: int) -> Array:
+    """A mask of the corrective bones on a limb, such as Unreal's. They are named as helpers, or after the limb."""
+    beside = rig.is_ancestor[:, limb] & ~rig.is_ancestor[:, onward] & ~rig.is_ancestor[onward]
+    return (
+        beside & named(rig.names, "helper", *(roles_of(rig.names[limb]) & set(LIMB_ROLES))) & ~named(rig.names, "twist")
+    )
+
+
+def _helpers_shares(rig: Rig, limb: int, axis: Array, points: Array, bones: Array) -> Array:
+    """What each keeps of its weight. It bulges the skin over it, and one on the limb's axis only holds the others."""
+    offsets = norm(rig.heads - closest_on_segments(rig.heads, rig.heads[limb], rig.heads[limb] + axis))
+    distances = norm(points[:, None] - rig.heads[bones]) / norm(axis)
+    return HELPER_SHARE * (offsets > SAME_PLACE)[bones] * smoothstep(*HELPER_REACH, distances)
 
 
 def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
