@@ -20,15 +20,16 @@ from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import dress, host_parts, park_scenery
 from .weights.brows import set_brows
+from .weights.chain_owners import off_the_chains
 from .weights.chains import swing_together, swinging_parts, thread_beads
 from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
 from .weights.flat_eyes import set_irises, set_whites
-from .weights.gear import off_the_chains, with_gear
+from .weights.gear import with_gear
 from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
-from .weights.locks import comb_hair, part_hair_from_cloth
+from .weights.locks import comb_hair
 from .weights.long_hair import drape_hair
 from .weights.mesh_names import with_hints
 from .weights.painted import Paint, paint_of
@@ -108,7 +109,7 @@ def skin_figure(
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
-        weights = comb_hair(figure, part_hair_from_cloth(figure, weights))
+        weights = comb_hair(figure, off_the_chains(figure, weights))
         for finish in (thread_beads, set_brows, drape_hair):
             weights = finish(figure, weights, loose)
 

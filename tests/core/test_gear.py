@@ -1,10 +1,11 @@
 """Where gear rides, also beside the chains of a cape, a skirt or a ponytail, and what those chains do carry."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
-from people import ball, grid, hair_cards, skin_of, skirt_rings
+from people import ball, blob, grid, hair_cards, skin_of, skirt_rings
 from production import PERSON
 from shapes import join, tube
 
@@ -118,3 +119,21 @@ def test_a_gun_does_not_bend_between_its_socket_and_its_muzzle():
     person = PERSON.with_bone("weapon", "hand.R", grip, grip + 2 * way)
     person = person.with_bone("muzzle", "weapon", grip + 3.5 * way, grip + 4.5 * way)
     assert rides_on(person.wearing(Gun=tube(0.03, grip - 0.7 * way, grip + 4.3 * way)).skin(), "Gun") == "weapon"
+
+
+def test_a_cape_with_no_chains_takes_none_from_the_ponytail_on_it():
+    skinned = PONYTAILED.wearing(Cape=grid(CAPE)).skin()
+    assert skinned.share("Cape", "hair").max() == 0
+    assert skinned.share("Hair", "hair")[PONYTAILED.meshes["Hair"][0][:, 2] < 1.4].min() > 0.9
+
+
+def test_hair_with_no_chain_takes_none_from_the_cape_beneath_it():
+    assert CAPED.wearing(Hair=hair_cards(30, 0.75, arc=0.6)).skin().share("Hair", "cape").max() == 0
+
+
+def test_a_tail_does_not_lift_the_skirt_that_it_lies_on():
+    joints = np.array([(0, 0.1, 0.98), (0, 0.2, 0.88), (0, 0.24, 0.72), (0, 0.27, 0.55)])
+    tail = blob(*((head, end, 0.04, 0.04) for head, end in pairwise(joints)), spacing=0.02)
+    skinned = PERSON.with_chain("tail", "hips", joints).wearing(Tail=tail, Skirt=grid(RINGS, True)).skin()
+    assert skinned.share("Skirt", "tail").max() == 0
+    assert skinned.share("Tail", "tail")[tail[0][:, 2] < 0.8].min() > 0.9

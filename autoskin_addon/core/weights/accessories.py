@@ -42,6 +42,7 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
             followed = follow(layer, weights, estimate, _attached(dressed, layer))
             followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
+            followed = _off_the_tail(layer, figure, followed)
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
     return weights
 
@@ -87,15 +88,29 @@ def off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influenc
     """An arm drags its sleeve and what rests on it, but not a cape that hangs behind it."""
     rig, rays, parts = figure.rig, figure.enclosures, figure.mesh.parts[layer.rows]
     arms = branches_named(rig, "upperarm")
-    trunks = nearest_kept(rig.parents, ~arms)
-    if not (arms := arms & (trunks >= 0)).any():
+    if not arms.any():
         return followed
     wraps = np.zeros(figure.mesh.part_count)
     np.maximum.at(wraps, rays.parts, rays.met * arms[rays.bones])
     shares = mean_by(parts, followed.only(arms).totals, layer.surface.areas, len(wraps))
     beside = ((wraps < WRAPS) & (shares < 0.5))[parts] * smoothstep(*RESTING, layer.gaps)
-    folded = followed.renumbered(np.where(arms, trunks, np.arange(len(rig))))
-    return followed.towards(folded, beside) if beside.any() else followed
+    return _folded(figure, followed, arms, beside)
+
+
+def _off_the_tail(layer: Layer, figure: Figure, followed: Influences) -> Influences:
+    """A tail lies on a skirt without lifting it. A mermaid's gown has the tail inside."""
+    rig, tails = figure.rig, branches_named(figure.rig, "tail") & figure.body_bones
+    if not tails.any():
+        return followed
+    beside = figure.holding(figure.body_bones & ~tails) & ~figure.holding(tails & tails[rig.parents])
+    return _folded(figure, followed, tails, beside[figure.mesh.parts[layer.rows]])
+
+
+def _folded(figure: Figure, weights: Influences, limbs: Array, amounts: Array) -> Influences:
+    """So much of the limbs' weights goes to the bones that they hang from."""
+    trunks = nearest_kept(figure.rig.parents, ~limbs)
+    folded = weights.renumbered(np.where(limbs & (trunks >= 0), trunks, np.arange(len(limbs))))
+    return weights.towards(folded, amounts) if amounts.any() else weights
 
 
 def _with_own_bones(followed: Influences, estimate: Influences, own_bones: Array) -> Influences:

@@ -8,19 +8,14 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mask_of, sum_by, unit
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
-from ..geometry.meshes import all_in
-from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import HANGING_ROLES, named
+from .chain_owners import OWNED, find_owners
 from .chains import LARGEST_BEAD
-from .influences import Influences
 
 # Extents, where the character is 2 across. What is smaller may be sewn on, as a button or a bead is.
 LEAST_NAMED, LEAST_CLOSED = 0.1, LARGEST_BEAD
 THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
-BRUSHED = 0.08  # the chains' greatest mean share of a garment that does not swing
-OWNED = 0.06  # the greatest gap from a chain to its own cloth, and from that to its hem
-ALONG = 0.9  # the cosine between a rod and a bone that is its own
 PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
 
 
@@ -34,7 +29,7 @@ def with_gear(figure: Figure) -> Figure:
     large = mesh.extents_by_part > np.where(stiffness > 0, LEAST_NAMED, LEAST_CLOSED)
     if not (solid & large).any():
         return figure
-    owners = _owners(figure)
+    owners = find_owners(figure, figure.chain_bones)
     if hints := figure.hints:  # armour's other strips hang like those that have chains
         stiffness = stiffness * ~np.isin(hints.meshes, hints.meshes[owners])
     solid &= ~owners & ((stiffness > 0) | ~_hangs_like_a_chain(figure) & ~_hems(figure, solid & large, owners))
@@ -42,33 +37,6 @@ def with_gear(figure: Figure) -> Figure:
         return figure
     assemblies = find_assemblies(mesh, solid)  # a sword's pommel goes with its blade
     return replace(figure, gear=mask_of(assemblies[solid & large], mesh.part_count)[assemblies])
-
-
-def off_the_chains(figure: Figure, estimate: Influences) -> Influences:
-    """Gear, and leggings that a skirt's chains only brush, give the chains' weights to the skin beneath."""
-    mesh = figure.mesh
-    if not figure.chain_bones.any():
-        return estimate
-    shares = figure.part_shares(estimate, figure.chain_bones)
-    chosen = (shares > 0) & (shares < BRUSHED) & figure.holding(figure.body_bones) & ~figure.body
-    if chosen.any():
-        chosen &= ~_owners(figure)
-    if not len(rows := np.flatnonzero((chosen if figure.gear is None else chosen | figure.gear)[mesh.parts])):
-        return estimate
-    kept = estimate[rows].only(~figure.chain_bones)
-    beneath = figure.nearest_skin(estimate, mesh.points[rows])[0].only(~figure.chain_bones).normalised()
-    return estimate.replaced(rows, (kept + beneath.scaled(1 - kept.totals[:, None])).sorted())
-
-
-def _owners(figure: Figure) -> Array:
-    """A mask of the accessories that are the closest to most of some bone of a chain, but for rods that cross it."""
-    mesh, samples = figure.mesh, bone_samples(figure.rig)[figure.chain_bones]
-    faces = mesh.triangles[all_in(mesh.triangles, figure.worn)]
-    hits, gaps = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3), OWNED)
-    closest = np.where(np.isfinite(gaps), mesh.parts[hits.corners[:, 0]], -1).reshape(len(samples), -1)
-    axes, ways = mesh.spreads_by_part[1], unit(samples[:, -1:] - samples[:, :1])
-    crossing = mesh.rods[closest] & (np.abs(dot(axes[closest], ways)) < ALONG)
-    return mask_of(closest[~crossing & ((closest[:, None] == closest[..., None]).mean(2) > 0.5)], mesh.part_count)
 
 
 def _hems(figure: Figure, chosen: Array, owners: Array) -> Array:

@@ -25,7 +25,6 @@ from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from .chains import HANDOVER, strand_parts
 from .influences import Influences
-from .rules import keep_to_bones
 from .transfer import lay_over
 
 LYING = (0.02, 0.04)  # the mean gaps over which a part comes free of the head's skin
@@ -119,21 +118,6 @@ def comb_hair(figure: Figure, weights: Influences) -> Influences:
     worn = (hairdo.beginnings() > LATE)[parts] & (lying | figure.holding(figure.body_bones & ~head)[whose])
     others = own.only(~chains)
     return weights.replaced(layer.rows, own.towards(others.towards(still, others.totals < FAINT).normalised(), worn))
-
-
-def part_hair_from_cloth(figure: Figure, weights: Influences) -> Influences:
-    """Where a ponytail lies on a cape, each keeps to the chains that have more of it."""
-    mesh, rig = figure.mesh, figure.rig
-    hair, cloth = _hair_chains(figure), figure.chain_bones & ~branches_named(rig, "head")
-    if not (hair.any() and cloth.any()):
-        return weights
-    for own, others in ((hair, cloth), (cloth, hair)):
-        kept, strayed = (weights.only(bones).totals for bones in (own, others))
-        leads = np.bincount(mesh.parts, mesh.full_surface.areas * (kept - strayed)) > 0
-        if len(rows := np.flatnonzero(leads[mesh.parts] & (strayed > 0))):
-            moved = keep_to_bones(rig, weights[rows], mesh.points[rows], own).scaled(strayed[rows, None])
-            weights = weights.replaced(rows, (weights[rows].only(~others) + moved).sorted())
-    return weights
 
 
 def _hair_chains(figure: Figure) -> Array:
