@@ -16,6 +16,7 @@ from training.records import Record, load_record
 
 JUDGED = {"STRAY", "IDLE", "BENT"}  # the other kinds at rest are plain counts
 PATCH, FAR = 0.03, 0.4  # of the character's size: a stray patch's radius, and the least distance to its bone
+STROKE = 8  # vertices
 
 
 def findings(record: Record, weights: Array) -> set[tuple[str, int]]:
@@ -42,6 +43,18 @@ def with_stray(record: Record, rng: np.random.Generator) -> tuple[Array, int]:
     return (1 - shares) * record.weights + shares * (np.arange(len(distances)) == bone), bone
 
 
+def with_slip(record: Record, rng: np.random.Generator) -> tuple[Array, int]:
+    """A few vertices go to the bone with the nearest skin that does not adjoin theirs, such as the next finger."""
+    leaders, vertex = record.weights.argmax(1), rng.integers(len(record.vertices))
+    distances, bones = norm(record.vertices - record.vertices[vertex]), np.arange(len(record.heads))
+    stroke = np.argsort(np.where(leaders == leaders[vertex], distances, np.inf))[:STROKE]
+    adjoining = record.weights[record.triangles[np.isin(record.triangles, stroke).any(1)]].max((0, 1)) > 0.02
+    adjoining |= (record.parents == leaders[vertex]) | (bones == record.parents[leaders[vertex]])
+    bone, weights = int(leaders[np.where(adjoining[leaders], np.inf, distances).argmin()]), record.weights.copy()
+    weights[stroke] = bones == bone
+    return weights, bone
+
+
 def with_idle(record: Record, rng: np.random.Generator) -> tuple[Array, int]:
     """A bone's weights go to its parent. The more that a bone leads, the likelier it is to be the one."""
     leads = np.bincount(record.weights.argmax(1), minlength=len(record.heads)) * (record.parents >= 0)
@@ -57,6 +70,7 @@ if __name__ == "__main__":
     for record in map(load_record, paths):
         kinds = {kind for kind, _ in findings(record, record.weights)}
         counts.update([f"artist's: {kind}" for kind in kinds] + ["artist's: any"] * bool(kinds))
-        for kind, (weights, bone) in (("STRAY", with_stray(record, rng)), ("IDLE", with_idle(record, rng))):
-            counts[f"found: {kind}"] += (kind, bone) in findings(record, weights)
+        for kind, spoil in (("STRAY", with_stray), ("STRAY", with_slip), ("IDLE", with_idle)):
+            weights, bone = spoil(record, rng)
+            counts[f"found {spoil.__name__}"] += (kind, bone) in findings(record, weights)
     print(f"Of {len(paths)} characters:", dict(sorted(counts.items())))

@@ -129,3 +129,26 @@ def test_a_click_on_a_finding_selects_it_for_painting():
     bpy.ops.mesh.delete()
     with pytest.raises(RuntimeError, match="changed since the check"):
         ops.auto_skin_finding_fix(index=0)
+
+
+def test_a_slip_of_the_brush_onto_the_other_thigh():
+    rig, legs, (points, _) = painted_legs()
+    table, slip = on_legs(points), np.linalg.norm(points - (0.23, 0, 0.9), axis=1) < 0.06
+    table[slip] = np.array(LEG_BONES) == "thigh.R"
+    paint(legs, rig, table, LEG_BONES)
+    finds_and_fixes("STRAY", "Legs", "thigh.R")
+
+
+def test_a_seam_with_a_mesh_that_is_not_selected_but_not_a_copy_that_lies_on_it():
+    rig, halves = add_armature(CHAIN), []
+    for name, low, high in (("Lower", 0, 0.6), ("Upper", 0.6, 1.2)):
+        mesh = tube(start=(0, 0, low), end=(0, 0, high), capped=False)
+        halves.append(add_mesh(mesh, name))
+        paint(halves[-1], rig, along_chain(mesh[0][:, 2] + 0.05 * low), "abcd")
+    select(halves[0])
+    finds_and_fixes("SEAMS", "Lower")
+    paint(add_mesh(mesh, "Copy"), rig, along_chain(mesh[0][:, 2] + 0.1 * (mesh[0][:, 2] > 0.8)), "abcd")
+    paint(halves[1], rig, along_chain(mesh[0][:, 2]), "abcd")
+    halves[0].hide_set(True)
+    select(halves[1])
+    assert "SEAMS" not in [kind for kind, *_ in check()]

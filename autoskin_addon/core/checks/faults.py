@@ -6,6 +6,7 @@ import numpy as np
 
 from ..character import Character
 from ..geometry.arrays import Array
+from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh, weld
 from ..job import Progress, no_progress
 from ..repairs.cropping import bounding_frame
@@ -13,7 +14,8 @@ from ..skeleton.rig import prepare_rig
 from ..weights.comparison import difference
 from ..weights.influences import Influences
 from .pose_faults import distinct_poses, find_showing_skin, find_stretch
-from .rest_faults import find_bent_parts, find_idle_bones, find_strays
+from .rest_faults import find_bent_parts, find_idle_bones
+from .strays import find_strays
 from .survey import Finding, Survey
 
 OPEN_SEAM = 0.005  # the weight by which two vertices at one place differ
@@ -43,7 +45,7 @@ def find_faults(job: CheckJob, progress: Progress = no_progress) -> list[Finding
     masks = {
         "UNWEIGHTED": weights.totals < 1e-4,
         "TOO_MANY": (weights.weights > 0).sum(1) > job.max_influences,
-        "SEAMS": _open_seams(mesh, survey.weights, job.meshes < job.own_count),
+        "SEAMS": _open_seams(mesh, character.triangles, survey.weights, job.meshes < job.own_count),
     }
     findings = [Finding(kind, np.flatnonzero(mask)) for kind, mask in masks.items() if mask.any()]
     findings += find_strays(survey, job.meshes) + find_idle_bones(survey) + find_bent_parts(survey, job.hard)
@@ -59,9 +61,19 @@ def find_faults(job: CheckJob, progress: Progress = no_progress) -> list[Finding
     return [replace(found, bones=tuple(rig.bones[list(found.bones)].tolist())) for found in findings]
 
 
-def _open_seams(mesh: WeldedMesh, weights: Influences, own: Array) -> Array:
+def _open_seams(mesh: WeldedMesh, triangles: Array, weights: Influences, own: Array) -> Array:
+    """Another mesh counts where it is joined to an open edge of these. Elsewhere it is a layer that lies on them."""
     points = mesh.vertex_points
-    shared = np.flatnonzero(own & (np.bincount(points, own)[points] > 1))
+    within, with_others = (_differing(mesh, weights, counted) for counted in (own, weights.totals > 0))
+    if (with_others & ~within)[points[own]].any():
+        rim = Surface.of(mesh.points, mesh.triangles[own[triangles[:, 0]]]).on_border
+        within |= with_others & rim & ~mesh.full_surface.on_border
+    return within[points] & own
+
+
+def _differing(mesh: WeldedMesh, weights: Influences, counted: Array) -> Array:
+    """A mask of the points where the vertices of a mask disagree."""
+    points = mesh.vertex_points
+    shared = np.flatnonzero(counted & (np.bincount(points, counted)[points] > 1))
     _, firsts, places = np.unique(points[shared], return_index=True, return_inverse=True)
-    differing = difference(weights[shared], weights[shared[firsts[places]]]) > OPEN_SEAM
-    return mesh.points_of(shared[differing])[points] & own
+    return mesh.points_of(shared[difference(weights[shared], weights[shared[firsts[places]]]) > OPEN_SEAM])

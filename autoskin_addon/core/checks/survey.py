@@ -17,6 +17,7 @@ from ..skeleton.rig import Rig
 from ..weights.influences import Influences
 
 CLUSTER_RADIUS = 0.012
+SAME_JOINT = 0.04
 PRESENT = 0.05  # a smaller weight moves nothing that an animator would see
 
 
@@ -72,6 +73,11 @@ class Survey:
         for bones, weights in zip(self.weights.bones.T, self.weights.weights.T, strict=True):
             carries[self.vertex_clusters, np.where(weights >= PRESENT, bones, -1)] = True
         return carries[:, :-1]
+
+    @cached_property
+    def nearest(self) -> Array:
+        """Each cluster's distance from the nearest bone that carries anything."""
+        return self.distances[:, self.carries.any(0)].min(1)
 
     def vertices_of(self, clusters: Array) -> Array:
         chosen = np.zeros(len(self.seeds), bool)
