@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from autoskin_addon.core.geometry.arrays import Array, mask_of
-from autoskin_addon.core.geometry.meshes import all_in, cells_within
+from autoskin_addon.core.geometry.arrays import Array
+from autoskin_addon.core.geometry.meshes import cells_within, cut_by
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.models import PARTS_MODEL
 from autoskin_addon.core.network.reach_features import (
@@ -78,9 +78,8 @@ class Draft:
         bones = np.arange(len(self.rig)) == bone
         seeds, radius = territory(self.vertices, self.weights.only(bones).totals >= FAINT, self.rig, bones)
         near = with_neighbours(surroundings(self.vertices, seeds, margin_for(radius)), self.triangles)
-        cut = mask_of(self.triangles[~all_in(self.triangles, near)], len(near))
         mesh = self.vertices[near], cells_within(self.triangles, near)
-        region = replace(Region.unrestricted(*mesh, self.rig, self.weights[near]), cut=cut[near])
+        region = replace(Region.unrestricted(*mesh, self.rig, self.weights[near]), cut=cut_by(self.triangles, near))
         return measure_border(region, bones, radius), np.flatnonzero(near)
 
 

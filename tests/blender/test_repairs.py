@@ -5,7 +5,7 @@ from functools import partial
 import bpy
 import numpy as np
 import pytest
-from painted import LEG_BONES, LEGS, along_chain, leg, on_legs, painted_chain, painted_legs
+from painted import CHAIN, LEG_BONES, LEGS, along_chain, leg, on_legs, painted_chain, painted_legs
 from scenes import (
     add_armature,
     add_mesh,
@@ -433,3 +433,89 @@ def test_any_repair_of_any_soup_leaves_valid_weights_or_a_clear_error(seed):
         changed = after[(after != before).any(1)]
         assert changed.sum(1) == pytest.approx(1, abs=1e-3)
         assert (changed > 0).sum(1).max(initial=0) <= 4
+
+
+def halves_of_a_limb(gap):
+    rig, halves = add_armature(CHAIN), []
+    for name, low, high in (("Lower", 0, 0.6), ("Upper", 0.6 + gap, 1.2)):
+        mesh = tube(start=(0, 0, low), end=(0, 0, high), capped=False)
+        halves.append(add_mesh(mesh, name))
+        paint(halves[-1], rig, along_chain(mesh[0][:, 2], width=0.1), "abcd")
+    select(halves[0])
+    return halves
+
+
+@pytest.mark.parametrize("gap", [0, 1e-4])
+@pytest.mark.parametrize("name", ["grow", "shrink", "smooth"])
+def test_a_seam_with_a_mesh_that_is_not_selected_stays_as_it_is(name, gap):
+    lower, _ = halves_of_a_limb(gap)
+    lower.vertex_groups.active = lower.vertex_groups["b"]
+    before, seam = weights(lower, "abcd"), rest_points(lower)[:, 2] > 0.599
+    REPAIRS[name]()
+    assert largest_difference(weights(lower, "abcd"), before) > 0.1
+    assert (weights(lower, "abcd") == before)[seam].all()
+
+
+def test_with_clothes_on_the_mesh_beyond_a_seam_is_adjusted_too():
+    lower, upper = halves_of_a_limb(0)
+    ops.auto_skin_adjust(bone="b", reach=0.5, clothes=True)
+    ends = [weights(obj, "abcd")[np.abs(rest_points(obj)[:, 2] - 0.6) < 1e-3] for obj in (lower, upper)]
+    assert ends[0][:, 1].min() > 0.6
+    assert largest_difference(*ends) < 0.002
+
+
+def test_head_leaves_the_far_joint_alone_where_the_near_one_is_cut_away():
+    rig, mesh = add_armature([*CHAIN, ("e", (0, 0, 0), (0, 0.3, 0), 0)]), tube(start=(0, 0, 0.75))
+    limb = add_mesh(mesh)
+    paint(limb, rig, along_chain(mesh[0][:, 2]), "abcd")
+    select(limb)
+    before = weights(limb, "abcd")
+    ops.auto_skin_adjust(bone="c", reach=0.5, end="HEAD")
+    assert (weights(limb, "abcd") == before).all()
+
+
+@pytest.mark.parametrize(("with_body", "kept"), [(False, True), (True, False)])
+def test_adjusting_two_garments_is_hand_work_unless_their_body_goes_along(with_body, kept):
+    rig, limb, (points, _) = painted_chain()
+    cloths = [tube(radius, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False) for radius in (0.12, 0.125)]
+    garments = [add_mesh(cloth, "Sleeve") for cloth in cloths]
+    select(rig, *garments)
+    ops.auto_skin()
+    select(*garments, *[limb] * with_body)
+    ops.auto_skin_adjust(bone="a", reach=0.6)
+    adjusted = border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2])
+    paint(limb, rig, along_chain(points[:, 2], (0.28, 0.6, 0.9)), "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert adjusted > 0.33
+    assert (abs(border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2]) - adjusted) < 0.01) == kept
+
+
+def test_smoothing_again_and_again_wears_no_small_bone_away():
+    rig = add_armature([*CHAIN, ("lid", (0.05, 0, 0.45), (0.1, 0, 0.45), 1)])
+    points, _ = mesh = tube(rings=161, sides=80)
+    limb, spot = add_mesh(mesh), np.linalg.norm(points - (0.11, 0, 0.45), axis=1) < 0.022
+    paint(limb, rig, np.column_stack([along_chain(points[:, 2]) * ~spot[:, None], spot]), [*"abcd", "lid"])
+    select(limb)
+    for _ in range(3):
+        ops.auto_skin_smooth(bone="lid")
+    shares = weights(limb, ["lid"])[:, 0]
+    assert (shares[~spot] > 0.1).any()
+    assert shares.max() > 0.7
+    assert (shares > 0.5).sum() > 0.7 * spot.sum()
+
+
+def test_mirror_finds_each_finger_of_a_hand_that_rests_a_little_higher():
+    places = {"L": (1, 0), "R": (-1, 0.03)}
+    ends = {
+        f"finger{number}.{side}": ((0.3 * x, 0, 0.03 * number + lift), (x, 0, 0.03 * number + lift))
+        for side, (x, lift) in places.items()
+        for number in range(4)
+    }
+    rig = add_armature([("root", (0, 0, 0), (0, 0, 0.2), -1), *((name, *span, 0) for name, span in ends.items())])
+    fingers = [tube(0.01, *span, rings=9, sides=6) for span in ends.values()]
+    hands, right = add_mesh(join(*fingers)), np.repeat(np.eye(8), len(fingers[0][0]), axis=0)
+    paint(hands, rig, np.where(rest_points(hands)[:, :1] > 0, right, np.eye(8)[4]), list(ends))
+    select(hands)
+    ops.auto_skin_mirror(direction="POSITIVE_X")
+    assert largest_difference(weights(hands, list(ends)), right) < 0.01

@@ -31,6 +31,13 @@ def region_of(points, triangles, matrix=None):
     return Region.unrestricted(np.float32(points @ matrix), triangles, prepare_rig(skeleton, np.zeros(3), 1), weights)
 
 
+def skinned_region(person):
+    skinned, rig = person.skin(), prepare_rig(person.skeleton(), np.zeros(3), 1)
+    table, (points, triangles) = np.vstack(list(skinned.weights.values())), join(*person.meshes.values())
+    region = Region.unrestricted(np.float32(points), triangles, rig, Influences.from_dense(table))
+    return region, np.array(skinned.names)
+
+
 @cache
 def bare():
     return region_of(*skin_of())
@@ -144,11 +151,9 @@ def test_the_head_takes_back_hair_that_grows_from_it(count):
 @pytest.mark.parametrize(("bone", "reach"), [("jaw", 1), ("jaw", -1), ("head", 1), ("head", -0.5)])
 def test_each_row_of_teeth_keeps_its_bone(bone, reach):
     person = with_face(Person()).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
-    skinned, rig = person.skin(), prepare_rig(person.skeleton(), np.zeros(3), 1)
-    table, (points, triangles) = np.vstack(list(skinned.weights.values())), join(*person.meshes.values())
-    region = Region.unrestricted(np.float32(points), triangles, rig, Influences.from_dense(table))
-    change = prepare_adjustment(region, np.array(skinned.names) == bone, RADIUS).at(region, reach, 0)
-    assert 0 < change.rows.max() < len(points) - 2 * len(teeth_row(0)[0])
+    region, names = skinned_region(person)
+    change = prepare_adjustment(region, names == bone, RADIUS).at(region, reach, 0)
+    assert 0 < change.rows.max() < len(region.vertices) - 2 * len(teeth_row(0)[0])
 
 
 def test_a_part_whose_territory_runs_out_of_the_region_moves_at_the_even_pace():
@@ -169,3 +174,20 @@ def test_a_seam_with_a_slight_gap_stays_shut(reach):
     weights = adjusted(region, "neck", reach)
     assert largest_difference(weights[ones], region.weights.dense(len(region.rig))[ones]) > 0.1
     assert largest_difference(weights[ones], weights[len(head) + others]) < 0.02
+
+
+@pytest.mark.parametrize(("bone", "reach"), [("head", -0.25), ("neck", 0.25)])
+def test_hair_in_one_piece_stays_on_the_head_too(bone, reach):
+    points, faces = hair_cards(1, 0.6, arc=0)
+    region, rows = region_of(*join(skin_of(), (points, faces))), len(skin_of()[0]) + np.arange(len(points))
+    hair = Influences.rigid(np.full(len(rows), SKELETON.names.index("head")))
+    region = replace(region, weights=region.weights.replaced(rows, hair))
+    assert (adjusted(region, bone, reach)[rows] @ mask_of("head")).min() == 1
+
+
+@pytest.mark.parametrize("bone", ["brow.L", "head"])
+def test_no_other_bone_takes_an_eyeball(bone):
+    region, names = skinned_region(with_face(Person()))
+    table = after(region, prepare_adjustment(region, names == bone, RADIUS), 1)
+    assert (table @ (names == bone)).sum() > region.weights.only(names == bone).totals.sum()
+    assert (table[len(with_face(Person()).meshes["Body"][0]) :] @ np.char.startswith(names, "eye")).min() == 1

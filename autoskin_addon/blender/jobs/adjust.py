@@ -1,19 +1,14 @@
 """Adjust: one measurement in the worker, and then any number of slider positions."""
 
-import numpy as np
 from bpy.types import Context
 
-from ...core.character import Character
 from ...core.errors import AutoSkinError
-from ...core.geometry.arrays import Array
-from ...core.geometry.meshes import cells_within
 from ...core.repairs.border import margin_for, territory
-from ...core.repairs.clothes import find_clothes_of, over_selection
 from ...core.repairs.cropping import surroundings, with_neighbours
 from ...core.repairs.reach import prepare_adjustment
 from ...worker import worker
-from ..scene.regions import Placed, SceneRegion
 from .scope import Scope, describe_change
+from .surroundings import keep_to_companions, open_region
 
 
 class AdjustSession:
@@ -32,9 +27,9 @@ class AdjustSession:
         near = surroundings(placed.vertices, seeds, margin_for(radius))
         near = with_neighbours(near, placed.gathered.character.triangles)
         if others:
-            _keep_to_clothes(placed, len(scope.targets.meshes), near, selected, scope.masked)
+            keep_to_companions(placed, scope, near, selected)
         self.names = [name for name, chosen in zip(placed.rig.names, bones, strict=True) if chosen]
-        self._scene = SceneRegion(placed, near, selected, scope.max_influences, scope.symmetry)
+        self._scene = open_region(context, scope, placed, near, selected, scope.symmetry)
         self._adjustment = worker.call(prepare_adjustment, self._scene.region, bones, radius) if near.any() else None
 
     def show(self, reach: float, softness: float, end: str = "BOTH") -> None:
@@ -46,21 +41,3 @@ class AdjustSession:
 
     def finish(self) -> str:
         return describe_change("Adjusted", self._scene.finish())
-
-
-def _keep_to_clothes(placed: Placed, body_count: int, near: Array, selected: Array, masked: bool) -> None:
-    """Of the meshes after the first `body_count`, leaves in `near` those worn over the first, and selects them."""
-    each = placed.gathered.each()
-    pieces = [
-        Character(placed.vertices[rows][near[rows]], cells_within(mesh.triangles, near[rows]), placed.rig.skeleton)
-        for _, mesh, rows in each
-    ]
-    worn = worker.call(find_clothes_of, pieces[:body_count], pieces[body_count:])
-    for (_, _, rows), is_worn in zip(each[body_count:], worn, strict=True):
-        near[rows] &= is_worn
-    body = near & (np.arange(len(near)) < each[body_count][2][0])
-    clothes = near & ~body
-    selected[clothes] = True
-    if masked and clothes.any():
-        skin = placed.vertices[body], cells_within(placed.gathered.character.triangles, body)
-        selected[clothes] = worker.call(over_selection, placed.vertices[clothes], *skin, selected[body])

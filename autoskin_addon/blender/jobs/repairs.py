@@ -17,6 +17,7 @@ from ..scene.mirrors import live_mirrors
 from ..scene.regions import Placed, SceneRegion
 from ..scene.targets import quoted
 from .scope import Scope, describe_change
+from .surroundings import open_region
 
 # Lengths are in a space where the character is 2 across.
 RIM = 0.02  # how much of the surroundings a repair gets to see
@@ -42,7 +43,7 @@ def fill_weights(context: Context, scope: Scope, replaced: list[str]) -> str:
         if others and (meshes := scope.other_meshes(context)):
             placed = scope.place(context, meshes)
             holes = np.pad(holes, (0, len(placed.vertices) - len(holes)))
-        scene = SceneRegion(placed, _around(placed, holes, rim, symmetry), holes, scope.max_influences, symmetry)
+        scene = open_region(context, scope, placed, _around(placed, holes, rim, symmetry), holes, symmetry)
         if change := worker.call(fill, scene.region, placed.bone_mask(replaced) | (not replaced), rim):
             return _write(scene, change, "Filled")
     raise AutoSkinError(f"There are no weights to fill {quoted(scope.targets.meshes)} from. Click Auto Skin first.")
@@ -59,7 +60,7 @@ def smooth_weights(context: Context, scope: Scope, names: list[str] | None, stre
         bones |= bones[placed.mirror.partners] if scope.symmetry else False
         carried = placed.carried_by(bones, scope.targets.meshes)
         near = _around(placed, carried, territory(placed.vertices, carried, placed.rig, bones)[1], symmetry=False)
-    scene = SceneRegion(placed, near, selected, scope.max_influences, scope.symmetry)
+    scene = open_region(context, scope, placed, near, selected, scope.symmetry)
     return _write(scene, worker.call(smooth, scene.region, bones, strength) if near.any() else None, "Smoothed")
 
 
@@ -78,7 +79,7 @@ def mirror_side(context: Context, scope: Scope, side: int, names: list[str]) -> 
         hints = (rig.heads + rig.tails)[placed.bone_mask(names)] / 2 if selected.all() else placed.vertices[selected]
         side = -1 if heights(hints, placed.mirror).sum() < -RIM * len(hints) / 10 else 1
     near = _around(placed, selected, IMAGE_REACH, symmetry=True)
-    scene = SceneRegion(placed, near, selected, scope.max_influences, symmetry=True)
+    scene = open_region(context, scope, placed, near, selected, symmetry=True)
     verb = f"Mirrored {'+X to -X' if side > 0 else '-X to +X'}:"
     return _write(scene, worker.call(mirror_weights, scene.region, side), verb)
 
@@ -86,7 +87,7 @@ def mirror_side(context: Context, scope: Scope, side: int, names: list[str]) -> 
 def limit_weights(context: Context, scope: Scope) -> str:
     placed = scope.place(context)
     selected = scope.selection(placed.gathered)
-    scene = SceneRegion(placed, selected, selected, scope.max_influences, symmetry=False)
+    scene = SceneRegion(placed, selected, selected, scope.max_influences, symmetry=False, with_body=True)
     region = scene.region
     rows = np.flatnonzero(((region.weights.weights > 0).sum(1) > region.allowance.most) & ~region.pinned)
     return _write(scene, region.change(rows, region.weights[rows]), "Limited")
@@ -96,7 +97,9 @@ def close_seams(context: Context, scope: Scope) -> str:
     """The far side of a seam may be another mesh's."""
     placed = scope.place(context, [] if scope.editing else scope.other_meshes(context))
     selected = scope.selection(placed.gathered)
-    scene = SceneRegion(placed, _around(placed, selected, RIM, False), selected, scope.max_influences, symmetry=False)
+    scene = SceneRegion(
+        placed, _around(placed, selected, RIM, False), selected, scope.max_influences, symmetry=False, with_body=True
+    )
     return _write(scene, worker.call(weld_weights, scene.region), "Closed the seams at")
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object
 
 from ...core.geometry.arrays import Array, unit
-from ...core.geometry.meshes import all_in, any_in, cells_within
+from ...core.geometry.meshes import any_in, cells_within, cut_by
 from ...core.repairs.border import FAINT
 from ...core.repairs.cropping import bounding_frame
 from ...core.repairs.mirror_images import pair_bones
@@ -26,10 +26,11 @@ class Placed:
     """A character in the repairs' space, where it is 2 across."""
 
     gathered: Gathered
+    frame: tuple[Array, float]  # the centre and the scale
 
-    @cached_property
-    def frame(self) -> tuple[Array, float]:
-        return bounding_frame(self.gathered.character.vertices)
+    @classmethod
+    def of(cls, gathered: Gathered) -> "Placed":
+        return cls(gathered, bounding_frame(gathered.character.vertices))
 
     @cached_property
     def vertices(self) -> Array:
@@ -105,13 +106,24 @@ class _MeshWriter:
 
 
 class SceneRegion:
-    """The vertices of a mask, read as a `Region`. Each write takes the place of the one before."""
+    """The vertices of a mask, read as a `Region`. Each write takes the place of the one before.
+
+    The vertices of the mask `joined` count as pinned. `with_body`, a change to several meshes is no hand work.
+    """
 
     def __init__(
-        self, placed: Placed, near: Array, selected: Array, max_influences: int, symmetry: bool, use_rules: bool = True
+        self,
+        placed: Placed,
+        near: Array,
+        selected: Array,
+        max_influences: int,
+        symmetry: bool,
+        use_rules: bool = True,
+        joined: Array | None = None,
+        with_body: bool = False,
     ) -> None:
         gathered, rig = placed.gathered, placed.rig
-        self._armature, self._rig = gathered.targets.armature, rig
+        self._armature, self._rig, self._with_body = gathered.targets.armature, rig, with_body
         near, numbers = near.copy(), read.bone_numbers(self._armature)
         pieces, pins, locks = [], [], []
         for obj, mesh, rows in gathered.each():
@@ -122,6 +134,7 @@ class SceneRegion:
             pins.append(mesh.repeat(read.read_weights(obj, {PIN_GROUP: 0}, vertices).totals > 0))
             locks.append(placed.bone_mask([group.name for group in obj.vertex_groups if group.lock_weight]))
         weights, pinned = Influences.stack([piece for _, _, piece in pieces]), np.concatenate(pins)
+        pinned |= False if joined is None else joined[near]
         sizes = [len(piece) for _, _, piece in pieces]
         cases, places = np.repeat(np.arange(len(pieces)), sizes), np.cumsum(near) - 1
         for rule in gather_rules(gathered) if use_rules else ():
@@ -139,8 +152,6 @@ class SceneRegion:
         room = np.where((kept > 0) & (free.totals > 0), free.totals, 1 - kept)
         allowance = Allowance(np.array(locks), cases, room, max_influences - held.sum(1))
         triangles = gathered.character.triangles[any_in(gathered.character.triangles, near)]
-        cut = np.zeros(len(near), bool)
-        cut[triangles[~all_in(triangles, near)]] = True
         self.region = Region(
             vertices=placed.vertices[near],
             triangles=cells_within(triangles, near),
@@ -150,7 +161,7 @@ class SceneRegion:
             allowance=allowance,
             selected=selected[near],
             pinned=pinned,
-            cut=cut[near],
+            cut=cut_by(triangles, near),
             mirror=placed.mirror if symmetry else None,
         )
         self._writers = [
@@ -168,9 +179,9 @@ class SceneRegion:
             writer.remove_added_groups()
 
     def finish(self) -> dict[Object, int]:
-        """Counts each mesh's changed vertices. A change to several meshes at once is no hand work on any of them."""
+        """Counts each mesh's changed vertices."""
         writers = [writer for writer in self._writers if writer.changed.any()]
-        for writer in writers if len(writers) > 1 else ():
+        for writer in writers if self._with_body and len(writers) > 1 else ():
             rows = np.flatnonzero(writer.changed)
             before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
             rows = rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)]

@@ -26,3 +26,10 @@ def submesh(faces: Array) -> tuple[Array, Array]:
 def cells_within(cells: Array, chosen: Array) -> Array:
     """The edges or faces whose corners are all in a mask of points, numbered over those points alone."""
     return (np.cumsum(chosen, dtype=np.int32) - 1).take(cells.compress(all_in(cells, chosen), 0))
+
+
+def cut_by(faces: Array, chosen: Array) -> Array:
+    """For the points of a mask, whether the mesh goes on from there beyond the mask."""
+    cut = np.zeros(len(chosen), bool)
+    cut[faces[any_in(faces, chosen) & ~all_in(faces, chosen)]] = True
+    return cut[chosen]

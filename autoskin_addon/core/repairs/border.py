@@ -12,9 +12,10 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, pick, smoothstep
 from ..skeleton.rig import Rig
+from ..skeleton.roles import INNER_ROLES, named
 from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
-from .handover import plan_handovers
+from .handover import mainstays, plan_handovers
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Patch, Region
 from .strands import root_depths
 from .teeth import parted_teeth
@@ -126,11 +127,13 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     )
     rigid = small & on_one_bone(parts, weights)
     levels = np.where(rigid, mean_by(parts, levels, surface.areas[points], surface.part_count)[parts], levels)
-    depths = root_depths(patch, rigid, levels)
-    levels, takers = _with_handovers(
-        patch, bones, rigid & (depths == 0), np.where(depths, np.sign(levels) * depths, levels)
+    (depths, hair), with_skin = root_depths(patch, rigid, levels), weights[~rigid].in_use(len(bones), FAINT)
+    levels = np.where(depths, np.sign(levels) * depths, levels)
+    levels, takers = _with_handovers(patch, bones, rigid & ~hair, levels, depths > 0, with_skin)
+    free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
+    free &= ~parted_teeth(patch, bones) & ~mainstays(
+        patch, rigid, ~bones & (~with_skin | named(region.rig.names, *INNER_ROLES))
     )
-    free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0)) & ~parted_teeth(patch, bones)
 
     point_levels = mean_by(points, levels, weights.totals + 1e-6, len(skin.radii))
     screening = surface.areas / (STEP_LENGTH * skin.radii) ** 2
@@ -147,12 +150,17 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     return Border(patch, bones, radius, rows, *fields, chosen, even_chosen, others, claims.of(others.bones))
 
 
-def _with_handovers(patch: Patch, bones: Array, rigid: Array, levels: Array) -> tuple[Array, Array]:
-    """Levels at which rigid parts go over sooner than the border comes to them, and the bone that takes each, or -1."""
+def _with_handovers(
+    patch: Patch, bones: Array, rigid: Array, levels: Array, rooted: Array, with_skin: Array
+) -> tuple[Array, Array]:
+    """Levels at which rigid parts go over sooner than the border comes to them, and the bone that takes each, or -1.
+
+    A rooted part does so only for a bone that is not in the mask `with_skin`, such as its own socket.
+    """
     rows, levels, takers = np.flatnonzero(rigid), levels.copy(), np.full(len(levels), -1)
     if len(rows):
         parts, owners = np.unique(patch.mesh.parts[patch.mesh.vertex_points[rows]], return_inverse=True)
-        handovers = plan_handovers(patch, parts, bones)
+        handovers = plan_handovers(patch, parts, bones, np.outer(np.bincount(owners, rooted[rows]) > 0, with_skin))
         sooner = SHIFT * handovers.amounts[owners] < np.minimum(np.abs(levels[rows]), SHIFT)
         rows, owners = rows[sooner], owners[sooner]
         levels[rows], takers[rows] = np.sign(levels[rows]) * SHIFT * handovers.amounts[owners], handovers.takers[owners]

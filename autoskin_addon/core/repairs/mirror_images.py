@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, norm, sum_by, unit
+from ..geometry.arrays import TABLE_SIZE, Array, closest_on_segments, dot, norm, sum_by, unit
 from ..geometry.kernels import Embedding
 from ..geometry.surface import area_normals
 from ..geometry.welding import WELD_TOLERANCE, weld
@@ -16,6 +16,7 @@ from ..skeleton.symmetry import JOINT_TOLERANCE, Mirror, find_mirror
 
 # Lengths are in a space where the character is 2 across.
 IMAGE_REACH = 0.06  # how unlike the two sides may be
+EVEN = 1e-3  # how far a joint may be from its twin's image
 OFF_CENTRE = 0.04  # how far from the plane a spine or a tail may stray
 ALIGNED = np.cos(np.radians(12))
 AREA_RATIO = 2.0  # a part's image is about its size: a pouch on one hip is no image of the other hip
@@ -61,13 +62,36 @@ def pair_bones(rig: Rig, normal: Array, origin: Array) -> Mirror:
     return Mirror(sign * across, sign * offset, partners, (partners != bones) | central)
 
 
-def find_images(vertices: Array, triangles: Array, mirror: Mirror) -> tuple[Embedding, Array]:
-    """The surface at each vertex's image, and a mask of the vertices that have one.
+def fitted_images(vertices: Array, triangles: Array, rig: Rig, mirror: Mirror) -> Array:
+    """The vertices' reflections. Where a limb rests unlike its twin, they move as far as its bones are from the twin's.
+
+    Joints may be uneven in a mesh that is not, so each bone's vertices move only if they then fit the surface better.
+    """
+    images = mirror.reflect(vertices)
+    head_shifts, tail_shifts = (
+        (ends[mirror.partners] - mirror.reflect(ends)) * mirror.matched[:, None] for ends in (rig.heads, rig.tails)
+    )
+    if max(norm(head_shifts).max(), norm(tail_shifts).max()) < EVEN:
+        return images
+    pieces = np.array_split(vertices, len(vertices) * len(rig) // TABLE_SIZE + 1)
+    bones = np.concatenate([kernels.segment_distances(each, rig.spans, rig.span_bones).argmin(1) for each in pieces])
+    heads, tails = rig.heads[bones], rig.tails[bones]
+    along = norm(closest_on_segments(vertices, heads, tails) - heads) / (norm(tails - heads) + 1e-9)
+    moved = images + head_shifts[bones] + along[:, None] * (tail_shifts - head_shifts)[bones]
+    plain, fitted = (
+        np.bincount(bones, kernels.closest_points(vertices, triangles, places, IMAGE_REACH)[1].clip(max=IMAGE_REACH))
+        for places in (images, moved)
+    )
+    return np.where((fitted < plain)[bones, None], moved, images)
+
+
+def find_images(vertices: Array, triangles: Array, mirror: Mirror, images: Array) -> tuple[Embedding, Array]:
+    """The surface at each vertex's place in `images`, and a mask of the vertices that have one.
 
     A loose part looks only at its own twin, so that a shirt never takes the skin beneath it for its image.
     """
     mesh = weld(vertices, triangles)
-    parts, images = mesh.parts[mesh.vertex_points], mirror.reflect(vertices)
+    parts = mesh.parts[mesh.vertex_points]
     count = int(parts.max()) + 1
     areas = sum_by(parts[triangles[:, 0]], norm(area_normals(vertices, triangles)), count)
     hits, gaps = kernels.closest_points(vertices, triangles, images, IMAGE_REACH)
@@ -100,6 +124,6 @@ def mirrored_selection(
     vertices: Array, triangles: Array, mirror: Mirror, selected: Array, progress: Progress = no_progress
 ) -> Array:
     """The selected vertices and their images."""
-    hits, found = find_images(vertices, triangles, mirror)
+    hits, found = find_images(vertices, triangles, mirror, mirror.reflect(vertices))
     points = weld(vertices, triangles)
     return selected | (found & points.points_of(np.flatnonzero(selected))[points.vertex_points[hits.nearest_corners()]])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..job import Progress, no_progress
-from .mirror_images import find_images, heights
+from .mirror_images import find_images, fitted_images, heights
 from .region import Change, Patch, Region, visible_change
 
 
@@ -13,7 +13,8 @@ def mirror_weights(region: Region, source_side: int, progress: Progress = no_pro
     mirror, weights = region.mirror, region.weights
     assert mirror
     sides = np.sign(heights(region.vertices, mirror)) * source_side
-    hits, found = find_images(region.vertices, region.triangles, mirror)
+    places = fitted_images(region.vertices, region.triangles, region.rig, mirror)
+    hits, found = find_images(region.vertices, region.triangles, mirror, places)
     rows = np.flatnonzero(Patch(region).free & found & (sides <= 0))
     own, images = weights[rows], weights.mixed(*hits.of(rows)).only(mirror.matched)
     usable = images.totals > 0.5

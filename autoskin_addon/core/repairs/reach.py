@@ -34,6 +34,7 @@ class Adjustment:
     even_chosen: Array
     pace: Pace
     tailward: Array  # a mask of the other bones' slots that hold descendants of the chosen bones
+    joints: dict[str, bool]  # whether the skeleton goes on at each end, as it does not at the hips' head
 
     def at(self, region: Region, reach: float, softness: float, end: str = "BOTH") -> Change:
         """`end` keeps the change to the border with the bones' parents (HEAD) or with their children (TAIL)."""
@@ -79,7 +80,9 @@ class Adjustment:
     def _sides(self, end: str) -> Array | None:
         """1 for the other bones that take part, or None if all do, as at a root's head or a leaf's tail."""
         sides = (self.tailward == (end == "TAIL")).astype(np.float32)
-        return sides if end != "BOTH" and dot(self.pace.others.weights, sides).max(initial=0) > 0.5 else None
+        if end == "BOTH":
+            return None
+        return sides if self.joints[end] or dot(self.pace.others.weights, sides).max(initial=0) > 0.5 else None
 
 
 def _profile(levels: Array) -> Array:
@@ -110,4 +113,5 @@ def adjustment_of(border: Border, pace: Pace) -> Adjustment:
         even_chosen=border.even_chosen[free],
         pace=pace,
         tailward=descendants[pace.others.bones],
+        joints={"HEAD": descendants.mean() < 0.5, "TAIL": descendants.sum() > 2 * border.bones.sum()},
     )

@@ -10,9 +10,10 @@ from .region import FIXED, Change, Patch, Region
 
 BLUR_RADII = 0.35  # the blur's length at full strength, in limb radii, so that dense and light meshes agree
 BLUR_EDGES = 0.8  # the least that it is, in edges
-LEAD = 3  # the power of the weights by which a point counts towards its leading bone's territory
+LEAD = 10  # the power of the weights by which a point counts towards its leading bone's territory
 ROUNDS = 12
-MOST_GAIN = 4.0
+MOST_GAIN = 16.0
+PRESENT = 0.2  # the weight from which a small bone shortens the blur
 
 
 def smooth(region: Region, bones: Array, strength: float, progress: Progress = no_progress) -> Change:
@@ -23,7 +24,8 @@ def smooth(region: Region, bones: Array, strength: float, progress: Progress = n
     free, weighted = mesh.points_of(np.flatnonzero(vertices)), table.sum(1) > 0
     ends, lengths = surface.edges.ravel(), np.repeat(surface.edge_lengths, 2)
     spacing = mean_by(ends, lengths, np.ones(len(ends)), len(free))
-    blur = strength * np.maximum(BLUR_RADII * patch.radii, BLUR_EDGES * spacing) + 1e-6
+    radii = np.minimum(patch.radii, _least_widths(table, surface.areas))
+    blur = strength * np.maximum(BLUR_RADII * radii, BLUR_EDGES * spacing) + 1e-6
     linked = all_in(surface.edges, weighted)
     screening = np.where(free, np.minimum(surface.areas / blur**2, FIXED), FIXED)
     blurred = kernels.solve_screened_poisson(
@@ -45,6 +47,12 @@ def weld_weights(region: Region, progress: Progress = no_progress) -> Change:
     pinned = region.pinned & weighted
     table = patch.table_of(pinned | (weighted & ~mesh.points_of(np.flatnonzero(pinned))[mesh.vertex_points]))
     return patch.change_to(mesh.points_of(np.flatnonzero(region.selected))[mesh.vertex_points] & ~pinned, table)
+
+
+def _least_widths(table: Array, areas: Array) -> Array:
+    """For each point, the radius of the smallest territory that it lies in. A lid's is far less than the head's."""
+    radii = np.sqrt(np.einsum("n,nb->b", areas, table) / np.pi)
+    return np.where(table > PRESENT, radii, np.inf).min(1)
 
 
 def _restore_territories(before: Array, after: Array, areas: Array) -> Array:
