@@ -519,3 +519,12 @@ def test_mirror_finds_each_finger_of_a_hand_that_rests_a_little_higher():
     select(hands)
     ops.auto_skin_mirror(direction="POSITIVE_X")
     assert largest_difference(weights(hands, list(ends)), right) < 0.01
+
+
+def test_reach_comes_to_the_next_ring_however_far_that_is():
+    rig, mesh = add_armature(CHAIN), tube(0.02, rings=5, capped=False)
+    limb = add_mesh(mesh)
+    paint(limb, rig, np.eye(4)[[0, 0, 2, 2, 3]].repeat(14, axis=0), "abcd")
+    select(limb)
+    ops.auto_skin_adjust(bone="c", reach=1, end="HEAD")
+    assert weights(limb, "c")[np.isclose(mesh[0][:, 2], 0.3)].min() > 0.1

@@ -24,6 +24,7 @@ FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight 
 EDGE = float(np.log((1 - FAINT) / FAINT))  # the level at which a blend ends
 SLOPE = 4.0  # levels for each limb radius beyond a blend
 CARRY = 2.0  # levels by which a strong weight reaches further along its edges than a faint one
+LONGEST_EDGE = 3.0  # levels, so that Reach comes to the next ring of the coarsest mesh
 SHIFT = 6.0  # levels at full Reach
 WIDENING = 2.5  # the factor on a blend's width at full Softness
 DEEPEST = EDGE * WIDENING + SHIFT  # no setting changes a vertex whose level is further from 0
@@ -94,9 +95,8 @@ class _Skin:
     def of(cls, patch: Patch, radius: float) -> "_Skin":
         points, radii = patch.mesh.points, np.minimum(patch.radii, radius)
         first, second = (edges := np.vstack([patch.mesh.full_surface.edges, _contacts(patch)])).T
-        return cls(
-            patch, radii, edges, 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second])
-        )
+        costs = 2 * SLOPE * norm(points[first] - points[second]) / (radii[first] + radii[second])
+        return cls(patch, radii, edges, np.minimum(costs, LONGEST_EDGE))
 
     def distances(self, sources: Array, vertices: Array, starts: Array, count: int) -> Array:
         """(points, sources), from seed vertices that each belong to a source and have a head start."""
