@@ -136,3 +136,11 @@ def test_a_horn_that_sweeps_down_clear_of_the_back_stays_rigid(side):
     bend, tip = (0.1 * side, 0.4, 1.7), (0.1 * side, 0.45, 1.1)
     horn = blob(((0.05 * side, 0.06, 1.76), bend, 0.04, 0.03), (bend, tip, 0.03, 0.01), spacing=0.012)
     assert PERSON.wearing(Horn=horn).skin().share("Horn", "head").min() > 0.99
+
+
+@pytest.mark.parametrize("parent", ["neck", "chest"])
+def test_hair_keeps_chains_that_hang_from_below_the_head(parent):
+    joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.58, 1.25, 4)]
+    hair = hair_cards(14, 0.6, arc=0.5)
+    skinned = PERSON.with_chain("hair", parent, joints).wearing(Hair=hair).skin()
+    assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.42].min() > 0.9

@@ -12,7 +12,7 @@ from autoskin_addon.core.geometry.seams import find_stitches, sew
 from autoskin_addon.core.geometry.welding import weld
 
 
-@pytest.mark.parametrize("gap", [1e-4, 1e-3])
+@pytest.mark.parametrize("gap", [1e-4, 6e-4])
 @pytest.mark.parametrize(("axis", "level"), [(2, 1.55), (0, 0.45), (0, 0)], ids=["neck", "elbow", "halves"])
 def test_a_seam_with_a_slight_gap_stays_shut(axis, level, gap):
     points, faces = skin_of()
@@ -35,9 +35,9 @@ def test_sides_that_are_meshed_differently_bend_as_one():
 @pytest.mark.parametrize(
     ("other", "parts"),
     [
-        ({"start": (0, 0, 1.201), "end": (0, 0, 2)}, 1),
-        ({"start": (0, 0, 1.21), "end": (0, 0, 2)}, 2),
-        ({"start": (0, 0, 0.6), "radius": 0.111}, 2),
+        ({"start": (0, 0, 1.2005), "end": (0, 0, 2)}, 1),
+        ({"start": (0, 0, 1.202), "end": (0, 0, 2)}, 2),
+        ({"start": (0, 0, 0.6), "radius": 0.1105}, 2),
         ({"start": (0.2205, 0, 1.2), "end": (0.2205, 0, 2)}, 2),
     ],
     ids=["seam", "gap", "sleeve", "beside"],

@@ -79,3 +79,11 @@ def test_corrective_bones_bulge_the_shoulder_and_leave_its_twist():
     assert np.diff(rolled_by_quarters(skinned)).min() > 0.05
     assert skinned.share("Body", "upper_arm_out").max() > 0.1
     assert skinned.share("Body", "upper_arm_correctiveRoot").max() == 0
+
+
+def test_a_bone_that_shares_the_elbows_turn_keeps_its_skin():
+    def peak(person):
+        tail = ELBOW + 0.2 * (ELBOW - SHOULDER)
+        return person.with_bone("ElbowShareBone", "forearm.L", ELBOW, tail).skin().share("Body", "ElbowShare").max()
+
+    assert peak(with_unreal_twists()) > 0.7 * peak(PERSON) > 0.1

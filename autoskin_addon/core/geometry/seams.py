@@ -9,7 +9,8 @@ from .surface import Surface, area_normals
 from .welding import WeldedMesh
 
 PIECES = 24  # the largest parts, which are the only ones examined
-GAP, NARROW = 0.002, 0.02  # the widest seam, where the character is 2 across, and as a share of its loop's extent
+GAP, NARROW = 0.001, 0.02  # the widest seam, where the character is 2 across, and as a share of its loop's extent
+SAG = 0.003  # the most that a coarse side's straight edges may add to that
 SEWN = 0.7  # of a loop
 ONWARDS = -0.3  # the cosine between the ways into the two pieces. A hem that lies on the skin's edge goes the same way.
 
@@ -36,12 +37,17 @@ def find_stitches(mesh: WeldedMesh, cut: Array | None = None) -> Array:
     rows, lines = np.unique(edges), edges[:, [0, 1, 1]]
     if len(np.unique(parts[rows])) < 2:
         return edges[:0]
-    hits, gaps = kernels.closest_points(points, lines, points[rows], GAP, (parts, parts[rows]))
+    hits, gaps = kernels.closest_points(points, lines, points[rows], GAP + SAG, (parts, parts[rows]))
     if np.isinf(gaps).all():
         return edges[:0]
     loops = np.unique(kernels.components(len(points), edges)[rows], return_inverse=True)[1]
     extents = norm(reduce_by(np.maximum, loops, points[rows]) - reduce_by(np.minimum, loops, points[rows]))
-    meets = (gaps < NARROW * extents[loops]) & (dot(inwards[rows], unit(hits.interpolate(inwards))) < ONWARDS)
+    # An edge is a chord of the round seam, and leaves it between its ends.
+    to_ends = norm(points[hits.corners[:, :2]] - hits.interpolate(points)[:, None])
+    gaps = gaps - np.sqrt(2) * to_ends.prod(1) / (extents[loops] + 1e-9)
+    meets = (gaps < np.minimum(GAP, NARROW * extents[loops])) & (
+        dot(inwards[rows], unit(hits.interpolate(inwards))) < ONWARDS
+    )
     meets &= (np.bincount(loops, meets) > SEWN * np.bincount(loops))[loops]
     ones, others = rows[meets], hits.nearest_corners()[meets]
     partners = np.full(len(points), -1)

@@ -10,6 +10,7 @@ from ..geometry.figures import Figure
 from ..geometry.meshes import all_in
 from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
+from ..skeleton.roles import named
 from .accessories import host_parts
 from .chains import strand_parts
 from .influences import Influences
@@ -48,22 +49,25 @@ def off_the_chains(figure: Figure, weights: Influences) -> Influences:
 
 
 def _barred(figure: Figure, weights: Influences) -> Iterator[tuple[Array, Array]]:
-    """Masks of some parts, and of the chains that they may not have.
-
-    Gear takes none, and leggings none of a skirt's. Hair and a cape keep off each other's.
-    """
+    """Masks of some parts, and of the chains that they may not have."""
     mesh, rig, chains = figure.mesh, figure.rig, figure.chain_bones
-    head, garments = branches_named(rig, "head"), figure.holding(figure.body_bones) & ~figure.body
     if figure.gear is not None:
         yield figure.gear, chains
+    head, strands = branches_named(rig, "head"), strand_parts(mesh)
+    hair = chains & (head | named(rig.names, "hair"))
+    cloth = chains & ~hair
+    on_hair, on_cloth = figure.part_shares(weights, hair), figure.part_shares(weights, cloth)
+    yield on_cloth > on_hair, hair
+    yield on_hair > on_cloth, cloth
+
+    garments = figure.holding(figure.body_bones) & ~figure.body
     rooted = mask_of(mesh.parts[weights.only(head & ~chains).totals > ON_HEAD], mesh.part_count) & ~figure.body
-    strands, kinds = strand_parts(mesh), (chains & head, chains & ~head)
-    on_hair, on_cloth = (figure.part_shares(weights, kind) for kind in kinds)
-    capes = host_parts(figure) & ~figure.body & ~rooted & ~strands & ~figure.holding(kinds[0])
-    locks = rooted & (strands | (on_cloth < MOSTLY) & ~garments)
-    # Where there is hair for a chain, it is not the cape's, even if it runs through that.
-    yield capes & (on_hair[rooted] > BRUSHED).any() | (on_cloth > on_hair), kinds[0]
-    yield on_hair > on_cloth, kinds[1]
-    for kind, shares, strangers in zip(kinds, (on_hair, on_cloth), (capes, locks), strict=True):
-        if (strangers := (shares > 0) & (strangers | garments & (shares < BRUSHED))).any():
+    capes = host_parts(figure) & ~(figure.body | rooted | strands | figure.holding(hair))
+    locks = rooted & (strands | (~garments & (on_cloth < MOSTLY)))
+    # A chain that swings some hair is not the cape's, even if it runs through that.
+    swinging = hair & weights[rooted[mesh.parts]].in_use(len(rig), MOSTLY)
+    yield capes, hair & (rig.is_ancestor[:, swinging].any(1) | rig.is_ancestor[swinging].any(0))
+    for kind, shares, strangers in ((hair, on_hair, capes), (cloth, on_cloth, locks)):
+        leggings = garments & (shares < BRUSHED)
+        if (strangers := (strangers | leggings) & (shares > 0)).any():
             yield strangers & ~find_owners(figure, kind), kind

@@ -27,13 +27,14 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
         # An upper arm's undo the shoulder's roll, and take the near one.
         is_near = starts.mean() < (0.55 if is_upper else 0.2) and not rig.is_ancestor[onward, twists].any()
         bones = np.append(twists, limb) if is_near else np.append(limb, twists)
-        pooled = mask_of(bones, len(rig))
-        helpers = _helpers_of(rig, limb, onward) & ~pooled
-        rows = np.flatnonzero(weights.only(pooled | helpers).totals > 0)
+        bulging, holders = _helpers_of(rig, limb, onward)
+        pooled = mask_of(bones, len(rig)) | holders
+        rows = np.flatnonzero(weights.only(pooled | bulging).totals > 0)
         own, points = weights[rows], figure.mesh.points[rows]
         kept = own.only(~pooled)
-        if helpers.any():
-            kept = kept.scaled(np.where(helpers[own.bones], _helpers_shares(rig, limb, axis, points, own.bones), 1))
+        if bulging.any():
+            nearness = smoothstep(*HELPER_REACH, norm(points[:, None] - rig.heads[own.bones]) / norm(axis))
+            kept = kept.scaled(np.where(bulging[own.bones], HELPER_SHARE * nearness, 1))
         along = dot(points - rig.heads[limb], axis) / dot(axis, axis)
         ramps = _ramps(along, np.sort(starts), is_near)
         shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled((own.totals - kept.totals)[:, None])
@@ -59,19 +60,17 @@ def _span_of(rig: Rig, bone: int) -> float:
     return float(norm(np.array(ends) - rig.heads[bone]).max())
 
 
-def _helpers_of(rig: Rig, limb: int, onward: int) -> Array:
-    """A mask of the corrective bones on a limb, such as Unreal's. They are named as helpers, or after the limb."""
-    beside = rig.is_ancestor[:, limb] & ~rig.is_ancestor[:, onward] & ~rig.is_ancestor[onward]
-    return (
-        beside & named(rig.names, "helper", *(roles_of(rig.names[limb]) & set(LIMB_ROLES))) & ~named(rig.names, "twist")
-    )
+def _helpers_of(rig: Rig, limb: int, onward: int) -> tuple[Array, Array]:
+    """Masks of the corrective bones that bulge a limb, as Unreal's do, and of those on its axis that only hold these.
 
-
-def _helpers_shares(rig: Rig, limb: int, axis: Array, points: Array, bones: Array) -> Array:
-    """What each keeps of its weight. It bulges the skin over it, and one on the limb's axis only holds the others."""
-    offsets = norm(rig.heads - closest_on_segments(rig.heads, rig.heads[limb], rig.heads[limb] + axis))
-    distances = norm(points[:, None] - rig.heads[bones]) / norm(axis)
-    return HELPER_SHARE * (offsets > SAME_PLACE)[bones] * smoothstep(*HELPER_REACH, distances)
+    They are named as helpers, or after the limb. A leaf on the axis is neither: it shares out a joint's turn.
+    """
+    helpers = rig.is_ancestor[:, limb] & ~rig.is_ancestor[:, onward] & ~rig.is_ancestor[onward]
+    helpers &= named(rig.names, "helper", *(roles_of(rig.names[limb]) & set(LIMB_ROLES)))
+    helpers &= ~named(rig.names, "twist", "jiggle")
+    on_axis = norm(rig.heads - closest_on_segments(rig.heads, rig.heads[limb], rig.heads[onward])) < SAME_PLACE
+    bulging = helpers & ~on_axis
+    return bulging, helpers & on_axis & rig.is_ancestor[bulging].any(0)
 
 
 def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
