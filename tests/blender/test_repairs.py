@@ -528,3 +528,16 @@ def test_reach_comes_to_the_next_ring_however_far_that_is():
     select(limb)
     ops.auto_skin_adjust(bone="c", reach=1, end="HEAD")
     assert weights(limb, "c")[np.isclose(mesh[0][:, 2], 0.3)].min() > 0.1
+
+
+def test_a_slip_on_a_seam_can_be_filled_beside_a_broken_mesh():
+    lower, _ = halves_of_a_limb(0)
+    rig, good, points = lower.find_armature(), weights(lower, "abcd"), rest_points(lower)
+    slip = np.linalg.norm(points - (0.11, 0, 0.6), axis=1) < 0.06
+    paint(lower, rig, np.where(slip[:, None], (0, 0, 0, 1), good), "abcd")
+    broken = add_mesh(tube(0.01, (0.12, 0, 0.5), (0.12, 0, 0.7)), "Broken")
+    paint(broken, rig, np.ones((len(broken.data.vertices), 1)), "b")
+    broken.data.vertices[100].co.x = np.nan
+    masked(lower, rig, slip)
+    ops.auto_skin_fill()
+    assert weights(lower, "d").max() == 0

@@ -87,7 +87,7 @@ def mirror_side(context: Context, scope: Scope, side: int, names: list[str]) -> 
 def limit_weights(context: Context, scope: Scope) -> str:
     placed = scope.place(context)
     selected = scope.selection(placed.gathered)
-    scene = SceneRegion(placed, selected, selected, scope.max_influences, symmetry=False, with_body=True)
+    scene = SceneRegion(placed, selected, selected, scope.max_influences, symmetry=False)
     region = scene.region
     rows = np.flatnonzero(((region.weights.weights > 0).sum(1) > region.allowance.most) & ~region.pinned)
     return _write(scene, region.change(rows, region.weights[rows]), "Limited")
@@ -97,9 +97,7 @@ def close_seams(context: Context, scope: Scope) -> str:
     """The far side of a seam may be another mesh's."""
     placed = scope.place(context, [] if scope.editing else scope.other_meshes(context))
     selected = scope.selection(placed.gathered)
-    scene = SceneRegion(
-        placed, _around(placed, selected, RIM, False), selected, scope.max_influences, symmetry=False, with_body=True
-    )
+    scene = SceneRegion(placed, _around(placed, selected, RIM, False), selected, scope.max_influences, symmetry=False)
     return _write(scene, worker.call(weld_weights, scene.region), "Closed the seams at")
 
 

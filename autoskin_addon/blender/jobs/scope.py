@@ -61,7 +61,7 @@ class Scope:
         return any(obj.use_mesh_mirror_x or live_mirrors(obj) for obj in self.targets.meshes)
 
     def place(self, context: Context, others: list[Object] | None = None) -> Placed:
-        return Placed.of(gather_character(context, replace(self.targets, meshes=self.targets.meshes + (others or []))))
+        return Placed(gather_character(context, replace(self.targets, meshes=self.targets.meshes + (others or []))))
 
     def other_meshes(self, context: Context) -> list[Object]:
         """The armature's other visible meshes whose weights can be changed."""

@@ -26,16 +26,14 @@ class Placed:
     """A character in the repairs' space, where it is 2 across."""
 
     gathered: Gathered
-    frame: tuple[Array, float]  # the centre and the scale
 
-    @classmethod
-    def of(cls, gathered: Gathered) -> "Placed":
-        return cls(gathered, bounding_frame(gathered.character.vertices))
+    @cached_property
+    def frame(self) -> tuple[Array, float]:
+        return bounding_frame(self.gathered.character.vertices)
 
     @cached_property
     def vertices(self) -> Array:
-        centre, scale = self.frame
-        return ((self.gathered.character.vertices - centre) * scale).astype(np.float32)
+        return self.place(self.gathered.character.vertices)
 
     @cached_property
     def rig(self) -> Rig:
@@ -46,6 +44,10 @@ class Placed:
         """Its plane faces the armature's +X side."""
         world, (centre, scale) = np.array(self.gathered.targets.armature.matrix_world), self.frame
         return pair_bones(self.rig, unit(world[:3, 0]), (world[:3, 3] - centre) * scale)
+
+    def place(self, points: Array) -> Array:
+        centre, scale = self.frame
+        return ((points - centre) * scale).astype(np.float32)
 
     def bone_mask(self, names: list[str]) -> Array:
         return read.bone_mask(self.gathered.targets.armature, set(names))[self.rig.bones]
@@ -108,7 +110,7 @@ class _MeshWriter:
 class SceneRegion:
     """The vertices of a mask, read as a `Region`. Each write takes the place of the one before.
 
-    The vertices of the mask `joined` count as pinned. `with_body`, a change to several meshes is no hand work.
+    A change to several meshes at once is no hand work on any of them, unless it is made `as_hand_work`.
     """
 
     def __init__(
@@ -119,11 +121,10 @@ class SceneRegion:
         max_influences: int,
         symmetry: bool,
         use_rules: bool = True,
-        joined: Array | None = None,
-        with_body: bool = False,
+        as_hand_work: bool = False,
     ) -> None:
         gathered, rig = placed.gathered, placed.rig
-        self._armature, self._rig, self._with_body = gathered.targets.armature, rig, with_body
+        self._armature, self._rig, self._as_hand_work = gathered.targets.armature, rig, as_hand_work
         near, numbers = near.copy(), read.bone_numbers(self._armature)
         pieces, pins, locks = [], [], []
         for obj, mesh, rows in gathered.each():
@@ -134,7 +135,6 @@ class SceneRegion:
             pins.append(mesh.repeat(read.read_weights(obj, {PIN_GROUP: 0}, vertices).totals > 0))
             locks.append(placed.bone_mask([group.name for group in obj.vertex_groups if group.lock_weight]))
         weights, pinned = Influences.stack([piece for _, _, piece in pieces]), np.concatenate(pins)
-        pinned |= False if joined is None else joined[near]
         sizes = [len(piece) for _, _, piece in pieces]
         cases, places = np.repeat(np.arange(len(pieces)), sizes), np.cumsum(near) - 1
         for rule in gather_rules(gathered) if use_rules else ():
@@ -181,7 +181,7 @@ class SceneRegion:
     def finish(self) -> dict[Object, int]:
         """Counts each mesh's changed vertices."""
         writers = [writer for writer in self._writers if writer.changed.any()]
-        for writer in writers if self._with_body and len(writers) > 1 else ():
+        for writer in writers if len(writers) > 1 and not self._as_hand_work else ():
             rows = np.flatnonzero(writer.changed)
             before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
             rows = rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)]

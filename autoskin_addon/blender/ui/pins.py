@@ -99,7 +99,7 @@ class OBJECT_OT_auto_skin_pin(Operator):
 def _with_symmetry(context: Context, obj: Object, selected: Array) -> Array:
     if not (obj.use_mesh_mirror_x and selected.any() and (armature := obj.find_armature())):
         return selected
-    placed = Placed.of(gather_character(context, Targets(armature, [obj])))
+    placed = Placed(gather_character(context, Targets(armature, [obj])))
     return with_images(placed, placed.gathered.meshes[0].repeat(selected))[: len(selected)]
 
 

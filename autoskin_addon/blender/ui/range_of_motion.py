@@ -43,7 +43,7 @@ class OBJECT_OT_auto_skin_motion(Operator):
 
     def invoke(self, context: Context, _event: Event) -> set[str]:
         try:
-            placed = Placed.of(gather_character(context, find_targets(context)))
+            placed = Placed(gather_character(context, find_targets(context)))
         except AutoSkinError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of, mean_by, norm, reduce_by
+from ..geometry.arrays import Array, largest_of, mask_of, mean_by, norm, reduce_by
 from ..geometry.meshes import all_in
 from ..skeleton.rig import Rig
 from ..weights.comparison import leading_bones
@@ -36,7 +36,7 @@ def find_strays(survey: Survey, meshes: Array) -> list[Finding]:
     patches = kernels.components(len(bones), links)
     # A bone's home is the patch that hugs it.
     closeness = np.bincount(patches, survey.areas[clusters] / (survey.distances[clusters, bones] + TOUCHING) ** 4)
-    is_home = _largest_of(reduce_by(np.minimum, patches, bones), closeness)
+    is_home = largest_of(reduce_by(np.minimum, patches, bones), closeness)
     astray = _cut_off(survey, cells, patches, is_home) | _far_off(survey, clusters, bones, patches)
     astray |= _islands(survey, cells, patches, is_home)
 
@@ -86,8 +86,8 @@ def _cut_off(survey: Survey, cells: Array, patches: Array, is_home: Array) -> Ar
     # Hair and cloth hang from their top, so the weights there count for more.
     tops = np.full(len(group_parts), -np.inf)
     np.maximum.at(tops, groups[patches], survey.points[clusters, 2])
-    sizes = np.bincount(groups, patch_areas) * np.where(_largest_of(group_parts, tops), ROOT_BONUS, 1)
-    sound = _largest_of(group_parts, sizes) | (np.bincount(groups, is_home) > 0)
+    sizes = np.bincount(groups, patch_areas) * np.where(largest_of(group_parts, tops), ROOT_BONUS, 1)
+    sound = largest_of(group_parts, sizes) | (np.bincount(groups, is_home) > 0)
     return ~sound[groups[patches]]
 
 
@@ -128,13 +128,6 @@ def _far_off(survey: Survey, clusters: Array, bones: Array, patches: Array) -> A
         groups = kernels.components(int(labels.max()) + 1, labels[np.column_stack([rows, beside[rows, slots]])])[labels]
         far[own] = np.bincount(groups, near[own])[groups] == 0
     return far
-
-
-def _largest_of(groups: Array, sizes: Array) -> Array:
-    """A mask of the largest item in each group."""
-    order, largest = np.argsort(sizes, kind="stable"), np.zeros(groups.max() + 1, int)
-    largest[groups[order]] = order
-    return largest[groups] == np.arange(len(groups))
 
 
 def _skeleton_gaps(rig: Rig) -> Array:

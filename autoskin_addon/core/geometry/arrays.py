@@ -88,6 +88,13 @@ def reduce_by(ufunc: np.ufunc, groups: Array, values: Array) -> Array:
     return ufunc.reduceat(values.take(stable_order(groups), 0), (sizes.cumsum() - sizes)[sizes > 0])
 
 
+def largest_of(groups: Array, sizes: Array) -> Array:
+    """A mask of the largest item in each group."""
+    order, largest = np.argsort(sizes, kind="stable"), np.zeros(groups.max() + 1, int)
+    largest[groups[order]] = order
+    return largest[groups] == np.arange(len(groups))
+
+
 def transposed(table: Array) -> Array:
     """A copy, made in strips: numpy's own misses the cache at every element of a large table."""
     result = np.empty(table.shape[::-1], table.dtype)

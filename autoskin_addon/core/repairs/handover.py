@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, norm, pick
+from ..geometry.arrays import Array, largest_of, norm, pick
 from ..geometry.samples import sample_parts
 from ..weights.comparison import leading_bones
 from .region import Patch
@@ -58,7 +58,7 @@ def mainstays(patch: Patch, rigid: Array, others: Array) -> Array:
     owners[parts] = leaders
     if not (rigid := rigid & others[leaders]).any():
         return rigid
-    order, largest = np.argsort(mesh.areas_by_part, kind="stable"), np.zeros(len(others), int)
-    largest[owners[order]] = order
+    mains, largest = np.flatnonzero(largest_of(owners, mesh.areas_by_part)), np.zeros(len(others), int)
+    largest[owners[mains]] = mains
     offsets = mesh.centres_by_part - mesh.centres_by_part[largest[owners]]
     return rigid & (norm(offsets) <= CONCENTRIC * mesh.extents_by_part[largest[owners]])[parts]

@@ -9,12 +9,16 @@ from ..geometry.welding import WeldedMesh, weld
 from ..job import Progress, no_progress
 
 
-def find_joins(own: Character, cut: Array, others: list[Character], progress: Progress = no_progress) -> Array:
-    """For each vertex the number of the other mesh that it is joined to, or -1. `cut` is as in `Region`."""
-    meshes = [weld(mesh.vertices, mesh.triangles) for mesh in (own, *others)]
-    whole = WeldedMesh.of(*join_meshes([(mesh.points, mesh.triangles) for mesh in meshes]))
-    numbers = np.repeat(np.arange(-1, len(others)), [len(mesh.points) for mesh in meshes])
-    ours, theirs = np.sort(find_stitches(whole, mask_of(meshes[0].vertex_points[cut], len(numbers))), axis=1).T
-    joins, across = np.full(len(numbers), -1), numbers[theirs] >= 0
-    joins[ours[across]] = numbers[theirs[across]]
-    return joins[meshes[0].vertex_points]
+def find_joins(own: Character, cut: Array, others: list[Character], progress: Progress = no_progress) -> list[Array]:
+    """For each of the other meshes, rows of an own vertex and the one that it is joined to. `cut` is as in `Region`."""
+    mesh, *theirs = meshes = [weld(each.vertices, each.triangles) for each in (own, *others)]
+    whole = WeldedMesh.of(*join_meshes([(each.points, each.triangles) for each in meshes]))
+    stitches = find_stitches(whole, mask_of(mesh.vertex_points[cut], len(whole.points)))
+    partners, joins, start = np.full(len(whole.points), -1), [], len(mesh.points)
+    partners[stitches.min(1)] = stitches.max(1)
+    for other in theirs:
+        points = partners[mesh.vertex_points] - start
+        vertices = np.flatnonzero((points >= 0) & (points < len(other.points)))
+        joins.append(np.column_stack([vertices, other.point_vertices[points[vertices]]]))
+        start += len(other.points)
+    return joins

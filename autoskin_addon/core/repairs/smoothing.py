@@ -13,7 +13,7 @@ BLUR_EDGES = 0.8  # the least that it is, in edges
 LEAD = 10  # the power of the weights by which a point counts towards its leading bone's territory
 ROUNDS = 12
 MOST_GAIN = 16.0
-PRESENT = 0.2  # the weight from which a small bone shortens the blur
+WITHIN = 0.2  # the weight from which a small bone shortens the blur
 
 
 def smooth(region: Region, bones: Array, strength: float, progress: Progress = no_progress) -> Change:
@@ -52,7 +52,7 @@ def weld_weights(region: Region, progress: Progress = no_progress) -> Change:
 def _least_widths(table: Array, areas: Array) -> Array:
     """For each point, the radius of the smallest territory that it lies in. A lid's is far less than the head's."""
     radii = np.sqrt(np.einsum("n,nb->b", areas, table) / np.pi)
-    return np.where(table > PRESENT, radii, np.inf).min(1)
+    return np.where(table > WITHIN, radii, np.inf).min(1)
 
 
 def _restore_territories(before: Array, after: Array, areas: Array) -> Array:
