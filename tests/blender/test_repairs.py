@@ -541,3 +541,28 @@ def test_a_slip_on_a_seam_can_be_filled_beside_a_broken_mesh():
     masked(lower, rig, slip)
     ops.auto_skin_fill()
     assert weights(lower, "d").max() == 0
+
+
+def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
+    rig, limb, _ = painted_chain()
+    tail = add_mesh(tube(0.07, (0.03, 0, 0.45), (0.03, 0, 0.55), rings=5), "Tail")
+    fin = add_mesh(tube(0.1, (0.3, 0, 0.5), (1, 0, 0.5)), "Fin")
+    select(fin, tail)
+    bpy.ops.object.join()
+    paint(tail, rig, np.ones((len(tail.data.vertices), 1)), "d")
+    before = weights(limb, "abcd")
+    select(limb)
+    with pytest.raises(RuntimeError, match="No visible clothes"):
+        ops.auto_skin_update_clothes()
+    assert (weights(limb, "abcd") == before).all()
+
+
+def test_update_clothes_keeps_someone_elses_part_that_never_followed_the_skin():
+    rig, sleeve, heights = dressed_chain()
+    table = np.outer(np.ones(len(heights)), (0.6, 0, 0, 0.4))
+    paint(sleeve, rig, table, "abcd")
+    sleeve.data.auto_skin_checksums = b""
+    ops.auto_skin_update_clothes()
+    assert largest_difference(weights(sleeve, "abcd"), table) < 1e-6
+    ops.auto_skin_update_clothes(keep_hand_work=False)
+    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.4, abs=0.015)

@@ -11,8 +11,9 @@ from bpy.types import Context, Object
 from ...core.character import Character, PaintedMesh
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
+from ...core.geometry.layering import find_clothes_of, find_worn
 from ...core.job import Edit, Result
-from ...core.repairs.clothes import find_clothes_of, find_props, over_selection, own_bones, update_clothes, with_locked
+from ...core.repairs.clothes import find_independent, over_selection, own_bones, update_clothes, with_locked
 from ...core.weights.comparison import difference
 from ...core.weights.influences import Influences
 from ...worker import worker
@@ -35,8 +36,8 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
     visible = [obj for obj in visible if any(obj.matrix_world.to_scale())]
     gathered = gather_character(context, replace(scope.targets, meshes=visible))
     meshes = {obj: Character(m.vertices, m.triangles, gathered.character.skeleton) for obj, m, _ in gathered.each()}
-    worn = dict(zip(visible, worker.call(find_clothes_of, None, list(meshes.values())), strict=True))
-    bodies = [obj for obj in own if not worn[obj] or obj.name == options.body]
+    worn = worker.call(find_worn, [meshes[obj] for obj in own], [meshes[obj] for obj in visible if obj not in own])
+    bodies = [obj for obj, is_worn in zip(own, worn, strict=True) if not is_worn or obj.name == options.body]
     clothes = [obj for obj in own if obj not in bodies]
     if scope.editing and not clothes:
         raise AutoSkinError("Edit Mode cannot undo changes to other meshes. Use Weight Paint or Object Mode.")
@@ -44,6 +45,7 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
         clothes += compress(others, worker.call(find_clothes_of, *([meshes[o] for o in s] for s in (bodies, others))))
     if not clothes:
         raise AutoSkinError(f"No visible clothes lie over {quoted(own)}. Show the skinned clothes and their body.")
+    leading = None if any(obj in own for obj in clothes) else {obj.name for obj in bodies}
     within = None
     if scope.masked:
         selected, placed = scope.selection(gathered), gathered.character
@@ -53,17 +55,22 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
             skin = placed.triangles[np.isin(placed.triangles[:, 0], np.concatenate([rows[obj] for obj in bodies]))]
             vertices = np.vstack([meshes[obj].vertices for obj in clothes])
             within |= worker.call(over_selection, vertices, placed.vertices, skin, selected)
-    return UpdateClothesTask(replace(scope.targets, meshes=clothes), options, within, keep_hand_work)
+    return UpdateClothesTask(replace(scope.targets, meshes=clothes), options, within, keep_hand_work, leading)
 
 
 class UpdateClothesTask(Task):
-    """It asks the worker questions while it reads the scene, so it cannot run in the background."""
+    """It asks the worker questions while it reads the scene, so it cannot run in the background.
+
+    The clothes change only over the meshes named in `leading`, or with None over any.
+    """
 
     function = staticmethod(update_clothes)
 
-    def __init__(self, targets: Targets, options: Options, within: Array | None, keep_hand_work: bool) -> None:
+    def __init__(
+        self, targets: Targets, options: Options, within: Array | None, keep_hand_work: bool, leading: set[str] | None
+    ) -> None:
         super().__init__(targets)
-        self._options, self._within, self._keep_hand_work = options, within, keep_hand_work
+        self._options, self._within, self._keep_hand_work, self._leading = options, within, keep_hand_work, leading
 
     def arguments(self, context: Context, gathered: Gathered) -> tuple[Any, ...]:
         job, armature = gather_job(context, gathered, self._options), gathered.targets.armature
@@ -73,8 +80,7 @@ class UpdateClothesTask(Task):
         edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
         self._current, kept = edit.current, np.zeros_like(everything)
         if self._keep_hand_work:
-            # Someone else's part that is all on one bone was put there on purpose.
-            kept = worker.call(find_props, job.character, edit.current)
+            kept = worker.call(find_independent, job, edit.current)
             for obj, mesh, rows in gathered.each():
                 own = np.arange(mesh.own_count)
                 kept[rows] &= ~mesh.repeat(is_recorded(obj, own))
@@ -85,6 +91,8 @@ class UpdateClothesTask(Task):
         return job, np.concatenate([self._edited(armature, body) for body in job.painted])
 
     def _edited(self, armature: Object, body: PaintedMesh) -> Array:
+        if self._leading is not None and body.name not in self._leading:
+            return np.zeros(len(body.vertices), bool)
         obj = bpy.data.objects[body.name]
         count = len(obj.data.vertices)
         untouched = self._keep_hand_work & is_untouched(obj, armature, body.weights[:count])

@@ -6,8 +6,8 @@ from itertools import compress
 from bpy.types import Context, Object
 
 from ...core.character import Character
-from ...core.correctives.layers import find_worn
 from ...core.errors import AutoSkinError
+from ...core.geometry.layering import find_worn
 from ..scene import read
 from ..scene.character import Options, gather_character, gather_painted
 from ..scene.shape_keys import has_cloth_keys

@@ -7,8 +7,9 @@ from bpy.types import Context, Object
 
 from ...core.character import Character
 from ...core.geometry.arrays import Array
+from ...core.geometry.layering import find_clothes_of, find_worn
 from ...core.geometry.meshes import cells_within, cut_by
-from ...core.repairs.clothes import find_clothes_of, over_selection
+from ...core.repairs.clothes import over_selection
 from ...core.repairs.cropping import surroundings, with_neighbours
 from ...core.repairs.joins import find_joins
 from ...core.repairs.region import LAYER_GAP, SHUT
@@ -45,7 +46,7 @@ def open_region(
     neighbours = _neighbours(context, scope, placed, near)
     changing, around = list(_pieces(placed, near & selected).values()), [each.piece for each in neighbours]
     only_clothes = bool(around) and len(changing) > 1
-    only_clothes = only_clothes and all(worker.call(find_clothes_of, None, changing + around)[: len(changing)])
+    only_clothes = only_clothes and all(worker.call(find_worn, changing, around))
     scene = SceneRegion(placed, near, selected, scope.max_influences, symmetry, as_hand_work=only_clothes)
     region = scene.region
     own = Character(region.vertices, region.triangles, placed.rig.skeleton)

@@ -1,10 +1,13 @@
 """Tells which of two meshes lies beneath the other."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character, PaintedMesh
+from ..character import Character, PaintedMesh, Skeleton, join_meshes
+from ..job import Progress, no_progress
+from ..skeleton.rig import closest_on_bones
 from . import kernels
 from .arrays import Array, norm
 from .meshes import all_in, submesh
@@ -15,6 +18,7 @@ REACH = 0.04  # of the size of the skeleton and the meshes together
 AROUND = 0.5  # of the skeleton's size
 PROBES, INSET_PROBES = 2000, 100
 LEAST_BODY = 0.15  # of the area of what it wears
+COVERING = 0.15  # of a garment's area, at least, has another mesh between it and the bones
 LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of about 0
 
 
@@ -54,8 +58,47 @@ def _without_scenery(character: Character) -> Character:
     return replace(character, vertices=character.vertices[used], triangles=faces) if len(used) else character
 
 
-def is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:
-    return rise_above(upper, lower) > -LEVEL and area_of(lower) > LEAST_BODY * area_of(upper)
+def find_worn(
+    meshes: list[Character], painted: Sequence[Character | PaintedMesh], progress: Progress = no_progress
+) -> list[bool]:
+    """For each mesh, whether it lies over a painted one or over another of them."""
+    progress(0, "Finding the garments")
+    everything: list[Character | PaintedMesh] = [*painted, *meshes]
+    largest = max(everything, key=area_of)
+
+    def is_worn(mesh: Character) -> bool:
+        beneath = (other for other in everything if other is not mesh and _is_worn_over(mesh, other))
+        # A body lies over the root of its own tail or wings, but covers little else.
+        return _covering_share(mesh, list(beneath)) > COVERING if mesh is largest else any(beneath)
+
+    return list(map(is_worn, meshes))
+
+
+def find_clothes_of(bodies: list[Character], meshes: list[Character], progress: Progress = no_progress) -> list[bool]:
+    """Whether each of the meshes is worn over one of the bodies."""
+    return [any(_is_worn_over(mesh, body) for body in bodies) for mesh in meshes]
+
+
+def _is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:
+    return area_of(lower) > LEAST_BODY * area_of(upper) > 0 and rise_above(upper, lower) > -LEVEL
+
+
+def _covering_share(mesh: Character, beneath: list[Character | PaintedMesh]) -> float:
+    """Of the mesh's area, how much has one of the others between it and the nearest bone."""
+    if not beneath:
+        return 0
+    points, triangles = join_meshes([(other.vertices, other.triangles) for other in beneath])
+    centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()
+    own, points, bones = ((array - centre) / size for array in (mesh.vertices, points, _spans(mesh.skeleton)))
+    faces = mesh.triangles[:: len(mesh.triangles) // PROBES + 1]
+    places = own[faces].mean(1)
+    origins = closest_on_bones(places, bones)
+    met, _ = kernels.cast_rays(points, triangles, origins, places - origins)
+    return float(np.average(met >= 0, weights=norm(area_normals(own, faces)) + 1e-12))
+
+
+def _spans(skeleton: Skeleton) -> Array:
+    return np.stack([skeleton.heads, skeleton.tails], axis=1)[skeleton.deform]
 
 
 def area_of(mesh: Character | PaintedMesh) -> float:
@@ -70,8 +113,7 @@ def _meet(character: Character, mesh: PaintedMesh) -> bool:
 
 def rise_above(character: Character, mesh: Character | PaintedMesh, reach: float = REACH) -> float:
     """From 1, where the character lies further from the bones than the mesh does, to -1. NaN if they are not close."""
-    skeleton = character.skeleton
-    bones = np.stack([skeleton.heads, skeleton.tails], axis=1)[skeleton.deform]
+    bones = _spans(character.skeleton)
     probes = character.vertices[:: len(character.vertices) // PROBES + 1]
     everything = np.vstack([probes, mesh.vertices[:: len(mesh.vertices) // PROBES + 1], bones[:, 0]])
     centre, size = everything.mean(0), np.ptp(everything, axis=0).max()

@@ -4,22 +4,26 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character, join_meshes
+from ..character import join_meshes
 from ..geometry import kernels
-from ..geometry.arrays import Array
-from ..geometry.layering import is_worn_over
+from ..geometry.arrays import Array, mean_by
+from ..geometry.kernels import Embedding
 from ..geometry.meshes import any_in
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
+from ..skeleton.roles import named
 from ..weights.comparison import difference, on_one_bone
 from ..weights.influences import Influences
+from ..weights.transfer import CLOSE
 from .cropping import bounding_frame
 from .loose_parts import loose_parts
 from .region import LAYER_GAP
 
 BODY_BONE = 0.1  # a bone with more weight than this on some vertex of the body is the body's
 LAG = 0.03  # the weight by which a vertex must come closer to the skin beneath it
+UNLIKE = 0.3  # the mean weight by which a part differs from the skin, if it was not made to follow it
+HAIR = 0.25  # of a part's weight: the head's, where it stands clear of the skin
 SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
 
 
@@ -30,11 +34,7 @@ def update_clothes(job: Job, edited: Array, progress: Progress = no_progress) ->
     """
     assert job.edit
     result, clothes = skin(job, progress), job.character
-    body = join_meshes([(mesh.vertices, mesh.triangles) for mesh in job.painted])
-    centre, scale = bounding_frame(body[0])
-    vertices = ((clothes.vertices - centre) * scale).astype(np.float32)
-    hits, gaps = kernels.closest_points((body[0] - centre) * scale, body[1], vertices, LAYER_GAP)
-    beneath = Influences.stack([mesh.weights for mesh in job.painted]).normalised().mixed(*hits)
+    vertices, hits, gaps, beneath = _skin_beneath(job)
     old, new = (weights.only(~own_bones(job)).normalised() for weights in (job.edit.current, result.weights))
     lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
     lagging &= any_in(hits.corners, edited)
@@ -45,17 +45,6 @@ def update_clothes(job: Job, edited: Array, progress: Progress = no_progress) ->
     return replace(result, changed=result.changed & (distances[mesh.vertex_points] < reaches))
 
 
-def find_clothes_of(
-    bodies: list[Character] | None, meshes: list[Character], progress: Progress = no_progress
-) -> list[bool]:
-    """Whether each of the meshes is worn over one of the bodies or, with None, over another of the meshes."""
-    lower = [mesh for mesh in bodies or meshes if len(mesh.triangles)]
-    return [
-        bool(len(mesh.triangles)) and any(body is not mesh and is_worn_over(mesh, body) for body in lower)
-        for mesh in meshes
-    ]
-
-
 def over_selection(
     vertices: Array, skin: Array, skin_triangles: Array, selected: Array, progress: Progress = no_progress
 ) -> Array:
@@ -64,9 +53,24 @@ def over_selection(
     return selected[hits.nearest_corners()]
 
 
-def find_props(character: Character, weights: Influences, progress: Progress = no_progress) -> Array:
-    """A mask of the loose parts that follow one bone."""
-    return on_one_bone(loose_parts(character.vertices, character.triangles), weights)
+def find_independent(job: Job, weights: Influences, progress: Progress = no_progress) -> Array:
+    """A mask of the loose parts that were never meant to follow the skin: props, and the likes of eyes and hair."""
+    parts, (_, _, gaps, beneath) = loose_parts(job.character.vertices, job.character.triangles), _skin_beneath(job)
+    shared = weights.only(~own_bones(job))
+    lying = np.isfinite(gaps) & (shared.totals > 0)
+    unlike = mean_by(parts, difference(shared.normalised(), beneath), lying, parts.max() + 1) > UNLIKE
+    on_head = shared.normalised().only(named(job.character.skeleton.bone_names, "head")).totals
+    hair = np.bincount(parts, on_head * (gaps > CLOSE)) > HAIR * np.bincount(parts)
+    return on_one_bone(parts, weights) | (unlike | hair)[parts]
+
+
+def _skin_beneath(job: Job) -> tuple[Array, Embedding, Array, Influences]:
+    """The clothes' vertices in the body's frame, and the place, distance and weights of the closest skin."""
+    points, triangles = join_meshes([(mesh.vertices, mesh.triangles) for mesh in job.painted])
+    centre, scale = bounding_frame(points)
+    vertices = ((job.character.vertices - centre) * scale).astype(np.float32)
+    hits, gaps = kernels.closest_points((points - centre) * scale, triangles, vertices, LAYER_GAP)
+    return vertices, hits, gaps, Influences.stack([mesh.weights for mesh in job.painted]).normalised().mixed(*hits)
 
 
 def own_bones(job: Job) -> Array:
