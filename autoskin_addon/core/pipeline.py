@@ -32,8 +32,10 @@ from .weights.lips import part_lips
 from .weights.locks import comb_hair
 from .weights.long_hair import drape_hair
 from .weights.mesh_names import with_hints
+from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
+from .weights.soles import set_soles
 from .weights.teeth import set_teeth
 from .weights.tongues import find_tongues, set_tongues
 from .weights.twist import ramp_twists
@@ -85,9 +87,11 @@ def skin_figure(
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
         jawed = with_jaw_named(figure, weights)
         weights = part_lips(jawed, weights)
-        if predictor and figure.body.sum() > 1:  # a robot, or a suit of armour
-            surveys = survey(figure, figure.body & unpainted, figure.body)
-            weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
+        if figure.body.sum() > 1:  # a robot, a suit of armour, or clothes with no skin beneath
+            if predictor:
+                surveys = survey(figure, figure.body & unpainted, figure.body)
+                weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
+            weights = match_overlaps(figure, weights, figure.body & unpainted)
         return jawed, paint.lead(figure, weights)
 
     def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
@@ -105,7 +109,7 @@ def skin_figure(
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             worn &= ~rigid
-        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells):
+        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles):
             weights, settled = set_parts(figure, weights, loose)
             worn &= ~settled
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn)

@@ -82,3 +82,13 @@ def test_a_closed_mesh_and_its_double_are_welded_into_one(flipped):
     points, faces = tube()
     mesh = weld(*join((points, faces), (points, faces[:, ::-1] if flipped else faces)))
     assert (len(mesh.points), mesh.part_count) == (len(points), 1)
+
+
+@pytest.mark.parametrize(("thickness", "cuts"), [(0.012, 3), (0.035, 2), (0.05, 4)])
+def test_a_separate_sole_bends_with_the_toes_though_their_bone_lies_in_it(thickness, cuts):
+    person = PERSON.with_bone("foot.L", "shin.L", (0.135, 0.015, 0.09), (0.14, -0.09, 0.02))
+    person = person.with_bone("toe.L", "foot.L", (0.14, -0.09, 0.02), (0.14, -0.18, -0.015))
+    sole = merged(*box(np.array([0.09, -0.19, -thickness]), np.array([0.19, 0.06, 0.004]), cuts))
+    toes = person.wearing(Sole=sole).skin().share("Sole", "toe")
+    assert toes[sole[0][:, 1] < -0.18].min() > 0.6
+    assert toes[sole[0][:, 1] > 0.05].max() < 0.25

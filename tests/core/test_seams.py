@@ -1,5 +1,7 @@
 """Pieces of a body whose open edges nearly meet."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from characters import weights_of
@@ -9,6 +11,7 @@ from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.seams import find_stitches, sew
+from autoskin_addon.core.geometry.surface import Surface
 from autoskin_addon.core.geometry.welding import weld
 
 
@@ -45,3 +48,23 @@ def test_sides_that_are_meshed_differently_bend_as_one():
 def test_only_a_piece_that_carries_the_surface_on_is_sewn(other, parts):
     mesh = weld(*join(tube(capped=False), tube(capped=False, **other)))
     assert sew(mesh, find_stitches(mesh)).part_count == parts
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_clothes_with_no_skin_beneath_move_together_where_they_overlap(named):
+    points, faces = skin_of()
+    normals, (x, _, z) = Surface.of(points, faces).normals, np.abs(points).T
+    cuts = {
+        "Skin": ((z > 1.4) & (x < 0.12) | (x > 0.38), 0),
+        "Shirt": ((z > 0.85) & (z < 1.5) & (x < 0.5), 0.02),
+        "Trousers": ((z < 1.05) & (z > 0.4) & (x < 0.3), 0.008),
+        "Boots": (z < 0.56, 0.018),
+    }
+    rows, meshes = {}, {}
+    for name, (kept, lift) in cuts.items():
+        rows[name], own = submesh(faces[kept[faces].all(1)])
+        meshes[name] = (points + lift * normals)[rows[name]], own
+    weights = Person(meshes=meshes).skin(named).weights
+    for first, second in pairwise(cuts):
+        _, ones, others = np.intersect1d(rows[first], rows[second], return_indices=True)
+        assert np.abs(weights[first][ones] - weights[second][others]).sum(1).mean() < 0.08

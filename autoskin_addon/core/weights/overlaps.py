@@ -1,0 +1,56 @@
+"""Where the skin under the clothes is deleted, the clothes are the body. Its pieces must agree where they overlap."""
+
+import numpy as np
+
+from ..geometry import kernels
+from ..geometry.arrays import Array, mean_by, normalise_rows, smoothstep
+from ..geometry.figures import Figure
+from ..geometry.kernels import Embedding
+from ..geometry.meshes import submesh
+from ..geometry.proxy import face_outwards
+from ..geometry.surface import Surface
+from .comparison import difference
+from .influences import Influences
+
+STIFF = 0.85  # of a piece, for one bone: a puppet's segment, which turns within the next
+LYING = (0.025, 0.05)  # the gaps over which one piece comes free of another
+GRIP, SPREAD = 0.006, 0.03  # the lengths over which a change is smoothed, and fades beyond the overlap
+DEEP = 0.2  # this far from its open end, a piece no longer gives way
+STRANGERS = (0.35, 0.5)  # the mean differences at which two pieces are on different limbs
+
+
+def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influences:
+    """Of the parts of a mask. A piece's weights are worst at its open end, so there it gives way to the other."""
+    mesh, count = figure.mesh, len(figure.rig)
+    totals = weights.scaled(mesh.full_surface.areas[:, None]).summed_by(mesh.parts, mesh.part_count, count)
+    pieces = pieces & (normalise_rows(totals).max(1) < STIFF)
+    if np.count_nonzero(pieces * mesh.areas_by_part) < 2 or not mesh.borders_by_part[pieces].any():
+        return weights
+    faces = mesh.full_surface.triangles
+    rows, faces = submesh(faces[pieces[mesh.parts[faces[:, 0]]]])
+    skin, own = Surface.of(mesh.points[rows], face_outwards(mesh.points[rows], faces, figure.rig.spans)), weights[rows]
+    hits, gaps = kernels.closest_points(
+        skin.points, skin.triangles, skin.points, LYING[1], (skin.parts, skin.parts), skin.normals
+    )
+    theirs, depths = own.mixed(*hits), np.minimum(skin.distances_from(skin.on_border, skin.edge_lengths), DEEP)
+    their_depths = hits.interpolate(depths)
+    holds = (1 - smoothstep(*LYING, np.minimum(gaps, LYING[1]))) * (np.minimum(depths, their_depths) < DEEP)
+    holds *= (their_depths > 1e-4) | (gaps < GRIP)  # past the other's end there is nothing to agree with
+    holds *= 1 - smoothstep(*STRANGERS, _mean_over_pairs(skin, hits, difference(own, theirs), holds))
+    screening = holds / GRIP**2 + 1 / SPREAD**2
+    giving, keeping = (their_depths + GRIP) * (DEEP - depths), (depths + GRIP) * (DEEP - their_depths)
+    yielded = giving / np.maximum(giving + keeping, 1e-9)
+    table = own.dense(count)
+    changes = (theirs.dense(count) - table) * (yielded * holds / GRIP**2 / screening)[:, None]
+    bones = np.flatnonzero(np.abs(changes).max(0) > 0.01)
+    if not len(bones):
+        return weights
+    table[:, bones] += skin.smooth(changes[:, bones], screening)
+    return weights.replaced(rows, Influences.from_dense(np.maximum(table, 0)).normalised())
+
+
+def _mean_over_pairs(skin: Surface, hits: Embedding, values: Array, holds: Array) -> Array:
+    """For each point, the mean over all the overlap between its piece and the one that it meets."""
+    ones, others = np.sort([skin.parts, skin.parts[hits.corners[:, 0]]], axis=0).astype(np.int64)
+    keys, pairs = np.unique(ones * skin.part_count + others, return_inverse=True)
+    return mean_by(pairs, values, holds * skin.areas, len(keys))[pairs]
