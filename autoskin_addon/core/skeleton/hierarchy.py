@@ -13,6 +13,12 @@ def nearest_kept(parents: Array, kept: Array) -> Array:
     return ancestors
 
 
+def folded_into_parents(parents: Array, folded: Array) -> Array:
+    """Each bone itself or, for those of the mask, the nearest ancestor outside it if there is one."""
+    ancestors = nearest_kept(parents, ~folded)
+    return np.where(folded & (ancestors >= 0), ancestors, np.arange(len(parents)))
+
+
 def ancestry_of(parents: Array) -> Array:
     """[a, b]: b is a, or an ancestor of a."""
     is_ancestor = np.zeros((len(parents), len(parents)), bool)

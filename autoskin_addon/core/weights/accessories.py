@@ -5,11 +5,12 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
-from ..skeleton.hierarchy import nearest_kept
+from ..skeleton.hierarchy import folded_into_parents, nearest_kept
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
+from .gowns import find_gowns
 from .influences import Influences
 from .transfer import Layer, follow, lay_over
 
@@ -40,7 +41,10 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
     for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
-            followed = follow(layer, weights, estimate, _attached(dressed, layer))
+            gowns = find_gowns(layer, figure, estimate)
+            least_contact = gowns.least_contact(weights) if gowns else 0
+            followed = follow(layer, weights, estimate, _attached(dressed, layer), least_contact)
+            followed = gowns.simplified(followed) if gowns else followed
             followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             followed = _off_the_tail(layer, figure, followed)
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
@@ -108,8 +112,7 @@ def _off_the_tail(layer: Layer, figure: Figure, followed: Influences) -> Influen
 
 def _folded(figure: Figure, weights: Influences, limbs: Array, amounts: Array) -> Influences:
     """So much of the limbs' weights goes to the bones that they hang from."""
-    trunks = nearest_kept(figure.rig.parents, ~limbs)
-    folded = weights.renumbered(np.where(limbs & (trunks >= 0), trunks, np.arange(len(limbs))))
+    folded = weights.renumbered(folded_into_parents(figure.rig.parents, limbs))
     return weights.towards(folded, amounts) if amounts.any() else weights
 
 

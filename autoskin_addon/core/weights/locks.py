@@ -19,7 +19,7 @@ from ..geometry.arrays import (
 )
 from ..geometry.figures import Figure
 from ..geometry.surface import Surface
-from ..skeleton.hierarchy import nearest_kept
+from ..skeleton.hierarchy import folded_into_parents
 from ..skeleton.purposes import branches_named
 from ..skeleton.rig import Rig
 from ..skeleton.roles import named
@@ -104,8 +104,7 @@ def comb_hair(figure: Figure, weights: Influences) -> Influences:
     hairdo = _Hairdo(surface, rig.subset(chains))
     aside, (gaps, on_head) = hairdo.distances[0], mean_by(parts, columns, surface.areas, surface.part_count).T
 
-    anchors = nearest_kept(rig.parents, ~chains)
-    still = own.renumbered(np.where(chains & (anchors >= 0), anchors, np.arange(len(rig))))
+    still = own.renumbered(folded_into_parents(rig.parents, chains))
     if aside.shape[1] > 1:
         swinging = 1 - (1 - smoothstep(*LYING, gaps)) * smoothstep(*ASIDE, aside.min(1))
         carried = hairdo.along_chains().renumbered(np.flatnonzero(chains)).scaled(swinging[parts, None])

@@ -90,10 +90,16 @@ def _on_its_own_side(layer: Layer) -> Layer:
     return layer
 
 
-def follow(layer: Layer, skin_weights: Influences, estimate: Influences, attached: Array | float = 1) -> Influences:
+def follow(
+    layer: Layer,
+    skin_weights: Influences,
+    estimate: Influences,
+    attached: Array | float = 1,
+    least_contact: Array | float = 0,
+) -> Influences:
     """Weights for the layer's points, which drift slowly towards their own `estimate` where they hang free."""
     surface, copied = layer.surface, skin_weights.mixed(*layer.hits)
-    trust = layer.contact * attached * _usable(layer, copied)
+    trust = np.maximum(layer.contact * attached, least_contact) * _usable(layer, copied)
     drift = 1 / DRIFT**2 + (1 - attached) / HANGING_DRIFT**2 + layer.past_the_end / FLESH_DRIFT**2
     followed = _inpaint(layer, copied, trust, estimate, drift)
     worn = smoothstep(*WORN, mean_by(surface.parts, trust, surface.areas, surface.part_count))[surface.parts]

@@ -1,0 +1,35 @@
+"""Long skirts with no bones of their own."""
+
+import numpy as np
+import pytest
+from people import grid, skin_of
+from production import PERSON
+
+from autoskin_addon.core.geometry.meshes import submesh
+
+
+def gown(hem, radius):
+    heights, angles = np.linspace(1.02, hem, 30)[:, None], np.arange(48) * 2 * np.pi / 48
+    radii = np.interp(heights, (hem, 0.88, 1.02), (radius, 0.2, 0.14))
+    return grid(np.dstack(np.broadcast_arrays(radii * np.cos(angles), 0.85 * radii * np.sin(angles), heights)), True)
+
+
+@pytest.mark.parametrize(("hem", "radius"), [(0.3, 0.25), (0.05, 0.24), (0.05, 0.4)])
+def test_a_gown_loses_nothing_to_the_limit_of_four_influences(hem, radius):
+    person = PERSON.wearing(Gown=gown(hem, radius))
+    limited, free = (person.skin(max_influences=most).weights["Gown"][48 * 8 :] for most in (4, 8))
+    assert np.abs(limited - free).sum(1).max() < 0.1
+
+
+@pytest.mark.parametrize("radius", [0.24, 0.4, 0.6])
+def test_a_gowns_hem_goes_with_the_shins_and_not_the_feet(radius):
+    skinned = PERSON.wearing(Gown=gown(0.03, radius)).skin()
+    assert skinned.share("Gown", "shin")[-48:].min() > 0.6
+    assert skinned.share("Gown", "foot").max() == 0
+
+
+def test_trousers_with_feet_keep_them():
+    points, faces = skin_of(1.15)
+    rows, faces = submesh(faces[(points[faces, 2] < 1).all(1)])
+    toes = (points[rows, 1] < -0.1) & (points[rows, 2] < 0.1)
+    assert PERSON.wearing(Trousers=(points[rows], faces)).skin().share("Trousers", "foot")[toes].min() > 0.9
