@@ -10,8 +10,8 @@ from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
-from .gowns import find_gowns
 from .influences import Influences
+from .skirts import find_skirts
 from .transfer import Layer, follow, lay_over
 
 FAINT, CARRIED = 0.05, 0.3  # the weights at which a bone counts as in use: by the skin, and by its estimate
@@ -41,10 +41,10 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
     for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
-            gowns = find_gowns(layer, figure, estimate)
-            least_contact = gowns.least_contact(weights) if gowns else 0
+            skirts = find_skirts(layer, figure, estimate)
+            least_contact = skirts.least_contact(weights) if skirts else 0
             followed = follow(layer, weights, estimate, _attached(dressed, layer), least_contact)
-            followed = gowns.simplified(followed) if gowns else followed
+            followed = skirts.simplified(followed) if skirts else followed
             followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             followed = _off_the_tail(layer, figure, followed)
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))

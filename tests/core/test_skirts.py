@@ -33,3 +33,14 @@ def test_trousers_with_feet_keep_them():
     rows, faces = submesh(faces[(points[faces, 2] < 1).all(1)])
     toes = (points[rows, 1] < -0.1) & (points[rows, 2] < 0.1)
     assert PERSON.wearing(Trousers=(points[rows], faces)).skin().share("Trousers", "foot")[toes].min() > 0.9
+
+
+@pytest.mark.parametrize(("hem", "radius"), [(0.55, 0.25), (0.05, 0.3)])
+def test_twist_bones_leave_the_two_legs_their_shares_of_a_skirt(hem, radius):
+    person = PERSON.wearing(Gown=gown(hem, radius))
+    for limb in ("thigh.L", "thigh.R", "shin.L", "shin.R"):
+        _, head, tail = person.bones[limb]
+        person = person.with_bone(f"{limb}_twist", limb, np.add(head, tail) / 2, tail)
+    limited, free = (person.skin(max_influences=most) for most in (4, 8))
+    for limb in ("thigh.L", "shin.L"):
+        assert np.abs(limited.share("Gown", limb) - free.share("Gown", limb)).max() < 0.06
