@@ -35,6 +35,7 @@ from .weights.mesh_names import with_hints
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
+from .weights.rivets import rivet
 from .weights.soles import set_soles
 from .weights.teeth import set_teeth
 from .weights.tongues import find_tongues, set_tongues
@@ -106,13 +107,15 @@ def skin_figure(
         (figure, weights), accessories = side_by_side(skin_body, estimate_accessories)
         dressed, surveys = accessories
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
+        rigid = np.zeros_like(worn)
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
-            worn &= ~rigid
+        worn &= ~rigid
         for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles):
             weights, settled = set_parts(figure, weights, loose)
-            worn &= ~settled
+            worn, rigid = worn & ~settled, rigid & ~settled
         weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
+        weights = rivet(figure, weights, rigid)
         weights = comb_hair(figure, off_the_chains(figure, weights))
         for finish in (thread_beads, set_brows, drape_hair):
             weights = finish(figure, weights, loose)

@@ -40,9 +40,9 @@ def helper_bones(rig: Rig) -> Array:
     return _controls(rig) | named(rig.names, "socket")
 
 
-def branches_named(rig: Rig, role: str) -> Array:
-    """A mask of the bones that are named for the role, and of all that hang from them."""
-    return rig.is_ancestor[:, named(rig.names, role)].sum(1) > 0
+def branches_named(rig: Rig, *roles: str) -> Array:
+    """A mask of the bones that are named for any of the roles, and of all that hang from them."""
+    return rig.is_ancestor[:, named(rig.names, *roles)].sum(1) > 0
 
 
 def chains_among(rig: Rig, own_bones: Array) -> Array:

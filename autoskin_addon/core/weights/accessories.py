@@ -22,6 +22,7 @@ DETOUR = (
 ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
 SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
 WRAPS, RESTING = 0.45, (0.02, 0.06)  # of an arm's rays, for a sleeve; the gaps over which cloth comes free of it
+CUFF = 0.1  # of the next bone's rays, where a sleeve ends part of the way down it
 LARGEST_PROP = 2.0  # the size of the body
 HOST = 0.01  # of the body's area: smaller accessories may sit on larger ones, as buttons and pockets do
 
@@ -41,9 +42,10 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
     for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
+            attached = np.maximum(_attached(dressed, layer), _wrapping(layer, figure, weights))
             skirts = find_skirts(layer, figure, estimate)
             least_contact = skirts.least_contact(weights) if skirts else 0
-            followed = follow(layer, weights, estimate, _attached(dressed, layer), least_contact)
+            followed = follow(layer, weights, estimate, attached, least_contact)
             followed = skirts.simplified(followed) if skirts else followed
             followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             followed = _off_the_tail(layer, figure, followed)
@@ -73,6 +75,21 @@ def _attached(dressed: Estimate, layer: Layer) -> Array:
     detours = distances.geodesic - distances.straight
     own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (layer.rows, beneath))
     return 1 - smoothstep(*DETOUR, own - theirs - layer.gaps)
+
+
+def _wrapping(layer: Layer, figure: Figure, weights: Influences) -> Array:
+    """Near 1 where a garment goes round the limb beneath it. Paths through thick cloth are too erratic to tell."""
+    rays, count = figure.enclosures, len(figure.rig)
+    limbs = figure.body_bones & ~branches_named(figure.rig, "neck", "head")
+    parts = figure.mesh.parts[layer.rows]
+    if not (garments := figure.holding(limbs)[parts]).any():
+        return np.zeros(len(parts))
+    beneath, pairs = weights.mixed(*layer.hits), rays.parts.astype(np.int64) * count + rays.bones
+    above = pairs - rays.bones + np.maximum(figure.rig.parents[rays.bones], 0)
+    cuffs = np.isin(above, pairs[rays.met > WRAPS]) & (rays.met > CUFF) & limbs[rays.bones]
+    wrapped = pairs[(rays.met > WRAPS) | cuffs]
+    shares = (beneath.weights * np.isin(parts[:, None].astype(np.int64) * count + beneath.bones, wrapped)).sum(1)
+    return garments * smoothstep(0, 0.5, shares)
 
 
 def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: Influences) -> Influences:

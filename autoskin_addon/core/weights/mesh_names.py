@@ -28,7 +28,7 @@ STIFFNESS = {
     f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
     "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
-    "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail": -3.0,
+    "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail|rein|bridle|harness|bandolier|leash": -6.0,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
 CLAIM = 8.0  # on the logit of riding on a bone

@@ -3,19 +3,23 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by, normalise_rows, smoothstep
+from ..geometry.arrays import Array, dot, mask_of, mean_by, normalise_rows, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.kernels import Embedding
 from ..geometry.meshes import submesh
 from ..geometry.proxy import face_outwards
 from ..geometry.surface import Surface
+from ..skeleton.purposes import branches_named
+from ..skeleton.rig import Rig, closest_on_bones
 from .comparison import difference
 from .influences import Influences
+from .touch_ups import SKULL
 
 STIFF = 0.85  # of a piece, for one bone: a puppet's segment, which turns within the next
 LYING = (0.025, 0.05)  # the gaps over which one piece comes free of another
 GRIP, SPREAD = 0.006, 0.03  # the lengths over which a change is smoothed, and fades beyond the overlap
 DEEP = 0.2  # this far from its open end, a piece no longer gives way
+FOLDED = -0.5  # the cosine between the normals at the ends of an edge across a thick hem
 STRANGERS = (0.35, 0.5)  # the mean differences at which two pieces are on different limbs
 
 
@@ -24,19 +28,21 @@ def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influe
     mesh, count = figure.mesh, len(figure.rig)
     totals = weights.scaled(mesh.full_surface.areas[:, None]).summed_by(mesh.parts, mesh.part_count, count)
     pieces = pieces & (normalise_rows(totals).max(1) < STIFF)
-    if np.count_nonzero(pieces * mesh.areas_by_part) < 2 or not mesh.borders_by_part[pieces].any():
+    if np.count_nonzero(pieces * mesh.areas_by_part) < 2:
         return weights
     faces = mesh.full_surface.triangles
     rows, faces = submesh(faces[pieces[mesh.parts[faces[:, 0]]]])
     skin, own = Surface.of(mesh.points[rows], face_outwards(mesh.points[rows], faces, figure.rig.spans)), weights[rows]
-    hits, gaps = kernels.closest_points(
-        skin.points, skin.triangles, skin.points, LYING[1], (skin.parts, skin.parts), skin.normals
-    )
-    theirs, depths = own.mixed(*hits), np.minimum(skin.distances_from(skin.on_border, skin.edge_lengths), DEEP)
+    hems = skin.edges[dot(*skin.normals[skin.edges.T]) < FOLDED]
+    if not (ends := skin.on_border | mask_of(hems, len(rows))).any():
+        return weights
+    hits, gaps = _other_layer(skin, figure.rig)
+    theirs, depths = own.mixed(*hits), np.minimum(skin.distances_from(ends, skin.edge_lengths), DEEP)
     their_depths = hits.interpolate(depths)
     holds = (1 - smoothstep(*LYING, np.minimum(gaps, LYING[1]))) * (np.minimum(depths, their_depths) < DEEP)
     holds *= (their_depths > 1e-4) | (gaps < GRIP)  # past the other's end there is nothing to agree with
     holds *= 1 - smoothstep(*STRANGERS, _mean_over_pairs(skin, hits, difference(own, theirs), holds))
+    holds *= 1 - smoothstep(*SKULL, own.only(branches_named(figure.rig, "head")).totals)  # a face ignores its hat
     screening = holds / GRIP**2 + 1 / SPREAD**2
     giving, keeping = (their_depths + GRIP) * (DEEP - depths), (depths + GRIP) * (DEEP - their_depths)
     yielded = giving / np.maximum(giving + keeping, 1e-9)
@@ -47,6 +53,13 @@ def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influe
         return weights
     table[:, bones] += skin.smooth(changes[:, bones], screening)
     return weights.replaced(rows, Influences.from_dense(np.maximum(table, 0)).normalised())
+
+
+def _other_layer(skin: Surface, rig: Rig) -> tuple[Embedding, Array]:
+    """The closest point of another piece that faces the same way. The inner side of thick cloth goes with the outer."""
+    signs = np.sign(dot(skin.normals, skin.points - closest_on_bones(skin.points, rig.spans)))
+    groups, facings = (skin.parts, skin.parts), skin.normals * signs[:, None]
+    return kernels.closest_points(skin.points, skin.triangles, skin.points, LYING[1], groups, facings)
 
 
 def _mean_over_pairs(skin: Surface, hits: Embedding, values: Array, holds: Array) -> Array:

@@ -63,7 +63,7 @@ def find_skirts(layer: Layer, figure: Figure, estimate: Influences) -> Skirts | 
     starts, ends = (hip + BETWEEN * (knee - hip) for hip, knee in zip(hips, knees, strict=True))
     around = [rays.parts[(rays.met > AROUND) & (rig.is_ancestor[:, thigh] & ~shins)[rays.bones]] for thigh in thighs]
     points = np.zeros(len(parts), bool)
-    for part in np.intersect1d(np.intersect1d(*around), parts):
+    for part in np.intersect1d(np.intersect1d(around[0], around[1]), parts):
         met, _ = kernels.cast_rays(
             mesh.points, mesh.faces_of(np.arange(mesh.part_count) == part), starts, ends - starts
         )
