@@ -144,3 +144,14 @@ def test_hair_keeps_chains_that_hang_from_below_the_head(parent):
     hair = hair_cards(14, 0.6, arc=0.5)
     skinned = PERSON.with_chain("hair", parent, joints).wearing(Hair=hair).skin()
     assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.42].min() > 0.9
+
+
+def test_twin_tails_that_hang_clear_of_the_back_bend_without_a_kink():
+    def tail(side):
+        tie, bend, tip = (0.07 * side, 0.06, 1.76), (0.16 * side, 0.19, 1.7), (0.16 * side, 0.2, 1.05)
+        return blob((tie, bend, 0.02, 0.04), (bend, tip, 0.04, 0.015), spacing=0.012)
+
+    points, faces = join(tail(1), tail(-1))
+    head, ends = PERSON.wearing(Hair=(points, faces)).skin().share("Hair", "head"), np.roll(faces, 1, axis=1)
+    assert head[points[:, 2] < 1.1].max() < 0.3
+    assert (np.abs(head[faces] - head[ends]) / (np.linalg.norm(points[faces] - points[ends], axis=2) + 0.003)).max() < 5

@@ -17,6 +17,7 @@ RIDING, CAPPING = 0.9, 0.15  # the head's mean share of a part, and of one that 
 SHOULDERS, LONG = 0.5, (1.2, 1.5)  # their depth, and that of the tips of long hair
 FULL = (0.8, 1.4)  # its area below the shoulders; a single thin lock keeps its root's weights
 LYING = (0.6, 0.9)  # the mean gap to the trunk over which a part comes to stand clear, as a horn does
+RESTING, ROOM = 0.2, 5.0  # the mean gap of hair that lies on the trunk, and how the blend lengthens beyond it
 OFF_THE_HEAD, BELOW_THE_EARS = (0.05, 0.6), (0.0, 0.45)  # the gaps and depths over which the trunk takes over
 
 
@@ -52,7 +53,9 @@ def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influenc
     clearances = mean_by(hairdos[rows], gaps, (areas * (depths > SHOULDERS))[rows], mesh.part_count)[hairdos[rows]]
     to_head = kernels.closest_points(mesh.points, scalp, mesh.points[rows])[1] / width
     # What hangs free has room for a longer blend.
-    amounts = smoothstep(OFF_THE_HEAD[0], OFF_THE_HEAD[1] + gaps, to_head) * smoothstep(*BELOW_THE_EARS, depths[rows])
+    room = ROOM * np.maximum(clearances - RESTING, 0)
+    amounts = smoothstep(OFF_THE_HEAD[0], OFF_THE_HEAD[1] + gaps, to_head)
+    amounts *= smoothstep(BELOW_THE_EARS[0] - room / 4, BELOW_THE_EARS[1] + room, depths[rows])
     amounts *= long[rows] * (1 - smoothstep(*LYING, clearances))
     # The arms do not drag it.
     holders = np.where(trunk, np.arange(len(rig)), nearest_kept(rig.parents, trunk))
