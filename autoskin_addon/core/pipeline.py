@@ -36,6 +36,7 @@ from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
 from .weights.rivets import rivet
+from .weights.skirts import drape_legless_skirts
 from .weights.soles import set_soles
 from .weights.teeth import set_teeth
 from .weights.tongues import find_tongues, set_tongues
@@ -86,6 +87,7 @@ def skin_figure(
             return figure, paint.weights
         body = estimate(figure, body_proxy(figure, detail), predictor, settings.symmetry, bare=True)
         weights = ramp_twists(figure, paint.weights.replaced(np.flatnonzero(on_body), body.weights))
+        weights = drape_legless_skirts(figure, weights, figure.body & unpainted)
         jawed = with_jaw_named(figure, weights)
         weights = part_lips(jawed, weights)
         if figure.body.sum() > 1:  # a robot, a suit of armour, or clothes with no skin beneath

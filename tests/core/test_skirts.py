@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from people import grid, skin_of
-from production import PERSON
+from people import Person, grid, skin_of
+from production import BODY, PERSON
 
 from autoskin_addon.core.geometry.meshes import submesh
 
@@ -44,3 +44,15 @@ def test_twist_bones_leave_the_two_legs_their_shares_of_a_skirt(hem, radius):
     limited, free = (person.skin(max_influences=most) for most in (4, 8))
     for limb in ("thigh.L", "shin.L"):
         assert np.abs(limited.share("Gown", limb) - free.share("Gown", limb)).max() < 0.06
+
+
+def test_a_gown_with_the_legs_deleted_beneath_it_loses_nothing_to_the_limit():
+    faces = skin_of()[1]
+    rows, faces = submesh(faces[((BODY[faces, 2] > 0.98) | (BODY[faces, 2] < 0.2)).all(1)])
+    person = Person(meshes={"Body": (BODY[rows], faces), "Gown": gown(0.1, 0.3)})
+    for limb in ("thigh.L", "thigh.R"):
+        _, head, tail = person.bones[limb]
+        person = person.with_bone(f"{limb}_twist", limb, np.add(head, tail) / 2, tail)
+    limited, free = (person.skin(max_influences=most) for most in (4, 8))
+    assert np.abs(limited.share("Gown", "thigh.L") - free.share("Gown", "thigh.L"))[48 * 8 :].max() < 0.06
+    assert limited.share("Body", "foot").max() > 0.9

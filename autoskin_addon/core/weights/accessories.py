@@ -11,7 +11,7 @@ from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
 from .influences import Influences
-from .skirts import find_skirts
+from .skirts import find_legs
 from .transfer import Layer, follow, lay_over
 
 FAINT, CARRIED = 0.05, 0.3  # the weights at which a bone counts as in use: by the skin, and by its estimate
@@ -38,15 +38,16 @@ def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, p
     mesh, count = figure.mesh, len(figure.rig)
     body_estimate = dressed.weights[figure.on_body]
     own_bones = ~weights[skin].in_use(count, FAINT) & ~(figure.body_bones & body_estimate.in_use(count, CARRIED))
-    large = host_parts(figure)[mesh.parts]
+    large, legs = host_parts(figure)[mesh.parts], find_legs(figure)
     for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
         if layer := lay_over(mesh, upper, lower):
             estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
             attached = np.maximum(_attached(dressed, layer), _wrapping(layer, figure, weights))
-            skirts = find_skirts(layer, figure, estimate)
-            least_contact = skirts.least_contact(weights) if skirts else 0
-            followed = follow(layer, weights, estimate, attached, least_contact)
-            followed = skirts.simplified(followed) if skirts else followed
+            if legs and (skirts := legs.skirts_in(layer, estimate)).any():
+                followed = follow(layer, weights, estimate, attached, skirts * legs.least_contact(layer, weights))
+                followed = legs.simplified(followed, skirts)
+            else:
+                followed = follow(layer, weights, estimate, attached)
             followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
             followed = _off_the_tail(layer, figure, followed)
             weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))

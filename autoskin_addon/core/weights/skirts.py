@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, mask_of, smoothstep
 from ..geometry.figures import Figure
+from ..geometry.meshes import cells_within
+from ..geometry.surface import Surface
 from ..skeleton.hierarchy import folded_into_parents
 from ..skeleton.purposes import branches_named
-from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from .influences import Influences
 from .transfer import Layer
@@ -17,56 +18,90 @@ from .transfer import Layer
 LEAST_CONTACT = 0.08  # with the legs, although the cloth hangs free of them
 AROUND = 0.5  # of a thigh's rays, which is more than a cape stops
 BETWEEN = np.linspace(0.35, 1.5, 6)[:, None]  # in thighs' lengths from the hips: where trousers part the legs
+BOTH, LOW = 0.1, 0.7  # each leg's weight on cloth that spans them, so many thighs' lengths below the hips
+DRAPE = 0.05  # the length over which a skirt with no legs in it is smoothed
 
 
 @dataclass(frozen=True)
-class Skirts:
-    layer: Layer
-    points: Array  # a mask of the layer's
-    rig: Rig
-    legs: Array  # a mask of the bones from the thighs down
-    shins: Array  # and from the shins down
+class Legs:
+    figure: Figure
+    sides: Array  # (2, bones) masks, from each thigh down
+    shins: Array  # a mask of the bones from the shins down
+    hips: Array  # the two joints
+    knees: Array
 
-    def least_contact(self, skin_weights: Influences) -> Array:
-        above_the_feet = self.legs & ~branches_named(self.rig, "foot")
-        return LEAST_CONTACT * self.points * skin_weights.mixed(*self.layer.hits).only(above_the_feet).totals
+    @property
+    def bones(self) -> Array:
+        return self.sides[0] | self.sides[1]
 
-    def simplified(self, weights: Influences) -> Influences:
+    def unparted_by(self, parts: Array) -> Array:
+        """Of the parts of a mask, those with nothing between the legs."""
+        mesh, parts = self.figure.mesh, parts.copy()
+        starts, ends = (hip + BETWEEN * (knee - hip) for hip, knee in zip(self.hips, self.knees, strict=True))
+        for part in np.flatnonzero(parts):
+            met, _ = kernels.cast_rays(mesh.points, mesh.faces_of(np.arange(len(parts)) == part), starts, ends - starts)
+            parts[part] = (met < 0).all()
+        return parts
+
+    def simplified(self, weights: Influences, points: Array, keep_feet: bool = False) -> Influences:
         """The middle has a share of both legs, and to cut it down to four bones afterwards would crumple it.
 
         So each leg keeps a thigh and a shin. Where the hips and the shins meet, equal shares go to the thighs.
         """
-        parents = self.rig.parents
-        hips, shins = weights.only(~self.legs), weights.only(self.shins)
-        shared = self.points * np.minimum(hips.totals, shins.totals)
+        rig, legs = self.figure.rig, self.bones
+        hips, shins = weights.only(~legs), weights.only(self.shins)
+        shared = points * np.minimum(hips.totals, shins.totals)
         from_hips, from_shins = ((shared / np.maximum(each.totals, 1e-9))[:, None] for each in (hips, shins))
-        kept = weights.scaled(1 - from_hips * ~self.legs[weights.bones] - from_shins * self.shins[weights.bones])
-        weights = kept + shins.scaled(2 * from_shins).renumbered(folded_into_parents(parents, self.shins))
-        return weights.towards(weights.renumbered(folded_into_parents(parents, self._minor_bones())), self.points)
+        kept = weights.scaled(1 - from_hips * ~legs[weights.bones] - from_shins * self.shins[weights.bones])
+        weights = kept + shins.scaled(2 * from_shins).renumbered(folded_into_parents(rig.parents, self.shins))
+        pelvis = named(rig.names, "hips")
+        halves = pelvis & (np.bincount(rig.parents + 1, pelvis)[rig.parents + 1] > 1)
+        minor = halves | legs & legs[rig.parents] & (self.shins == self.shins[rig.parents])
+        minor &= ~(branches_named(rig, "foot") & keep_feet)
+        return weights.towards(weights.renumbered(folded_into_parents(rig.parents, minor)), points)
 
-    def _minor_bones(self) -> Array:
-        """A mask of the feet, twist bones and further segments, and of the halves of the pelvis."""
-        parents, hips = self.rig.parents, named(self.rig.names, "hips")
-        halves = hips & (np.bincount(parents + 1, hips)[parents + 1] > 1)
-        return halves | self.legs & self.legs[parents] & (self.shins == self.shins[parents])
+    def skirts_in(self, layer: Layer, estimate: Influences) -> Array:
+        """A mask of the layer's points."""
+        figure, rays = self.figure, self.figure.enclosures
+        count, parts = figure.mesh.part_count, figure.mesh.parts[layer.rows]
+        thighs = (self.sides & ~self.shins)[:, rays.bones] & (rays.met > AROUND)
+        left, right = (mask_of(rays.parts[thigh], count) for thigh in thighs)
+        skirts = self.unparted_by(left & right & mask_of(parts, count))[parts]
+        # A robe's sleeve may hang beside a thigh.
+        return skirts & (estimate.only(branches_named(figure.rig, "upperarm")).totals < 0.5)
+
+    def least_contact(self, layer: Layer, skin_weights: Influences) -> Array:
+        above_the_feet = self.bones & ~branches_named(self.figure.rig, "foot")
+        return LEAST_CONTACT * skin_weights.mixed(*layer.hits).only(above_the_feet).totals
 
 
-def find_skirts(layer: Layer, figure: Figure, estimate: Influences) -> Skirts | None:
-    mesh, rig, rays = figure.mesh, figure.rig, figure.enclosures
-    legs, parts = branches_named(rig, "thigh") & figure.body_bones, mesh.parts[layer.rows]
+def find_legs(figure: Figure) -> Legs | None:
+    """Of someone with two."""
+    rig = figure.rig
+    legs = branches_named(rig, "thigh") & figure.body_bones
     lower = legs & named(rig.names, "shin", "leg") & ~named(rig.names, "thigh", "twist", "helper")
-    shins = legs & rig.is_ancestor[:, lower].any(1)
     thighs = np.flatnonzero(legs & ~legs[rig.parents] & rig.is_ancestor[lower].any(0))
     if len(thighs) != 2:
         return None
-    hips, knees = rig.heads[thighs], rig.heads[(rig.is_ancestor[:, thighs] & lower[:, None]).argmax(0)]
-    starts, ends = (hip + BETWEEN * (knee - hip) for hip, knee in zip(hips, knees, strict=True))
-    around = [rays.parts[(rays.met > AROUND) & (rig.is_ancestor[:, thigh] & ~shins)[rays.bones]] for thigh in thighs]
-    points = np.zeros(len(parts), bool)
-    for part in np.intersect1d(np.intersect1d(around[0], around[1]), parts):
-        met, _ = kernels.cast_rays(
-            mesh.points, mesh.faces_of(np.arange(mesh.part_count) == part), starts, ends - starts
-        )
-        points[parts == part] = (met < 0).all()
-    points &= estimate.only(branches_named(rig, "upperarm")).totals < 0.5  # a robe's sleeve may hang beside a thigh
-    return Skirts(layer, points, rig, legs, shins) if points.any() else None
+    sides, shins = rig.is_ancestor[:, thighs].T & legs, legs & rig.is_ancestor[:, lower].any(1)
+    return Legs(figure, sides, shins, rig.heads[thighs], rig.heads[(sides & lower).argmax(1)])
+
+
+def drape_legless_skirts(figure: Figure, weights: Influences, parts: Array) -> Influences:
+    """Among the body's parts of a mask: with the legs deleted beneath it, a skirt is body too."""
+    if not (legs := find_legs(figure)):
+        return weights
+    mesh, (hip, knee) = figure.mesh, (legs.hips.mean(0), legs.knees.mean(0))
+    depths = (mesh.points - hip) @ (knee - hip) / ((knee - hip) @ (knee - hip) + 1e-12)
+    spanning = (np.minimum(*(weights.only(side).totals for side in legs.sides)) > BOTH) & (depths > LOW)
+    skirts = legs.unparted_by(parts & mask_of(mesh.parts[spanning], len(parts)))
+    if not skirts.any():
+        return weights
+    chosen, feet = skirts[mesh.parts] & (weights.only(legs.bones).totals > 0), branches_named(figure.rig, "foot")
+    has_feet = mesh.part_count == 1 or bool((figure.holding(feet) & skirts).any())
+    surface = Surface.of(mesh.points[chosen], cells_within(mesh.full_surface.triangles, chosen))
+    own = weights[chosen]
+    smooth = Influences.from_dense(np.maximum(surface.smooth(own.dense(len(feet)), 1 / DRAPE**2), 0)).normalised()
+    amounts = smoothstep(0, LOW, depths[chosen]) * own.only(legs.bones & ~(feet & has_feet)).totals
+    own = legs.simplified(own.towards(smooth, amounts), np.ones(len(own), bool), has_feet)
+    return weights.replaced(np.flatnonzero(chosen), own)
