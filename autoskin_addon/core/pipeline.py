@@ -35,7 +35,6 @@ from .weights.mesh_names import with_hints
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
-from .weights.rivets import rivet
 from .weights.skirts import drape_legless_skirts
 from .weights.soles import set_soles
 from .weights.teeth import set_teeth
@@ -116,8 +115,7 @@ def skin_figure(
         for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles):
             weights, settled = set_parts(figure, weights, loose)
             worn, rigid = worn & ~settled, rigid & ~settled
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn)
-        weights = rivet(figure, weights, rigid)
+        weights = dress(figure, dressed, weights, on_body | paint.painted, worn, rigid)
         weights = comb_hair(figure, off_the_chains(figure, weights))
         for finish in (thread_beads, set_brows, drape_hair):
             weights = finish(figure, weights, loose)

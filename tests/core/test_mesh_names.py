@@ -90,3 +90,10 @@ def test_a_sword_goes_to_its_bone_and_its_scabbard_does_not():
     )
     skinned = person.skin_with_mesh_names()
     assert (skinned.share("Sword", "sword").min(), skinned.share("Scabbard", "sword").max()) == (1, 0)
+
+
+@pytest.mark.parametrize(("name", "on_the_head"), [("Thing", False), ("Ponytail", True)])
+def test_hair_that_lies_on_the_back_like_a_pack_keeps_its_root_on_the_head(name, on_the_head):
+    solid = tube(0.04, (0, 0.14, 1.1), (0, 0.14, 1.72))
+    head = PERSON.wearing(**{name: solid}).skin_with_mesh_names().share(name, "head")
+    assert (head[solid[0][:, 2] > 1.7].min() > 0.5) == on_the_head

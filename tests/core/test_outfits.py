@@ -1,4 +1,4 @@
-"""Thick clothes, and the small things that sit on clothes."""
+"""Thick clothes, and what is sewn or sits on clothes."""
 
 import numpy as np
 import pytest
@@ -56,3 +56,39 @@ def test_a_buckle_keeps_its_shape_and_its_place_on_a_belt_across_a_joint():
     seat = skinned.weights["Belt"][nearest(buckle[0], belt[0])].mean(0)
     assert np.ptp(skinned.weights["Buckle"], axis=0).max() == 0
     assert np.abs(skinned.weights["Buckle"][0] - seat).sum() < 0.2
+
+
+def cone(top, bottom, lift=0.0, rows=20, angles=(0, 360), columns=48):
+    """Part of a flared skirt. The front is at 270 degrees."""
+    heights, turns = np.linspace(top, bottom, rows)[:, None], np.radians(np.linspace(*angles, columns + 1))
+    radii = np.interp(heights, (0, 0.88, 1.02), (0.4, 0.2, 0.14)) + lift
+    return grid(np.dstack(np.broadcast_arrays(radii * np.cos(turns), 0.85 * radii * np.sin(turns), heights)))
+
+
+@pytest.mark.parametrize(
+    "trim",
+    [cone(0.24, 0.17, 0.003, 4), cone(0.21, 0.13, 0.003, 4), cone(1, 0.4, 0.008, angles=(220, 320), columns=14)],
+    ids=["hem", "frill", "apron"],
+)
+def test_what_lies_on_a_skirt_goes_with_it(trim):
+    skirt = cone(1.02, 0.2, rows=40)
+    weights = PERSON.wearing(Skirt=skirt, Trim=trim).skin().weights
+    assert np.abs(weights["Trim"] - weights["Skirt"][nearest(trim[0], skirt[0])]).sum(1).mean() < 0.08
+
+
+def test_a_skirts_panels_stay_together_across_narrow_gaps():
+    panels = {
+        str(start): cone(1.02, 0.2, angles=(start + 0.05, start + 89.95), columns=12) for start in range(0, 360, 90)
+    }
+    weights = PERSON.wearing(**panels).skin().weights
+    assert np.abs(weights["180"][12::13] - weights["270"][::13]).sum(1).max() < 0.05
+
+
+def test_a_shoulder_plate_is_no_iris_for_an_eye_with_no_ball():
+    person = PERSON
+    for side, sign in (("L", 1), ("R", -1)):
+        person = person.with_bone(f"eye.{side}", "head", (0.04 * sign, -0.08, 1.71), (0.04 * sign, -0.1, 1.71))
+        slopes, turns = np.meshgrid(np.linspace(0.02, 1.1, 8), np.arange(20) * np.pi / 10, indexing="ij")
+        dome = np.dstack([np.sin(slopes) * np.cos(turns), np.sin(slopes) * np.sin(turns), np.cos(slopes)])
+        person = person.wearing(**{side: grid((0.18 * sign, 0, 1.4) + 0.1 * dome, wrap=True)})
+    assert person.skin().share("L", "eye", "head").max() == 0

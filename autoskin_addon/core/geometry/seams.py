@@ -12,6 +12,7 @@ PIECES = 24  # the largest parts, which are the only ones examined
 GAP, NARROW = 0.001, 0.02  # the widest seam, where the character is 2 across, and as a share of its loop's extent
 SAG = 0.003  # the most that a coarse side's straight edges may add to that
 SEWN = 0.7  # of a loop
+PANEL, SEWN_PANEL = 0.1, 0.4  # the area of a piece that needs less, as a skirt's with its free waist and hem does
 ONWARDS = -0.3  # the cosine between the ways into the two pieces. A hem that lies on the skin's edge goes the same way.
 
 
@@ -45,10 +46,12 @@ def find_stitches(mesh: WeldedMesh, cut: Array | None = None) -> Array:
     # An edge is a chord of the round seam, and leaves it between its ends.
     to_ends = norm(points[hits.corners[:, :2]] - hits.interpolate(points)[:, None])
     gaps = gaps - np.sqrt(2) * to_ends.prod(1) / (extents[loops] + 1e-9)
-    meets = (gaps < np.minimum(GAP, NARROW * extents[loops])) & (
-        dot(inwards[rows], unit(hits.interpolate(inwards))) < ONWARDS
-    )
-    meets &= (np.bincount(loops, meets) > SEWN * np.bincount(loops))[loops]
+    close = gaps < np.minimum(GAP, NARROW * extents[loops])
+    meets = close & (dot(inwards[rows], unit(hits.interpolate(inwards))) < ONWARDS)
+    least = np.where(areas[parts[rows]] > PANEL, SEWN_PANEL, SEWN)
+    meets &= np.bincount(loops, meets)[loops] > least * np.bincount(loops)[loops]
+    # At a seam's end the way into a piece is also along the seam.
+    meets = close & np.isin(rows, edges[any_in(edges, mask_of(rows[meets], len(points)))])
     ones, others = rows[meets], hits.nearest_corners()[meets]
     partners = np.full(len(points), -1)
     partners[rows] = hits.nearest_corners()

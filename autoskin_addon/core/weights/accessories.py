@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mean_by, norm, reduce_by, smoothstep
+from ..geometry.arrays import Array, dot, mask_of, mean_by, norm, reduce_by, smoothstep
 from ..geometry.figures import Figure
 from ..skeleton.hierarchy import folded_into_parents, nearest_kept
 from ..skeleton.purposes import branches_named
@@ -11,8 +11,10 @@ from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
 from .influences import Influences
+from .rivets import rivet
 from .skirts import find_legs
 from .transfer import Layer, follow, lay_over
+from .trims import follow_garments
 
 FAINT, CARRIED = 0.05, 0.3  # the weights at which a bone counts as in use: by the skin, and by its estimate
 DETOUR = (
@@ -33,25 +35,37 @@ def host_parts(figure: Figure) -> Array:
     return figure.body | ((areas > HOST * areas[figure.body].sum()) & ~figure.scenery)
 
 
-def dress(figure: Figure, dressed: Estimate, weights: Influences, skin: Array, pending: Array) -> Influences:
-    """The points of the mask `pending` follow those of `skin`: first the large parts, and then the small ones."""
-    mesh, count = figure.mesh, len(figure.rig)
+def dress(
+    figure: Figure, dressed: Estimate, weights: Influences, skin: Array, pending: Array, rigid: Array
+) -> Influences:
+    """The points of the mask `pending` follow those of `skin`, and the `rigid` ones have their bones.
+
+    The large parts go first, then whatever trims them, and last the small things that sit on any of those.
+    """
+    mesh, count, hosts = figure.mesh, len(figure.rig), host_parts(figure)
     body_estimate = dressed.weights[figure.on_body]
     own_bones = ~weights[skin].in_use(count, FAINT) & ~(figure.body_bones & body_estimate.in_use(count, CARRIED))
-    large, legs = host_parts(figure)[mesh.parts], find_legs(figure)
-    for upper, lower in ((pending & large, skin), (pending & ~large, skin | (figure.worn & (large | ~pending)))):
-        if layer := lay_over(mesh, upper, lower):
-            estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
-            attached = np.maximum(_attached(dressed, layer), _wrapping(layer, figure, weights))
-            if legs and (skirts := legs.skirts_in(layer, estimate)).any():
-                followed = follow(layer, weights, estimate, attached, skirts * legs.least_contact(layer, weights))
-                followed = legs.simplified(followed, skirts)
-            else:
-                followed = follow(layer, weights, estimate, attached)
-            followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
-            followed = _off_the_tail(layer, figure, followed)
-            weights = weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
-    return weights
+    large, legs = hosts[mesh.parts], find_legs(figure)
+
+    def lay(weights: Influences, upper: Array, lower: Array) -> Influences:
+        if not (layer := lay_over(mesh, upper, lower)):
+            return weights
+        estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
+        attached = np.maximum(_attached(dressed, layer), _wrapping(layer, figure, weights))
+        skirts = legs.skirts_in(layer, estimate) if legs else np.zeros(len(layer.rows), bool)
+        least_contact = skirts * legs.least_contact(layer, weights) if legs and skirts.any() else 0
+        followed = follow(layer, weights, estimate, attached, least_contact)
+        if legs and (skirts := skirts | legs.spanning(layer.rows, followed)[mesh.parts[layer.rows]]).any():
+            followed = legs.simplified(followed, skirts)
+        followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
+        followed = _off_the_tail(layer, figure, followed)
+        return weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
+
+    weights = lay(weights, pending & large, skin)
+    eligible = mask_of(mesh.parts[pending & large | rigid], mesh.part_count)
+    weights, trims = follow_garments(figure, weights, hosts & ~figure.body, eligible)
+    weights = lay(weights, pending & ~large, skin | (figure.worn & (large | ~pending)))
+    return rivet(figure, weights, rigid & ~trims[mesh.parts], hosts & ~figure.body)
 
 
 def park_scenery(figure: Figure, weights: Influences) -> Influences:

@@ -6,8 +6,9 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, dot, norm, unit
 from ..geometry.figures import Figure
 from ..skeleton.faces import paired_eyes
+from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.rig import SAME_PLACE
-from ..skeleton.roles import eye_joints, named
+from ..skeleton.roles import FACE_ROLES, eye_joints, named
 from .eyes import small_discs
 from .influences import Influences
 
@@ -31,6 +32,10 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     nearest, next_nearest = np.sort(distances, axis=1).T[:2]
     discs = eligible & small_discs(mesh) & (nearest < FURTHEST * first)
     discs &= nearest < TO_ONE_SIDE * next_nearest
+    if discs.any():  # a pauldron is a disc too, but not on the head
+        skulls = nearest_kept(rig.parents, figure.body_bones & ~named(rig.names, "eye", *FACE_ROLES))[eyes]
+        head = (rig.is_ancestor[:, skulls] | (skulls < 0)).sum(1) > 0
+        discs[discs] = figure.nearest_skin(weights, centres[discs])[0].only(head).totals > 0.5
 
     bones = np.full(mesh.part_count, -1)
     for eye in np.flatnonzero(idle):

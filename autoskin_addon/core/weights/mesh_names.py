@@ -22,6 +22,7 @@ THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
     f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
+HAIR = "hair|ponytail|pigtail|twintail|braid"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
@@ -29,6 +30,7 @@ STIFFNESS = {
     "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail|rein|bridle|harness|bandolier|leash": -6.0,
+    HAIR: -0.5,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
 CLAIM = 8.0  # on the logit of riding on a bone
@@ -93,7 +95,7 @@ def _saying(pattern: str, words: list[frozenset[str]]) -> Array:
 def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others.
 
-    The head turns inside a collar.
+    The head turns inside a collar, and hair rides on no other part of the body.
     """
     solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
     for bone in np.flatnonzero(figure.live_bones & ~figure.body_bones):
@@ -103,7 +105,9 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
     collars = solid & _saying(NECKWEAR, words)
-    claims[np.ix_(collars, branches_named(figure.rig, "head"))] = -2 * CLAIM
+    head = branches_named(figure.rig, "head")
+    claims[np.ix_(collars, head)] = -2 * CLAIM
+    claims[np.ix_(_saying(f"({HAIR})s?", words) & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
     return claims
 
 

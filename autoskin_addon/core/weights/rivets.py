@@ -7,7 +7,6 @@ from ..geometry.arrays import Array, mask_of, norm, reduce_by
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
 from ..skeleton.purposes import branches_named
-from .accessories import host_parts
 from .comparison import difference
 from .influences import Influences
 
@@ -19,11 +18,11 @@ TOUCHING, CONTACT = (
 ASTRAY = 0.2  # the weight by which its one bone differs from the cloth
 
 
-def rivet(figure: Figure, weights: Influences, rigid: Array) -> Influences:
+def rivet(figure: Figure, weights: Influences, rigid: Array, garments: Array) -> Influences:
     """Of the points of a mask, small things on bending cloth all take the same blend: the cloth's where they sit."""
     mesh, count = figure.mesh, len(figure.rig)
     stiff = mask_of(mesh.parts[rigid], mesh.part_count)
-    cloth = host_parts(figure) & ~stiff & ~figure.body
+    cloth = garments & ~stiff
     # What sits on a head, a shoulder or an arm is more often a plate, which turns with one bone.
     trunk_and_legs = figure.body_bones & ~branches_named(figure.rig, "head", "clavicle", "shoulder", "upperarm")
     if not (cloth.any() and (stiff := stiff & (figure.part_shares(weights, trunk_and_legs) > 0.5)).any()):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of, smoothstep
+from ..geometry.arrays import Array, dot, mask_of, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.meshes import cells_within
 from ..geometry.surface import Surface
@@ -42,6 +42,16 @@ class Legs:
             met, _ = kernels.cast_rays(mesh.points, mesh.faces_of(np.arange(len(parts)) == part), starts, ends - starts)
             parts[part] = (met < 0).all()
         return parts
+
+    def depths(self, rows: Array) -> Array:
+        """Of the points below the hips, in thighs' lengths."""
+        hip, thigh = self.hips.mean(0), (self.knees - self.hips).mean(0)
+        return dot(self.figure.mesh.points[rows] - hip, thigh) / (dot(thigh, thigh) + 1e-12)
+
+    def spanning(self, rows: Array, weights: Influences) -> Array:
+        """A mask of the parts that hang from both legs at once, as a long cape does, given some points' weights."""
+        mesh, both = self.figure.mesh, np.minimum(*(weights.only(side).totals for side in self.sides)) > BOTH
+        return self.unparted_by(mask_of(mesh.parts[rows[both][self.depths(rows[both]) > LOW]], mesh.part_count))
 
     def simplified(self, weights: Influences, points: Array, keep_feet: bool = False) -> Influences:
         """The middle has a share of both legs, and to cut it down to four bones afterwards would crumple it.
@@ -91,10 +101,8 @@ def drape_legless_skirts(figure: Figure, weights: Influences, parts: Array) -> I
     """Among the body's parts of a mask: with the legs deleted beneath it, a skirt is body too."""
     if not (legs := find_legs(figure)):
         return weights
-    mesh, (hip, knee) = figure.mesh, (legs.hips.mean(0), legs.knees.mean(0))
-    depths = (mesh.points - hip) @ (knee - hip) / ((knee - hip) @ (knee - hip) + 1e-12)
-    spanning = (np.minimum(*(weights.only(side).totals for side in legs.sides)) > BOTH) & (depths > LOW)
-    skirts = legs.unparted_by(parts & mask_of(mesh.parts[spanning], len(parts)))
+    mesh, rows = figure.mesh, np.flatnonzero(parts[figure.mesh.parts])
+    skirts = legs.spanning(rows, weights[rows])
     if not skirts.any():
         return weights
     chosen, feet = skirts[mesh.parts] & (weights.only(legs.bones).totals > 0), branches_named(figure.rig, "foot")
@@ -102,6 +110,6 @@ def drape_legless_skirts(figure: Figure, weights: Influences, parts: Array) -> I
     surface = Surface.of(mesh.points[chosen], cells_within(mesh.full_surface.triangles, chosen))
     own = weights[chosen]
     smooth = Influences.from_dense(np.maximum(surface.smooth(own.dense(len(feet)), 1 / DRAPE**2), 0)).normalised()
-    amounts = smoothstep(0, LOW, depths[chosen]) * own.only(legs.bones & ~(feet & has_feet)).totals
+    amounts = smoothstep(0, LOW, legs.depths(chosen)) * own.only(legs.bones & ~(feet & has_feet)).totals
     own = legs.simplified(own.towards(smooth, amounts), np.ones(len(own), bool), has_feet)
     return weights.replaced(np.flatnonzero(chosen), own)

@@ -30,6 +30,7 @@ WORN = (0.005, 0.03)  # the share of a part that lies on the skin; below it the 
 PRESSED = 0.04  # how far beneath a layer its own skin is looked for, when other skin is closer
 ONE_SIDED = 0.6  # the share of a part that faces as its skin does, less the share that does not
 THICK, LEAST_LINED, STITCH = 0.01, 0.03, 10.0  # the most between two sides of a cloth, its area, and their tie
+SEWN = 25.0  # how much more firmly a trim holds to its garment than that does to the skin
 DOUBLED = 0.6  # of a part's points, which face others on its second side
 TEAR_JUMP, TEAR_CHANGE = 1.5, 1.0  # along one edge: the closest point's jump over its length, and the weights' change
 TEAR_SLACK = 0.01  # a smaller jump is only roughness
@@ -109,6 +110,12 @@ def follow(
 def follow_at_any_gap(layer: Layer, skin_weights: Influences, estimate: Influences) -> Influences:
     copied = skin_weights.mixed(*layer.hits)
     return _exact(layer, copied, _inpaint(layer, copied, _usable(layer, copied), estimate, 1 / DRIFT**2), 1)
+
+
+def sewn_on(layer: Layer, weights: Influences, touching: Array, staying: Array) -> Influences:
+    """The layer takes the weights beneath it where it touches, and carries them on up to where it keeps its own."""
+    copied, drift = weights.mixed(*layer.hits), 1 / DRIFT**2 + staying / GRIP**2
+    return _inpaint(layer, copied, SEWN * touching, weights[layer.rows], drift)
 
 
 def meet(layer: Layer, skin_weights: Influences, estimate: Influences) -> Influences:
