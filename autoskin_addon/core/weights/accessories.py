@@ -52,11 +52,7 @@ def dress(
             return weights
         estimate = hand_over_to_chains(layer, figure.rig, dressed.weights[layer.rows], own_bones)
         attached = np.maximum(_attached(dressed, layer), _wrapping(layer, figure, weights))
-        skirts = legs.skirts_in(layer, estimate) if legs else np.zeros(len(layer.rows), bool)
-        least_contact = skirts * legs.least_contact(layer, weights) if legs and skirts.any() else 0
-        followed = follow(layer, weights, estimate, attached, least_contact)
-        if legs and (skirts := skirts | legs.spanning(layer.rows, followed)[mesh.parts[layer.rows]]).any():
-            followed = legs.simplified(followed, skirts)
+        followed = (legs.follow if legs else follow)(layer, weights, estimate, attached)
         followed = off_the_arms(layer, figure, _off_the_face(layer, figure, followed, estimate))
         followed = _off_the_tail(layer, figure, followed)
         return weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))

@@ -13,7 +13,7 @@ from ..skeleton.hierarchy import folded_into_parents
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import named
 from .influences import Influences
-from .transfer import Layer
+from .transfer import Layer, follow
 
 LEAST_CONTACT = 0.08  # with the legs, although the cloth hangs free of them
 AROUND = 0.5  # of a thigh's rays, which is more than a cape stops
@@ -70,7 +70,7 @@ class Legs:
         minor &= ~(branches_named(rig, "foot") & keep_feet)
         return weights.towards(weights.renumbered(folded_into_parents(rig.parents, minor)), points)
 
-    def skirts_in(self, layer: Layer, estimate: Influences) -> Array:
+    def _skirts_in(self, layer: Layer, estimate: Influences) -> Array:
         """A mask of the layer's points."""
         figure, rays = self.figure, self.figure.enclosures
         count, parts = figure.mesh.part_count, figure.mesh.parts[layer.rows]
@@ -80,9 +80,13 @@ class Legs:
         # A robe's sleeve may hang beside a thigh.
         return skirts & (estimate.only(branches_named(figure.rig, "upperarm")).totals < 0.5)
 
-    def least_contact(self, layer: Layer, skin_weights: Influences) -> Array:
-        above_the_feet = self.bones & ~branches_named(self.figure.rig, "foot")
-        return LEAST_CONTACT * skin_weights.mixed(*layer.hits).only(above_the_feet).totals
+    def follow(self, layer: Layer, skin_weights: Influences, estimate: Influences, attached: Array) -> Influences:
+        """As any layer follows the skin, but a skirt feels the legs however far from them it hangs."""
+        skirts, above_the_feet = self._skirts_in(layer, estimate), self.bones & ~branches_named(self.figure.rig, "foot")
+        over_legs = skirts * skin_weights.mixed(*layer.hits).only(above_the_feet).totals if skirts.any() else 0
+        followed = follow(layer, skin_weights, estimate, attached, LEAST_CONTACT * over_legs)
+        skirts |= self.spanning(layer.rows, followed)[self.figure.mesh.parts[layer.rows]]
+        return self.simplified(followed, skirts) if skirts.any() else followed
 
 
 def find_legs(figure: Figure) -> Legs | None:
