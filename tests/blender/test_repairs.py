@@ -550,19 +550,21 @@ def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
     select(fin, tail)
     bpy.ops.object.join()
     paint(tail, rig, np.ones((len(tail.data.vertices), 1)), "d")
+    band = tube(0.12, (0, 0, 0.9), (0, 0, 1.1), rings=5, capped=False)
+    paint(add_mesh(band, "Band"), rig, along_chain(band[0][:, 2]), "abcd")
     before = weights(limb, "abcd")
     select(limb)
-    with pytest.raises(RuntimeError, match="No visible clothes"):
-        ops.auto_skin_update_clothes()
+    ops.auto_skin_update_clothes()
     assert (weights(limb, "abcd") == before).all()
 
 
-def test_update_clothes_keeps_someone_elses_part_that_never_followed_the_skin():
-    rig, sleeve, heights = dressed_chain()
-    table = np.outer(np.ones(len(heights)), (0.6, 0, 0, 0.4))
-    paint(sleeve, rig, table, "abcd")
-    sleeve.data.auto_skin_checksums = b""
+@pytest.mark.parametrize(("top_bone", "kept"), [("head", True), ("hand", False)])
+def test_update_clothes_keeps_someone_elses_hair_but_not_a_cuff_like_it(top_bone, kept):
+    rig, limb, _ = painted_chain()
+    shell = tube(0.13, (0, 0, 0.7), (0, 0, 1.1), rings=9, capped=False)
+    cloth, table = add_mesh(shell, "Shell"), np.tile((0, 0, 0.1, 0.9), (len(shell[0]), 1))
+    paint(cloth, rig, table, "abcd")
+    rig.data.bones["d"].name = top_bone
+    select(limb)
     ops.auto_skin_update_clothes()
-    assert largest_difference(weights(sleeve, "abcd"), table) < 1e-6
-    ops.auto_skin_update_clothes(keep_hand_work=False)
-    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.4, abs=0.015)
+    assert (weights(cloth, [top_bone]).min() > 0.89) == kept

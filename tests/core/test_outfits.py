@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from people import Person, ball, grid, skin_of, skirt_rings
 from production import BODY, PERSON
-from shapes import box, join, merged, nearest
+from shapes import box, join, merged, nearest, sheet
 
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.geometry.surface import Surface
@@ -92,3 +92,10 @@ def test_a_shoulder_plate_is_no_iris_for_an_eye_with_no_ball():
         dome = np.dstack([np.sin(slopes) * np.cos(turns), np.sin(slopes) * np.sin(turns), np.cos(slopes)])
         person = person.wearing(**{side: grid((0.18 * sign, 0, 1.4) + 0.1 * dome, wrap=True)})
     assert person.skin().share("L", "eye", "head").max() == 0
+
+
+def test_a_thin_blade_that_lies_on_a_cloak_stays_rigid():
+    cloak = sheet((-0.25, 0.15, 1.45), (0.5, 0, 0), (0, 0.1, -1.1), 12, 25)
+    points, faces = merged(*box(np.array([-0.025, 0.153, 0.55]), np.array([0.025, 0.161, 1.45]), 6))
+    blade = points + np.outer(1.45 - points[:, 2], (0, 1 / 11, 0)), faces
+    assert PERSON.wearing(Cloak=cloak, Blade=blade).skin().weights["Blade"].min(0).max() == 1

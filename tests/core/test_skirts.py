@@ -56,3 +56,12 @@ def test_a_gown_with_the_legs_deleted_beneath_it_loses_nothing_to_the_limit():
     limited, free = (person.skin(max_influences=most) for most in (4, 8))
     assert np.abs(limited.share("Gown", "thigh.L") - free.share("Gown", "thigh.L"))[48 * 8 :].max() < 0.06
     assert limited.share("Body", "foot").max() > 0.9
+
+
+def test_a_skirts_own_chains_may_hang_from_the_thighs():
+    person, (points, faces) = PERSON, gown(0.5, 0.26)
+    rings = points.reshape(30, 48, 3)
+    for column in range(3, 48, 6):
+        thigh = "thigh.L" if rings[0, column, 0] > 0 else "thigh.R"
+        person = person.with_chain(f"flap{column}_", thigh, rings[8::7, column])
+    assert person.wearing(Gown=(points, faces)).skin().share("Gown", "flap")[48 * 20 :].mean() > 0.6

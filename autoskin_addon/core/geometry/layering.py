@@ -67,9 +67,15 @@ def find_worn(
     largest = max(everything, key=area_of)
 
     def is_worn(mesh: Character) -> bool:
-        beneath = (other for other in everything if other is not mesh and _is_worn_over(mesh, other))
-        # A body lies over the root of its own tail or wings, but covers little else.
-        return _covering_share(mesh, list(beneath)) > COVERING if mesh is largest else any(beneath)
+        others = [other for other in everything if other is not mesh]
+        if mesh is not largest:
+            return any(_is_worn_over(mesh, other) for other in others)
+        # A body lies over the root of its own tail or wings, but covers little else. So does a suit with no skin
+        # beneath, but if that is asked about alone and has nothing over it, it is meant as a garment.
+        if not (beneath := [other for other in others if _is_worn_over(mesh, other)]):
+            return False
+        covered = (len(other.triangles) and rise_above(mesh, other) < LEVEL for other in others)
+        return _covering_share(mesh, beneath) > COVERING or (len(meshes) == 1 and not any(covered))
 
     return list(map(is_worn, meshes))
 
@@ -85,8 +91,6 @@ def _is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:
 
 def _covering_share(mesh: Character, beneath: list[Character | PaintedMesh]) -> float:
     """Of the mesh's area, how much has one of the others between it and the nearest bone."""
-    if not beneath:
-        return 0
     points, triangles = join_meshes([(other.vertices, other.triangles) for other in beneath])
     centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()
     own, points, bones = ((array - centre) / size for array in (mesh.vertices, points, _spans(mesh.skeleton)))

@@ -12,6 +12,7 @@ from ..geometry.meshes import any_in
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
+from ..skeleton.hierarchy import ancestry_of
 from ..skeleton.roles import named
 from ..weights.comparison import difference, on_one_bone
 from ..weights.influences import Influences
@@ -22,8 +23,7 @@ from .region import LAYER_GAP
 
 BODY_BONE = 0.1  # a bone with more weight than this on some vertex of the body is the body's
 LAG = 0.03  # the weight by which a vertex must come closer to the skin beneath it
-UNLIKE = 0.3  # the mean weight by which a part differs from the skin, if it was not made to follow it
-HAIR = 0.25  # of a part's weight: the head's, where it stands clear of the skin
+UNLIKE = 0.3  # the mean weight by which a part on the head differs from the skin, if it was not made to follow it
 SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
 
 
@@ -54,14 +54,17 @@ def over_selection(
 
 
 def find_independent(job: Job, weights: Influences, progress: Progress = no_progress) -> Array:
-    """A mask of the loose parts that were never meant to follow the skin: props, and the likes of eyes and hair."""
+    """A mask of the loose parts that were never meant to follow the skin: props, eyes and hair."""
     parts, (_, _, gaps, beneath) = loose_parts(job.character.vertices, job.character.triangles), _skin_beneath(job)
-    shared = weights.only(~own_bones(job))
+    shared, skeleton = weights.only(~own_bones(job)), job.character.skeleton
     lying = np.isfinite(gaps) & (shared.totals > 0)
     unlike = mean_by(parts, difference(shared.normalised(), beneath), lying, parts.max() + 1) > UNLIKE
-    on_head = shared.normalised().only(named(job.character.skeleton.bone_names, "head")).totals
-    hair = np.bincount(parts, on_head * (gaps > CLOSE)) > HAIR * np.bincount(parts)
-    return on_one_bone(parts, weights) | (unlike | hair)[parts]
+    heads = ancestry_of(skeleton.parents)[:, named(skeleton.bone_names, "head", "eye")].sum(1) > 0
+    on_head, clear = (
+        np.bincount(parts, values) > np.bincount(parts) / 2
+        for values in (weights.normalised().only(heads).totals, gaps > CLOSE)
+    )
+    return on_one_bone(parts, weights) | (on_head & (unlike | clear))[parts]
 
 
 def _skin_beneath(job: Job) -> tuple[Array, Embedding, Array, Influences]:

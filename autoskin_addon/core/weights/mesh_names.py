@@ -22,15 +22,15 @@ THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
     f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
-HAIR = "hair|ponytail|pigtail|twintail|braid"
+HAIR = "(hair|ponytail|pigtail|twintail|braid)s?"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
     f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
-    "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop": 2.5,
+    "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop|skate|clog": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
-    "|tabard|sleeve|hood|strap|belt|glove|chainmail|mail|rein|bridle|harness|bandolier|leash": -6.0,
-    HAIR: -0.5,
+    "|tabard|sleeve|belt|glove|chainmail|mail": -3.0,
+    "hood|strap|rein|bridle|bandolier|leash": -6.0,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's
 CLAIM = 8.0  # on the logit of riding on a bone
@@ -49,12 +49,13 @@ def _value_of(word: str) -> float:
 
 def telling_words(name: str) -> frozenset[str]:
     words = words_of(name)
-    return frozenset(filter(_value_of, (*words, *map("".join, pairwise(words)))))  # as a "KneePad" is
+    words = (*words, *map("".join, pairwise(words)))  # as a "KneePad" is
+    return frozenset(word for word in words if _value_of(word) or re.fullmatch(HAIR, word))
 
 
 def _stiffness_of(words: Iterable[str]) -> float:
     """Nothing where the words disagree, as in a sword belt."""
-    values = list(map(_value_of, words))
+    values = list(filter(None, map(_value_of, words)))
     return max(values) if values and min(values) * max(values) > 0 else 0.0
 
 
@@ -107,7 +108,7 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     collars = solid & _saying(NECKWEAR, words)
     head = branches_named(figure.rig, "head")
     claims[np.ix_(collars, head)] = -2 * CLAIM
-    claims[np.ix_(_saying(f"({HAIR})s?", words) & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
+    claims[np.ix_(_saying(HAIR, words) & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
     return claims
 
 

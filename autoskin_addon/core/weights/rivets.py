@@ -25,6 +25,7 @@ def rivet(figure: Figure, weights: Influences, rigid: Array, garments: Array) ->
     cloth = garments & ~stiff
     # What sits on a head, a shoulder or an arm is more often a plate, which turns with one bone.
     trunk_and_legs = figure.body_bones & ~branches_named(figure.rig, "head", "clavicle", "shoulder", "upperarm")
+    trunk_and_legs &= mask_of(figure.rig.parents, count)  # a bone that leads nowhere may be the thing's own
     if not (cloth.any() and (stiff := stiff & (figure.part_shares(weights, trunk_and_legs) > 0.5)).any()):
         return weights
     rows = np.flatnonzero(stiff[mesh.parts])

@@ -59,15 +59,18 @@ class Legs:
         So each leg keeps a thigh and a shin. Where the hips and the shins meet, equal shares go to the thighs.
         """
         rig, legs = self.figure.rig, self.bones
-        hips, shins = weights.only(~legs), weights.only(self.shins)
+        trunk = ~legs & (rig.is_ancestor[legs].any(0) | named(rig.names, "hips", "spine", "chest"))
+        hips, shins = weights.only(trunk), weights.only(self.shins)
         shared = points * np.minimum(hips.totals, shins.totals)
         from_hips, from_shins = ((shared / np.maximum(each.totals, 1e-9))[:, None] for each in (hips, shins))
-        kept = weights.scaled(1 - from_hips * ~legs[weights.bones] - from_shins * self.shins[weights.bones])
+        kept = weights.scaled(1 - from_hips * trunk[weights.bones] - from_shins * self.shins[weights.bones])
         weights = kept + shins.scaled(2 * from_shins).renumbered(folded_into_parents(rig.parents, self.shins))
         pelvis = named(rig.names, "hips")
         halves = pelvis & (np.bincount(rig.parents + 1, pelvis)[rig.parents + 1] > 1)
-        minor = halves | legs & legs[rig.parents] & (self.shins == self.shins[rig.parents])
-        minor &= ~(branches_named(rig, "foot") & keep_feet)
+        feet = branches_named(rig, "foot")
+        # Other bones under a thigh may be the skirt's own.
+        minor = np.where(feet, not keep_feet, named(rig.names, "thigh", "shin", "leg", "twist", "helper"))
+        minor = halves | minor & legs & legs[rig.parents] & (self.shins == self.shins[rig.parents])
         return weights.towards(weights.renumbered(folded_into_parents(rig.parents, minor)), points)
 
     def _skirts_in(self, layer: Layer, estimate: Influences) -> Array:

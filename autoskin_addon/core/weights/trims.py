@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of, mean_by, smoothstep, sum_by
+from ..geometry.arrays import Array, mask_of, mean_by, norm, smoothstep, sum_by
 from ..geometry.figures import Figure
+from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
 from .comparison import difference, on_one_bone
 from .influences import Influences
@@ -17,6 +18,7 @@ LYING, HANGING, THIN = 0.5, 0.12, 0.7  # the least share of it that does: of a s
 SMALL = 0.35  # of the garment's area
 LEAST_TRIM, LEAST_HEM = 0.15, 0.3  # across; below the second, what looks stiff on cloth is a pad or a mask
 ASTRAY = 0.45  # the weight by which its one bone differs from the cloth
+HOLLOW, STRIP = 0.08, 0.4  # the gap at a ring's middle over its extent, and a strip's width over its length
 OF_ITS_OWN = 0.15  # a part with more weight than this on the head or on bones of its own is hair, or the like
 ROUNDS = 3  # a frill on an apron on a skirt
 
@@ -24,14 +26,16 @@ ROUNDS = 3  # a frill on an apron on a skirt
 def follow_garments(figure: Figure, weights: Influences, garments: Array, eligible: Array) -> tuple[Influences, Array]:
     """The eligible parts that lie on a larger one of the garments follow it. Also gives a mask of those."""
     mesh, carriers = figure.mesh, _carriers(figure, weights, garments, eligible)
-    trims = waiting = carriers >= 0
+    if not (trims := carriers >= 0).any():
+        return weights, trims
+    waiting = trims
     for _ in range(ROUNDS):
         ready = waiting & ~waiting[carriers]
-        for carrier in np.unique(carriers[ready]):
-            if layer := lay_over(mesh, (ready & (carriers == carrier))[mesh.parts], mesh.parts == carrier):
-                to_skin = kernels.closest_points(mesh.points, figure.skin_faces, layer.surface.points, OFF_THE_SKIN)[1]
-                on_skin = (1 - smoothstep(CLOSE, OFF_THE_SKIN, np.minimum(to_skin, 1))) * (layer.gaps > NEAR)
-                weights = weights.replaced(layer.rows, sewn_on(layer, weights, layer.gaps < NEAR, on_skin))
+        if not (layer := lay_over(mesh, ready[mesh.parts], mask_of(carriers[ready], len(ready))[mesh.parts])):
+            break
+        to_skin = kernels.closest_points(mesh.points, figure.skin_faces, layer.surface.points, OFF_THE_SKIN)[1]
+        on_skin = (1 - smoothstep(CLOSE, OFF_THE_SKIN, np.minimum(to_skin, 1))) * (layer.gaps > NEAR)
+        weights = weights.replaced(layer.rows, sewn_on(layer, weights, layer.gaps < NEAR, on_skin))
         waiting = waiting & ~ready
     return weights, trims
 
@@ -48,13 +52,23 @@ def _carriers(figure: Figure, weights: Influences, garments: Array, eligible: Ar
     parts, hosts, touching, free, astray = contacts
     sheets = np.where(mesh.areas_by_part[parts] < SMALL * mesh.areas_by_part[hosts], HANGING, LYING)
     lying = (touching > np.where(mesh.borders_by_part[parts] == 0, THIN, sheets)) & (free > 0.5)
-    # What was judged rigid stays so, unless it is large and its bone would take it off the cloth.
+    # What was judged rigid stays so, unless it is a band that its bone would take off the cloth.
     stiff = mask_of(mesh.parts[on_one_bone(mesh.parts, weights)], mesh.part_count)
-    hems = (mesh.extents_by_part[parts] > LEAST_HEM) & (astray > ASTRAY)
+    hems = lying & stiff[parts] & ~stiff[hosts] & (mesh.extents_by_part[parts] > LEAST_HEM) & (astray > ASTRAY)
+    hems &= _bands(mesh)[parts] if hems.any() else False
     lying &= ~stiff[parts] | stiff[hosts] | hems
     order = np.flatnonzero(lying)[np.argsort(touching[lying], kind="stable")]
     carriers[parts[order]] = hosts[order]
     return carriers
+
+
+def _bands(mesh: WeldedMesh) -> Array:
+    """A mask of the open strips, and of the rings, whose middle is in the air. A sword or a shield is neither."""
+    edges = mesh.full_surface.edges
+    parts, gaps = mesh.parts[edges[:, 0]], np.full(mesh.part_count, np.inf)
+    np.minimum.at(gaps, parts, norm(mesh.points[edges].mean(1) - mesh.centres_by_part[parts]))
+    first, second, _ = mesh.spreads_by_part[0].T
+    return (gaps > HOLLOW * mesh.extents_by_part) | (mesh.borders_by_part > 0) & (second < STRIP * first)
 
 
 class _Contacts(NamedTuple):
