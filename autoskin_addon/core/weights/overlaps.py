@@ -12,7 +12,7 @@ from ..geometry.surface import Surface
 from ..skeleton.purposes import branches_named
 from ..skeleton.rig import Rig, closest_on_bones
 from .comparison import difference
-from .influences import Influences
+from .influences import TRACE, Influences
 from .touch_ups import SKULL
 
 STIFF = 0.85  # of a piece, for one bone: a puppet's segment, which turns within the next
@@ -37,6 +37,8 @@ def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influe
     if not (ends := skin.on_border | mask_of(hems, len(rows))).any():
         return weights
     hits, gaps = _other_layer(skin, figure.rig)
+    if np.isinf(gaps).all():
+        return weights
     theirs, depths = own.mixed(*hits), np.minimum(skin.distances_from(ends, skin.edge_lengths), DEEP)
     their_depths = hits.interpolate(depths)
     holds = (1 - smoothstep(*LYING, np.minimum(gaps, LYING[1]))) * (np.minimum(depths, their_depths) < DEEP)
@@ -46,13 +48,19 @@ def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influe
     screening = holds / GRIP**2 + 1 / SPREAD**2
     giving, keeping = (their_depths + GRIP) * (DEEP - depths), (depths + GRIP) * (DEEP - their_depths)
     yielded = giving / np.maximum(giving + keeping, 1e-9)
-    table = own.dense(count)
-    changes = (theirs.dense(count) - table) * (yielded * holds / GRIP**2 / screening)[:, None]
-    bones = np.flatnonzero(np.abs(changes).max(0) > 0.01)
-    if not len(bones):
+    held = np.flatnonzero(holds)
+    differences = (theirs[held].dense(count) - own[held].dense(count)) * (yielded * holds / GRIP**2 / screening)[
+        held, None
+    ]
+    if not len(bones := np.flatnonzero(np.abs(differences).max(0, initial=0) > 0.01)):
         return weights
-    table[:, bones] += skin.smooth(changes[:, bones], screening)
-    return weights.replaced(rows, Influences.from_dense(np.maximum(table, 0)).normalised())
+    changes = np.zeros((len(rows), len(bones)), np.float32)
+    changes[held] = differences[:, bones]
+    changes = skin.smooth(changes, screening)
+    changed = np.flatnonzero(np.abs(changes).max(1) > TRACE)
+    table = own[changed].dense(count)
+    table[:, bones] += changes[changed]
+    return weights.replaced(rows[changed], Influences.from_dense(np.maximum(table, 0)).normalised())
 
 
 def _other_layer(skin: Surface, rig: Rig) -> tuple[Embedding, Array]:
