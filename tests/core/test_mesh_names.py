@@ -3,11 +3,12 @@
 import numpy as np
 import pytest
 from people import SKULL_CENTRE, Person, ball, grid, robot, skin_of, skirt_rings
-from production import PERSON
+from production import PERSON, with_face
 from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.weights.mesh_names import named_as_solid
+from sample.figure import EYES
 
 
 def layer(keep):
@@ -97,3 +98,12 @@ def test_hair_that_lies_on_the_back_like_a_pack_keeps_its_root_on_the_head(name,
     solid = tube(0.04, (0, 0.14, 1.1), (0, 0.14, 1.72))
     head = PERSON.wearing(**{name: solid}).skin_with_mesh_names().share(name, "head")
     assert (head[solid[0][:, 2] > 1.7].min() > 0.5) == on_the_head
+
+
+@pytest.mark.parametrize(("name", "turns"), [("Thing", True), ("Monocle", False)])
+def test_a_lens_before_the_eye_stays_with_the_skull_by_its_name(name, turns):
+    front = np.add(EYES[1], (0, -0.035, 0))
+    person = with_face(PERSON).with_bone("eye_iris.L", "eye.L", front + (0, 0.006, 0), front - (0, 0.004, 0))
+    points, faces = ball((0, 0, 0), 0.025)
+    skinned = person.wearing(**{name: (front + points * (1, 0.15, 1), faces)}).skin_with_mesh_names()
+    assert (skinned.share(name, "head").min() < 0.5) == turns

@@ -14,7 +14,7 @@ from ..geometry.arrays import Array, normalise_rows, reduce_by
 from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import named, roles_of, words_of
+from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
 from ..skeleton.vocabulary import ROLES
 
 ARMS = "sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
@@ -23,10 +23,11 @@ THINGS = (
     f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
 HAIR = "(hair|ponytail|pigtail|twintail|braid)s?"
+EYEWEAR = "glasses|sunglasses|spectacles|goggles|monocle|eyepatch"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
-    f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
+    f"{THINGS}|{NECKWEAR}|{EYEWEAR}|plate|weapon": 30.0,
     "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop|skate|clog": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|tabard|sleeve|belt|glove|chainmail|mail": -3.0,
@@ -96,7 +97,7 @@ def _saying(pattern: str, words: list[frozenset[str]]) -> Array:
 def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others.
 
-    The head turns inside a collar, and hair rides on no other part of the body.
+    The head turns inside a collar and the face moves behind glasses, and hair rides on no other part of the body.
     """
     solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
     for bone in np.flatnonzero(figure.live_bones & ~figure.body_bones):
@@ -108,6 +109,8 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     collars = solid & _saying(NECKWEAR, words)
     head = branches_named(figure.rig, "head")
     claims[np.ix_(collars, head)] = -2 * CLAIM
+    face = named(figure.rig.names, "eye", "iris", *FACE_ROLES) & (claims.max(0) <= 0)
+    claims[np.ix_(solid & _saying(EYEWEAR, words), face)] = -2 * CLAIM
     claims[np.ix_(_saying(HAIR, words) & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
     return claims
 
