@@ -80,11 +80,13 @@ class UpdateClothesTask(Task):
         edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
         self._current, kept = edit.current, np.zeros_like(everything)
         if self._keep_hand_work:
-            kept = worker.call(find_independent, job, edit.current)
+            unrecorded = np.zeros_like(everything)
             for obj, mesh, rows in gathered.each():
                 own = np.arange(mesh.own_count)
-                kept[rows] &= ~mesh.repeat(is_recorded(obj, own))
-                kept[rows] |= mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
+                unrecorded[rows] = ~mesh.repeat(is_recorded(obj, own))
+                kept[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
+            if unrecorded.any():
+                kept |= unrecorded & worker.call(find_independent, job, edit.current)
         self._kept, self._own_bones = kept, own_bones(job)
         selected = ~kept if self._within is None else self._within & ~kept
         job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))

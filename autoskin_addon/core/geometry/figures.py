@@ -85,6 +85,11 @@ class Figure:
         return ~(self.body | self.scenery)[self.mesh.parts]
 
     @property
+    def stiffness(self) -> Array:
+        """What its mesh's name says of each part: above 0 for a solid, and below for cloth."""
+        return self.hints.stiffness if self.hints else np.zeros(self.mesh.part_count)
+
+    @property
     def stand_ins(self) -> Array:
         """Each bone itself or, for one that may carry nothing, the body's main bone that is nearest to its branch."""
         rig, bones = self.rig, np.arange(len(self.rig))

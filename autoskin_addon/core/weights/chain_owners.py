@@ -7,7 +7,6 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, dot, mask_of, unit
 from ..geometry.figures import Figure
-from ..geometry.meshes import all_in
 from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import named
@@ -25,7 +24,7 @@ ON_HEAD = 0.5  # the head's weight at the root of a lock
 def find_owners(figure: Figure, chains: Array) -> Array:
     """A mask of the accessories closest to most of some bone of the chains, but for rods that cross it."""
     mesh, samples = figure.mesh, bone_samples(figure.rig)[chains]
-    faces = mesh.triangles[all_in(mesh.triangles, figure.worn)]
+    faces = mesh.faces_of(~figure.body & ~figure.scenery)
     hits, gaps = kernels.closest_points(mesh.points, faces, samples.reshape(-1, 3), OWNED)
     closest = np.where(np.isfinite(gaps), mesh.parts[hits.corners[:, 0]], -1).reshape(len(samples), -1)
     axes, ways = mesh.spreads_by_part[1], unit(samples[:, -1:] - samples[:, :1])

@@ -24,7 +24,7 @@ def with_gear(figure: Figure) -> Figure:
     mesh, loose = figure.mesh, ~figure.body & ~figure.scenery
     if not figure.chain_bones.any():
         return figure
-    stiffness = figure.hints.stiffness if figure.hints else np.zeros(mesh.part_count)
+    stiffness = figure.stiffness
     solid = loose & ((stiffness > 0) | (stiffness == 0) & (mesh.borders_by_part == 0))
     large = mesh.extents_by_part > np.where(stiffness > 0, LEAST_NAMED, LEAST_CLOSED)
     if not (solid & large).any():

@@ -47,11 +47,9 @@ def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influe
     holds *= 1 - smoothstep(*SKULL, own.only(branches_named(figure.rig, "head")).totals)  # a face ignores its hat
     screening = holds / GRIP**2 + 1 / SPREAD**2
     giving, keeping = (their_depths + GRIP) * (DEEP - depths), (depths + GRIP) * (DEEP - their_depths)
-    yielded = giving / np.maximum(giving + keeping, 1e-9)
+    yielded = giving / np.maximum(giving + keeping, 1e-9) * holds / GRIP**2 / screening
     held = np.flatnonzero(holds)
-    differences = (theirs[held].dense(count) - own[held].dense(count)) * (yielded * holds / GRIP**2 / screening)[
-        held, None
-    ]
+    differences = (theirs[held].dense(count) - own[held].dense(count)) * yielded[held, None]
     if not len(bones := np.flatnonzero(np.abs(differences).max(0, initial=0) > 0.01)):
         return weights
     changes = np.zeros((len(rows), len(bones)), np.float32)

@@ -11,10 +11,8 @@ from .comparison import difference
 from .influences import Influences
 
 LARGEST = 0.25  # across
-TOUCHING, CONTACT = (
-    0.012,
-    0.004,
-)  # its least gap to the cloth, and how much wider the gap is where it still sits on that
+TOUCHING = 0.012  # its least gap to the cloth
+CONTACT = 0.004  # how much wider the gap is where it still sits on that
 ASTRAY = 0.2  # the weight by which its one bone differs from the cloth
 
 

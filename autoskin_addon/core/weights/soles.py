@@ -14,7 +14,7 @@ UNDER_BOTH = 0.15  # of a sole lies by the foot, and as much by the toes
 def set_soles(figure: Figure, weights: Influences, loose: Array) -> tuple[Influences, Array]:
     """Soles take the weights of the skin above them. Also gives a mask of their points."""
     mesh, (feet, toes) = figure.mesh, (named(figure.rig.names, role) for role in ("foot", "toe"))
-    parts = loose & (mesh.extents_by_part < LONGEST_SOLE) & (figure.hints.stiffness <= 0 if figure.hints else True)
+    parts = loose & (mesh.extents_by_part < LONGEST_SOLE) & (figure.stiffness <= 0)
     if not toes.any() or not (parts := parts & (figure.part_shares(weights, feet | toes) > 0.5)).any():
         return weights, np.zeros(len(weights), bool)
     rows = np.flatnonzero(parts[mesh.parts])

@@ -43,7 +43,7 @@ def follow_garments(figure: Figure, weights: Influences, garments: Array, eligib
 def _carriers(figure: Figure, weights: Influences, garments: Array, eligible: Array) -> Array:
     """For each part, the garment that it lies on, or -1."""
     mesh, carriers = figure.mesh, np.full(figure.mesh.part_count, -1)
-    eligible = eligible & (mesh.extents_by_part > LEAST_TRIM) & (figure.hints.stiffness <= 0 if figure.hints else True)
+    eligible = eligible & (mesh.extents_by_part > LEAST_TRIM) & (figure.stiffness <= 0)
     if not (garments.any() and eligible.any() and (garments | eligible).sum() > 1):
         return carriers
     eligible &= figure.part_shares(weights, branches_named(figure.rig, "head") | ~figure.body_bones) < OF_ITS_OWN
@@ -55,7 +55,8 @@ def _carriers(figure: Figure, weights: Influences, garments: Array, eligible: Ar
     # What was judged rigid stays so, unless it is a band that its bone would take off the cloth.
     stiff = mask_of(mesh.parts[on_one_bone(mesh.parts, weights)], mesh.part_count)
     hems = lying & stiff[parts] & ~stiff[hosts] & (mesh.extents_by_part[parts] > LEAST_HEM) & (astray > ASTRAY)
-    hems &= _bands(mesh)[parts] if hems.any() else False
+    if hems.any():
+        hems &= _bands(mesh)[parts]
     lying &= ~stiff[parts] | stiff[hosts] | hems
     order = np.flatnonzero(lying)[np.argsort(touching[lying], kind="stable")]
     carriers[parts[order]] = hosts[order]
