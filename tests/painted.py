@@ -1,7 +1,7 @@
 """Painted characters for the repairs' tests: weights that are set by hand, and so anyone's."""
 
 import numpy as np
-from scenes import add_armature, add_mesh, paint, select
+from scenes import add_armature, add_mesh, paint, select, select_vertices
 from shapes import join, tube
 
 CHAIN = [(name, (0, 0, 0.3 * i), (0, 0, 0.3 * (i + 1)), i - 1) for i, name in enumerate("abcd")]
@@ -53,3 +53,19 @@ def painted_legs(mesh=None, knees=(0.6, 0.6)):
     paint(legs, rig, on_legs(mesh[0], knees), LEG_BONES)
     select(rig, legs)
     return rig, legs, mesh
+
+
+def border(shares, heights):
+    """The height up to which a lower bone has the tube."""
+    rings = np.unique(heights.round(6))
+    return np.interp(-0.5, [-shares[np.isclose(heights, z)].mean() for z in rings], rings)
+
+
+def blended(shares):
+    return ((shares > 0.1) & (shares < 0.9)).sum()
+
+
+def masked(obj, rig, chosen):
+    select_vertices(obj, chosen)
+    select(rig, obj, mode="WEIGHT_PAINT")
+    obj.data.use_paint_mask_vertex = True

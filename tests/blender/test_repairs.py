@@ -1,16 +1,24 @@
-"""Adjust, Smooth, Fill, Mirror, Update Clothes and Assign."""
+"""Smooth, Fill, Mirror and Assign, and what every repair must respect."""
 
 from functools import partial
 
 import bpy
 import numpy as np
 import pytest
-from painted import CHAIN, LEG_BONES, LEGS, along_chain, leg, on_legs, painted_chain, painted_legs
+from painted import (
+    CHAIN,
+    LEG_BONES,
+    LEGS,
+    along_chain,
+    leg,
+    masked,
+    on_legs,
+    painted_chain,
+    painted_legs,
+)
 from scenes import (
     add_armature,
     add_mesh,
-    bend,
-    installed,
     paint,
     rest_points,
     select,
@@ -19,133 +27,9 @@ from scenes import (
     snapshot,
     weights,
 )
-from shapes import join, largest_difference, largest_step, nearest, tube
+from shapes import join, largest_difference, largest_step, tube
 
 ops = bpy.ops.object
-
-
-def border(shares, heights):
-    """The height up to which a lower bone has the tube."""
-    rings = np.unique(heights.round(6))
-    return np.interp(-0.5, [-shares[np.isclose(heights, z)].mean() for z in rings], rings)
-
-
-def blended(shares):
-    return ((shares > 0.1) & (shares < 0.9)).sum()
-
-
-def masked(obj, rig, chosen):
-    select_vertices(obj, chosen)
-    select(rig, obj, mode="WEIGHT_PAINT")
-    obj.data.use_paint_mask_vertex = True
-
-
-@pytest.mark.parametrize("width", [0.2, 0.001])
-def test_reach_moves_the_border_both_ways_and_onto_new_vertices(width):
-    borders = []
-    for reach in (-1, -0.5, 0, 0.5, 1):
-        bpy.ops.wm.read_homefile(use_empty=True)
-        _, limb, (points, _) = painted_chain(width=width)
-        before = weights(limb, "abcd")
-        ops.auto_skin_adjust(bone="a", reach=reach)
-        after = weights(limb, "abcd")
-        borders.append(border(after[:, 0], points[:, 2]))
-        assert after.sum(1) == pytest.approx(1, abs=1e-3)
-        assert ((after - before)[:, 0] * np.sign(reach)).min() > -1e-3
-        assert (after == before)[points[:, 2] > 0.75].all()
-    assert borders[2] == pytest.approx(0.3, abs=0.01)
-    assert np.diff(borders).min() > 0.02
-    assert after[before[:, 0] == 0, 0].max() > 0.5
-
-
-@pytest.mark.parametrize("reach", [-0.6, 0.6])
-@pytest.mark.parametrize(("end", "moved", "still"), [("HEAD", 0, 2), ("TAIL", 2, 0)])
-def test_reach_can_keep_to_one_end_of_the_bone(end, moved, still, reach):
-    _, limb, _ = painted_chain()
-    before = weights(limb, "abcd")
-    ops.auto_skin_adjust(bone="b", reach=reach, end=end)
-    changes = np.abs(weights(limb, "abcd") - before).max(0)
-    assert changes[moved] > 0.5
-    assert changes[still] < 0.005
-
-
-def test_reach_crosses_no_gap():
-    _, legs, (points, _) = painted_legs()
-    before = weights(legs, LEG_BONES)
-    ops.auto_skin_adjust(bone="thigh.L", reach=1, softness=1)
-    after = weights(legs, LEG_BONES)
-    assert (after == before)[points[:, 0] < 0].all()
-    assert after[:, 1].sum() > 1.1 * before[:, 1].sum()
-
-
-@pytest.mark.parametrize("width", [0.2, 0.001])
-def test_softness_changes_the_blends_width_and_not_its_place(width):
-    _, limb, (points, faces) = painted_chain(width=width)
-    start = weights(limb, "abcd")[:, 0]
-    ops.auto_skin_adjust(bone="a", softness=1)
-    soft = weights(limb, "abcd")[:, 0]
-    assert blended(soft) > 1.7 * blended(start)
-    assert largest_step(soft, faces) < 0.6 * largest_step(start, faces)
-    assert border(soft, points[:, 2]) == pytest.approx(border(start, points[:, 2]), abs=0.015)
-    ops.auto_skin_adjust(bone="a", softness=-1)
-    assert blended(weights(limb, "abcd")[:, 0]) < 0.6 * blended(soft)
-
-
-def test_softness_also_works_between_the_selected_bones():
-    rig, limb, (points, _) = painted_chain()
-    knee = np.abs(points[:, 2] - 0.3) < 0.13
-    before = blended(weights(limb, "a")[knee])
-    select_bones(rig, "a", "b")
-    select(rig, mode="POSE")
-    ops.auto_skin_adjust(softness=1)
-    assert blended(weights(limb, "a")[knee]) > 1.3 * before
-
-
-def test_reach_gives_skin_to_a_bone_that_had_none():
-    rig, limb, (points, _) = painted_chain()
-    paint(limb, rig, along_chain(points[:, 2], (0.3, 0.6, 5)), "abcd")
-    limb.vertex_groups.remove(limb.vertex_groups["d"])
-    ops.auto_skin_adjust(bone="d", reach=1)
-    assert weights(limb, "d")[points[:, 2] > 1].min() > 0.8
-    assert weights(limb, "d")[points[:, 2] < 0.5].max() == 0
-
-
-def test_adjust_follows_x_symmetry_and_the_active_group_and_ignores_the_pose():
-    rig, legs, (points, _) = painted_legs()
-    bend(rig, "shin.L", 1.5)
-    legs.use_mesh_mirror_x = True
-    legs.vertex_groups.active = legs.vertex_groups["shin.L"]
-    select(legs, mode="WEIGHT_PAINT")
-    ops.auto_skin_adjust(reach=0.6)
-    table = weights(legs, LEG_BONES)
-    assert table[:, 2].sum() > 1.05 * on_legs(points)[:, 2].sum()
-    assert largest_difference(table[nearest(points * (-1, 1, 1), points), 4], table[:, 2]) < 0.01
-
-
-def test_adjust_works_through_a_mirror_modifier():
-    _, half, (points, _) = painted_legs(leg(1))
-    half.modifiers.new("Mirror", "MIRROR")
-    ops.auto_skin_adjust(bone="shin.R", reach=0.6)
-    table = weights(half, LEG_BONES)
-    assert table[:, 2].sum() > 1.05 * on_legs(points)[:, 2].sum()
-    assert not table[:, 3:].any()
-
-
-@pytest.mark.parametrize("clothes", [False, True])
-def test_adjust_takes_the_clothes_along_if_asked(clothes):
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=33, sides=11, capped=False)
-    sleeve = add_mesh(cloth, "Sleeve")
-    paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
-    select(limb)
-    ops.auto_skin_adjust(bone="a", reach=0.8, clothes=clothes)
-    skin = border(weights(limb, "a")[:, 0], points[:, 2])
-    assert skin > 0.35
-    assert border(weights(sleeve, "a")[:, 0], cloth[0][:, 2]) == pytest.approx(skin if clothes else 0.3, abs=0.015)
-    body = weights(limb, "abcd")
-    select(sleeve)
-    ops.auto_skin_adjust(bone="a", reach=0.8, clothes=True)
-    assert (weights(limb, "abcd") == body).all()
 
 
 REPAIRS = {
@@ -185,20 +69,6 @@ def test_a_rule_holds_against_a_repair():
     after = weights(limb, "abcd")
     assert (after[:, 0] == before[:, 0]).all()
     assert after[:, 2].sum() > 1.1 * before[:, 2].sum()
-
-
-def test_a_drag_depends_only_on_where_it_ends_and_can_be_cancelled():
-    _, limb, _ = painted_chain()
-    limb.vertex_groups.remove(limb.vertex_groups["d"])
-    before, scope = snapshot(), installed("blender.jobs.scope").Scope.of(bpy.context, 4)
-    session = installed("blender.jobs.adjust").AdjustSession(bpy.context, scope, ["b", "d"], clothes=False)
-    for reach, softness in ((1, 0), (-1, 1), (0.3, -0.2)):
-        session.show(reach, softness)
-    dragged = weights(limb, "abcd")
-    session.cancel()
-    assert snapshot() == before
-    session.show(0.3, -0.2)
-    assert (weights(limb, "abcd") == dragged).all()
 
 
 def test_bad_input_changes_nothing():
@@ -306,63 +176,6 @@ def test_mirror_keeps_to_the_images_of_the_selection():
     assert largest_difference(weights(legs, LEG_BONES), expected) < 0.01
 
 
-def dressed_chain():
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve = add_mesh(cloth, "Sleeve")
-    select(rig, sleeve)
-    ops.auto_skin()
-    paint(limb, rig, along_chain(points[:, 2], (0.4, 0.6, 0.9)), "abcd")
-    select(limb, mode="WEIGHT_PAINT")
-    return rig, sleeve, cloth[0][:, 2]
-
-
-def test_update_clothes_follows_the_body_and_keeps_hand_work():
-    rig, sleeve, heights = dressed_chain()
-    table, stroke = weights(sleeve, "abcd"), np.isclose(heights, 1)
-    table[stroke] = (0, 0, 1, 0)
-    paint(sleeve, rig, table, "abcd")
-    ops.auto_skin_update_clothes()
-    after = weights(sleeve, "abcd")
-    assert border(after[:, 0], heights) == pytest.approx(0.4, abs=0.015)
-    assert (after[stroke] == (0, 0, 1, 0)).all()
-    ops.auto_skin_update_clothes(keep_hand_work=False)
-    assert weights(sleeve, "d")[stroke].min() > 0.8
-
-
-def test_update_clothes_changes_them_only_where_the_body_was_edited():
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve, heights = add_mesh(cloth, "Sleeve"), cloth[0][:, 2]
-    ops.auto_skin()
-    before = weights(sleeve, "abcd")
-    select(limb)
-    ops.auto_skin_update_clothes()
-    assert (weights(sleeve, "abcd") == before).all()
-    table = np.where(points[:, 2:] < 0.48, along_chain(points[:, 2], (0.2, 0.6, 0.9)), weights(limb, "abcd"))
-    paint(limb, rig, table, "abcd")
-    ops.auto_skin(strength=0.01, follow_body=False)  # so the last to write the body's weights was Auto Skin
-    ops.auto_skin_update_clothes()
-    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.2, abs=0.015)
-    assert (weights(sleeve, "abcd") == before)[heights > 0.8].all()
-
-
-def test_update_clothes_keeps_the_clothes_own_bones():
-    rig, sleeve, heights = dressed_chain()
-    select(rig, mode="EDIT")
-    frill = rig.data.edit_bones.new("frill")
-    frill.head, frill.tail = (0.13, 0, 0.2), (0.13, 0, 0.5)
-    select(sleeve)
-    own = 0.25 * (heights < 0.5)
-    paint(sleeve, rig, np.column_stack([along_chain(heights) * (1 - own[:, None]), own]), [*"abcd", "frill"])
-    sleeve.data.auto_skin_checksums = b""  # as on someone else's weights
-    ops.auto_skin_update_clothes()
-    after = weights(sleeve, [*"abcd", "frill"])
-    assert (after[:, 4] == own).all()
-    assert border(after[:, 0] / (1 - own), heights) == pytest.approx(0.4, abs=0.015)
-    assert after.sum(1) == pytest.approx(1, abs=1e-3)
-
-
 def test_assign_takes_whole_parts_and_their_images_and_outlasts_a_click():
     pads = [tube(0.02, (0.26 * side, 0, 0.5), (0.26 * side, 0, 0.7), rings=5) for side in (1, -1)]
     rig, legs, (points, _) = painted_legs(join(leg(1), leg(-1), *pads))
@@ -377,19 +190,6 @@ def test_assign_takes_whole_parts_and_their_images_and_outlasts_a_click():
     for _ in range(2):
         assert (weights(legs, ["shin.L", "shin.R"]) == np.column_stack([x > 0, x < 0]))[on_pads].all()
         ops.auto_skin()
-
-
-def test_reach_takes_the_doubtful_plate_first_and_never_one_across_a_gap():
-    rig, limb, _ = painted_chain()
-    places = {"doubtful": (0.13, 0.29, 0.37), "plainly b's": (0.13, 0.43, 0.51), "d's, held out": (0.6, 0.1, 0.18)}
-    plates = [add_mesh(tube(0.01, (x, 0, low), (x, 0, high), 4, 6), name) for name, (x, low, high) in places.items()]
-    for plate, bone in zip(plates, "bbd", strict=True):
-        paint(plate, rig, np.ones((len(rest_points(plate)), 1)), bone)
-    select(rig, limb, *plates)
-    ops.auto_skin_adjust(bone="a", reach=0.25)
-    assert [set(weights(plate, "abcd")[:, 0]) for plate in plates] == [{1}, {0}, {0}]
-    ops.auto_skin_adjust(bone="a", reach=1)
-    assert weights(plates[2], "abcd")[:, 3].min() == 1
 
 
 def test_assign_binds_new_props_to_the_active_bone():
@@ -464,33 +264,6 @@ def test_with_clothes_on_the_mesh_beyond_a_seam_is_adjusted_too():
     assert largest_difference(*ends) < 0.002
 
 
-def test_head_leaves_the_far_joint_alone_where_the_near_one_is_cut_away():
-    rig, mesh = add_armature([*CHAIN, ("e", (0, 0, 0), (0, 0.3, 0), 0)]), tube(start=(0, 0, 0.75))
-    limb = add_mesh(mesh)
-    paint(limb, rig, along_chain(mesh[0][:, 2]), "abcd")
-    select(limb)
-    before = weights(limb, "abcd")
-    ops.auto_skin_adjust(bone="c", reach=0.5, end="HEAD")
-    assert (weights(limb, "abcd") == before).all()
-
-
-@pytest.mark.parametrize(("with_body", "kept"), [(False, True), (True, False)])
-def test_adjusting_two_garments_is_hand_work_unless_their_body_goes_along(with_body, kept):
-    rig, limb, (points, _) = painted_chain()
-    cloths = [tube(radius, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False) for radius in (0.12, 0.125)]
-    garments = [add_mesh(cloth, "Sleeve") for cloth in cloths]
-    select(rig, *garments)
-    ops.auto_skin()
-    select(*garments, *[limb] * with_body)
-    ops.auto_skin_adjust(bone="a", reach=0.6)
-    adjusted = border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2])
-    paint(limb, rig, along_chain(points[:, 2], (0.28, 0.6, 0.9)), "abcd")
-    select(limb)
-    ops.auto_skin_update_clothes()
-    assert adjusted > 0.33
-    assert (abs(border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2]) - adjusted) < 0.01) == kept
-
-
 def test_smoothing_again_and_again_wears_no_small_bone_away():
     rig = add_armature([*CHAIN, ("lid", (0.05, 0, 0.45), (0.1, 0, 0.45), 1)])
     points, _ = mesh = tube(rings=161, sides=80)
@@ -521,15 +294,6 @@ def test_mirror_finds_each_finger_of_a_hand_that_rests_a_little_higher():
     assert largest_difference(weights(hands, list(ends)), right) < 0.01
 
 
-def test_reach_comes_to_the_next_ring_however_far_that_is():
-    rig, mesh = add_armature(CHAIN), tube(0.02, rings=5, capped=False)
-    limb = add_mesh(mesh)
-    paint(limb, rig, np.eye(4)[[0, 0, 2, 2, 3]].repeat(14, axis=0), "abcd")
-    select(limb)
-    ops.auto_skin_adjust(bone="c", reach=1, end="HEAD")
-    assert weights(limb, "c")[np.isclose(mesh[0][:, 2], 0.3)].min() > 0.1
-
-
 def test_a_slip_on_a_seam_can_be_filled_beside_a_broken_mesh():
     lower, _ = halves_of_a_limb(0)
     rig, good, points = lower.find_armature(), weights(lower, "abcd"), rest_points(lower)
@@ -541,30 +305,3 @@ def test_a_slip_on_a_seam_can_be_filled_beside_a_broken_mesh():
     masked(lower, rig, slip)
     ops.auto_skin_fill()
     assert weights(lower, "d").max() == 0
-
-
-def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
-    rig, limb, _ = painted_chain()
-    tail = add_mesh(tube(0.07, (0.03, 0, 0.45), (0.03, 0, 0.55), rings=5), "Tail")
-    fin = add_mesh(tube(0.1, (0.3, 0, 0.5), (1, 0, 0.5)), "Fin")
-    select(fin, tail)
-    bpy.ops.object.join()
-    paint(tail, rig, np.ones((len(tail.data.vertices), 1)), "d")
-    band = tube(0.12, (0, 0, 0.9), (0, 0, 1.1), rings=5, capped=False)
-    paint(add_mesh(band, "Band"), rig, along_chain(band[0][:, 2]), "abcd")
-    before = weights(limb, "abcd")
-    select(limb)
-    ops.auto_skin_update_clothes()
-    assert (weights(limb, "abcd") == before).all()
-
-
-@pytest.mark.parametrize(("top_bone", "kept"), [("head", True), ("hand", False)])
-def test_update_clothes_keeps_someone_elses_hair_but_not_a_cuff_like_it(top_bone, kept):
-    rig, limb, _ = painted_chain()
-    shell = tube(0.13, (0, 0, 0.7), (0, 0, 1.1), rings=9, capped=False)
-    cloth, table = add_mesh(shell, "Shell"), np.tile((0, 0, 0.1, 0.9), (len(shell[0]), 1))
-    paint(cloth, rig, table, "abcd")
-    rig.data.bones["d"].name = top_bone
-    select(limb)
-    ops.auto_skin_update_clothes()
-    assert (weights(cloth, [top_bone]).min() > 0.89) == kept

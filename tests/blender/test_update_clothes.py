@@ -1,0 +1,116 @@
+"""Update Clothes, and what it counts as hand work."""
+
+import bpy
+import numpy as np
+import pytest
+from painted import along_chain, border, painted_chain
+from scenes import (
+    add_mesh,
+    paint,
+    select,
+    weights,
+)
+from shapes import tube
+
+ops = bpy.ops.object
+
+
+def dressed_chain():
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve = add_mesh(cloth, "Sleeve")
+    select(rig, sleeve)
+    ops.auto_skin()
+    paint(limb, rig, along_chain(points[:, 2], (0.4, 0.6, 0.9)), "abcd")
+    select(limb, mode="WEIGHT_PAINT")
+    return rig, sleeve, cloth[0][:, 2]
+
+
+def test_update_clothes_follows_the_body_and_keeps_hand_work():
+    rig, sleeve, heights = dressed_chain()
+    table, stroke = weights(sleeve, "abcd"), np.isclose(heights, 1)
+    table[stroke] = (0, 0, 1, 0)
+    paint(sleeve, rig, table, "abcd")
+    ops.auto_skin_update_clothes()
+    after = weights(sleeve, "abcd")
+    assert border(after[:, 0], heights) == pytest.approx(0.4, abs=0.015)
+    assert (after[stroke] == (0, 0, 1, 0)).all()
+    ops.auto_skin_update_clothes(keep_hand_work=False)
+    assert weights(sleeve, "d")[stroke].min() > 0.8
+
+
+def test_update_clothes_changes_them_only_where_the_body_was_edited():
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve, heights = add_mesh(cloth, "Sleeve"), cloth[0][:, 2]
+    ops.auto_skin()
+    before = weights(sleeve, "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert (weights(sleeve, "abcd") == before).all()
+    table = np.where(points[:, 2:] < 0.48, along_chain(points[:, 2], (0.2, 0.6, 0.9)), weights(limb, "abcd"))
+    paint(limb, rig, table, "abcd")
+    ops.auto_skin(strength=0.01, follow_body=False)  # so the last to write the body's weights was Auto Skin
+    ops.auto_skin_update_clothes()
+    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.2, abs=0.015)
+    assert (weights(sleeve, "abcd") == before)[heights > 0.8].all()
+
+
+def test_update_clothes_keeps_the_clothes_own_bones():
+    rig, sleeve, heights = dressed_chain()
+    select(rig, mode="EDIT")
+    frill = rig.data.edit_bones.new("frill")
+    frill.head, frill.tail = (0.13, 0, 0.2), (0.13, 0, 0.5)
+    select(sleeve)
+    own = 0.25 * (heights < 0.5)
+    paint(sleeve, rig, np.column_stack([along_chain(heights) * (1 - own[:, None]), own]), [*"abcd", "frill"])
+    sleeve.data.auto_skin_checksums = b""  # as on someone else's weights
+    ops.auto_skin_update_clothes()
+    after = weights(sleeve, [*"abcd", "frill"])
+    assert (after[:, 4] == own).all()
+    assert border(after[:, 0] / (1 - own), heights) == pytest.approx(0.4, abs=0.015)
+    assert after.sum(1) == pytest.approx(1, abs=1e-3)
+
+
+@pytest.mark.parametrize(("with_body", "kept"), [(False, True), (True, False)])
+def test_adjusting_two_garments_is_hand_work_unless_their_body_goes_along(with_body, kept):
+    rig, limb, (points, _) = painted_chain()
+    cloths = [tube(radius, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False) for radius in (0.12, 0.125)]
+    garments = [add_mesh(cloth, "Sleeve") for cloth in cloths]
+    select(rig, *garments)
+    ops.auto_skin()
+    select(*garments, *[limb] * with_body)
+    ops.auto_skin_adjust(bone="a", reach=0.6)
+    adjusted = border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2])
+    paint(limb, rig, along_chain(points[:, 2], (0.28, 0.6, 0.9)), "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert adjusted > 0.33
+    assert (abs(border(weights(garments[0], "a")[:, 0], cloths[0][0][:, 2]) - adjusted) < 0.01) == kept
+
+
+def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
+    rig, limb, _ = painted_chain()
+    tail = add_mesh(tube(0.07, (0.03, 0, 0.45), (0.03, 0, 0.55), rings=5), "Tail")
+    fin = add_mesh(tube(0.1, (0.3, 0, 0.5), (1, 0, 0.5)), "Fin")
+    select(fin, tail)
+    bpy.ops.object.join()
+    paint(tail, rig, np.ones((len(tail.data.vertices), 1)), "d")
+    band = tube(0.12, (0, 0, 0.9), (0, 0, 1.1), rings=5, capped=False)
+    paint(add_mesh(band, "Band"), rig, along_chain(band[0][:, 2]), "abcd")
+    before = weights(limb, "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert (weights(limb, "abcd") == before).all()
+
+
+@pytest.mark.parametrize(("top_bone", "kept"), [("head", True), ("hand", False)])
+def test_update_clothes_keeps_someone_elses_hair_but_not_a_cuff_like_it(top_bone, kept):
+    rig, limb, _ = painted_chain()
+    shell = tube(0.13, (0, 0, 0.7), (0, 0, 1.1), rings=9, capped=False)
+    cloth, table = add_mesh(shell, "Shell"), np.tile((0, 0, 0.1, 0.9), (len(shell[0]), 1))
+    paint(cloth, rig, table, "abcd")
+    rig.data.bones["d"].name = top_bone
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert (weights(cloth, [top_bone]).min() > 0.89) == kept
