@@ -153,6 +153,16 @@ def test_a_foot_that_is_its_own_target_keeps_its_skin():
     assert replace(PERSON, bones=bones).skin().share("Body", "foot_ik")[toes].min() > 0.8
 
 
+@pytest.mark.parametrize(("name", "parent"), [("heel.L", "shin.L"), ("IKLeg.L", "")])
+def test_a_foot_that_is_named_as_a_control_and_leads_to_the_toes_keeps_its_skin(name, parent):
+    _, ankle, tip = PERSON.bones["foot.L"]
+    ball_of_foot = 0.4 * np.array(ankle) + 0.6 * np.array(tip)
+    person = replace(PERSON, bones={name: bone for name, bone in PERSON.bones.items() if name != "foot.L"})
+    person = person.with_bone(name, parent, ankle, ball_of_foot).with_bone("toe.L", name, ball_of_foot, tip)
+    instep = (BODY[:, 0] > 0) & (np.abs(BODY[:, 1] + 0.03) < 0.015) & (BODY[:, 2] < 0.09)
+    assert person.skin().share("Body", name)[instep].mean() > 0.6
+
+
 def test_a_head_that_is_named_as_a_control_keeps_its_skin():
     def renamed(name):
         return "CTRL_head" if name == "head" else name

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..character import Character, PaintedMesh, Skeleton, join_meshes
 from ..job import Progress, no_progress
-from ..skeleton.rig import closest_on_bones
+from ..skeleton.rig import faces_in_the_way
 from . import kernels
 from .arrays import Array, norm
 from .meshes import all_in, submesh
@@ -95,9 +95,7 @@ def _covering_share(mesh: Character, beneath: list[Character | PaintedMesh]) -> 
     centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()
     own, points, bones = ((array - centre) / size for array in (mesh.vertices, points, _spans(mesh.skeleton)))
     faces = mesh.triangles[:: len(mesh.triangles) // PROBES + 1]
-    places = own[faces].mean(1)
-    origins = closest_on_bones(places, bones)
-    met, _ = kernels.cast_rays(points, triangles, origins, places - origins)
+    met = faces_in_the_way(points, triangles, own[faces].mean(1), bones)
     return float(np.average(met >= 0, weights=norm(area_normals(own, faces)) + 1e-12))
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..skeleton.rig import Rig, closest_on_bones
+from ..skeleton.rig import Rig, faces_in_the_way
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
 from . import kernels
 from .arrays import Array, mask_of, mean_by, norm, reduce_by, sum_by
@@ -123,7 +123,5 @@ def _covering_shares(mesh: WeldedMesh, rig: Rig, chosen: Array) -> Array:
     faces = mesh.faces_of(chosen)
     owners, areas = mesh.parts[faces[:, 0]], norm(area_normals(mesh.points, faces))
     probes = np.flatnonzero(faces.min(1) % (len(faces) // PROBES + 1) == 0)
-    places = mesh.points[faces[probes]].mean(1)
-    origins = closest_on_bones(places, rig.spans)
-    met, _ = kernels.cast_rays(mesh.points, faces, origins, places - origins)
+    met = faces_in_the_way(mesh.points, faces, mesh.points[faces[probes]].mean(1), rig.spans)
     return mean_by(owners[probes], (met >= 0) & (owners[met] != owners[probes]), areas[probes], mesh.part_count)

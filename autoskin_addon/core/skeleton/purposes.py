@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of
+from ..geometry.arrays import Array, mask_of, norm
 from ..geometry.parts import Enclosures, bone_samples
 from ..geometry.welding import WeldedMesh
-from .rig import Rig, closest_on_bones
+from .rig import Rig, faces_in_the_way
 from .roles import (
     FACE_ROLES,
     HANGING_ROLES,
@@ -28,6 +28,8 @@ SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary b
 # Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
 EXTREMITIES = ("head", "jaw", "hand", "finger", "foot", "tail", "wing")
 SOLE_REACHES = dict.fromkeys(EXTREMITIES, 0.6) | dict.fromkeys(INNER_ROLES, 0)
+LINK_REACH, LINK_GAP = 0.25, 0.2  # the same for a link of a limb, and how far its tail may be from its child's head
+LARGEST_LIMB = 0.25  # of the bones
 
 
 def hinted_bones(rig: Rig) -> Array:
@@ -154,8 +156,7 @@ def _beside_a_flap(mesh: WeldedMesh, rig: Rig, faces: Array, closest: Array) -> 
     hanging = named(rig.names, *HANGING_ROLES)
     if hanging.all() or not hanging.any():
         return np.zeros(len(rig))
-    origins = closest_on_bones(closest, rig.subset(~hanging).spans)
-    met, _ = kernels.cast_rays(mesh.points, mesh.triangles[faces], origins, 0.98 * (closest - origins))
+    met = faces_in_the_way(mesh.points, mesh.triangles[faces], closest, rig.subset(~hanging).spans, 0.98)
     return (met >= 0).reshape(len(rig), -1).mean(1)
 
 
@@ -168,5 +169,13 @@ def _spare_bones(rig: Rig, hinted: Array, sure: Array, samples: Array, depths: A
     for role, reach in SOLE_REACHES.items():
         if hinted[with_role := named(rig.names, role)].all():
             reaches[with_role & ~markers] = reach
+    reaches = np.where(_links(rig, hinted) & ~markers, np.minimum(reaches, LINK_REACH), reaches)
     needed = (depths > 0) & (to_others > (reaches * depths.max(1))[:, None])
     return sure | hinted & (needed.mean(1) < 0.5)
+
+
+def _links(rig: Rig, hinted: Array) -> Array:
+    """A mask of the limbs' bones that end where an ordinary child begins, as a "heel" does at the toes."""
+    gaps, lengths = norm(rig.heads - rig.tails[rig.parents]), norm(rig.tails - rig.heads)
+    links = mask_of(rig.parents[~hinted & (gaps < LINK_GAP * lengths[rig.parents])], len(rig))
+    return links & ~named(rig.names, "root") & (rig.is_ancestor.sum(0) < LARGEST_LIMB * len(rig))

@@ -125,6 +125,12 @@ def closest_on_bones(points: Array, spans: Array) -> Array:
     return closest_on_segments(points, nearest[:, 0], nearest[:, 1])
 
 
+def faces_in_the_way(points: Array, faces: Array, places: Array, spans: Array, reach: float = 1) -> Array:
+    """The first face met on so much of the way from the nearest bone to each place, or -1."""
+    origins = closest_on_bones(places, spans)
+    return kernels.cast_rays(points, faces, origins, reach * (places - origins))[0]
+
+
 def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:
     """Formats that store only joints leave tails pointing anywhere. Where most do, aim them all anew."""
     count = len(heads)
