@@ -32,7 +32,7 @@ class WithoutNetworks:
         assert all(np.isfinite(array).all() for array in compute_features(heat).inputs.values())
         return Influences.from_dense(heat.weights)
 
-    def judge_parts(self, features):
+    def judge_parts(self, features, biases=0):
         assert all(np.isfinite(array).all() for array in features.inputs.values())
         return np.where(features.parts % 2, features.choices[:, 0], -1)
 

@@ -64,10 +64,11 @@ class _Recorder(Predictor):
         super().__init__(Settings(device="CPU", model=model), no_progress)
         self.of_assemblies, self.asked = of_assemblies, list[PartFeatures]()
 
-    def judge_parts(self, features: PartFeatures) -> Array:
+    def judge_parts(self, features: PartFeatures, biases: Array | float = 0) -> Array:
         if self.of_assemblies and features.figure.pieces is None:
-            return super().judge_parts(features)
-        self.asked.append(features)
+            return super().judge_parts(features, biases)
+        if not np.any(biases):  # or it is a machine's second question about the same parts
+            self.asked.append(features)
         return np.full(len(features.parts), -1)
 
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, named_meshes, together
 from .cores import side_by_side
+from .geometry.arrays import mask_of
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
 from .geometry.welding import without_coarser_copies
@@ -26,11 +27,13 @@ from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
 from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
 from .weights.flat_eyes import set_irises, set_whites
 from .weights.gear import with_gear
+from .weights.hoses import plug_in_hoses
 from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
 from .weights.locks import comb_hair
 from .weights.long_hair import drape_hair
+from .weights.machines import armour_share, fasten_bolts, machine_share
 from .weights.mesh_names import with_hints
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
@@ -78,7 +81,7 @@ def skin_figure(
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     figure = with_gear(figure)
     on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
-    loose = ~figure.body & ~figure.scenery & unpainted
+    rigid, loose = np.zeros_like(worn), ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
     def skin_body() -> tuple[Figure, Influences]:
@@ -108,7 +111,6 @@ def skin_figure(
         (figure, weights), accessories = side_by_side(skin_body, estimate_accessories)
         dressed, surveys = accessories
         weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
-        rigid = np.zeros_like(worn)
         if predictor:
             weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
         worn &= ~rigid
@@ -121,6 +123,9 @@ def skin_figure(
             weights = finish(figure, weights, loose)
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
+    if machine_share(figure, weights) or armour_share(figure, weights):
+        fittings = loose & ~mask_of(figure.mesh.parts[figure.worn & ~worn & ~rigid], len(loose))
+        weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights

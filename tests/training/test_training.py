@@ -221,7 +221,7 @@ def test_an_assembly_is_cheapest_whole_only_where_the_artist_has_it_so(person, m
     for name, value in (("PLAIN_CHANCE", 1), ("ASSEMBLY_CHANCE", 1)):
         monkeypatch.setattr(part_samples, name, value)
 
-    def by_size(_, features):
+    def by_size(_, features, biases=0):
         large = features.figure.mesh.extents_by_part[features.parts] > 0.4
         return np.where(large, *map(features.figure.rig.names.index, ("chest", "head")))
 

@@ -21,7 +21,7 @@ from . import kernels
 from .arrays import Array, mask_of, mean_by, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
 from .lid_shells import find_lid_shells
-from .parts import Enclosures, find_body, find_enclosures
+from .parts import ENCLOSED, SURROUNDED, Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
 from .seams import find_stitches, sew
 from .welding import WeldedMesh, weld
@@ -106,15 +106,28 @@ class Figure:
         areas = self.mesh.areas_by_part[self.body]
         return bool(areas.max() < SEGMENTED * areas.sum())
 
-    def holding(self, bones: Array) -> Array:
-        """A mask of the parts that enclose any bone of a mask."""
+    def holding(self, bones: Array, least: float = ENCLOSED) -> Array:
+        """A mask of the parts that enclose any bone of a mask, and so stop more than this share of its rays."""
         rays = self.enclosures
-        return mask_of(rays.parts[rays.enclosing & bones[rays.bones]], self.mesh.part_count)
+        return mask_of(rays.parts[(rays.met > least) & bones[rays.bones]], self.mesh.part_count)
+
+    def enclosure_table(self, parts: Array) -> Array:
+        """(parts, bones): the share of each bone's rays that each of the sorted parts stops."""
+        rays, table = self.enclosures, np.zeros((len(parts), len(self.rig)), np.float32)
+        rows = np.isin(rays.parts, parts)
+        np.maximum.at(table, (np.searchsorted(parts, rays.parts[rows]), rays.bones[rows]), rays.met[rows])
+        return table
 
     def part_shares(self, weights: Influences, bones: Array) -> Array:
         """Each part's mean weight on the bones of a mask."""
         mesh = self.mesh
         return mean_by(mesh.parts, weights.only(bones).totals, mesh.full_surface.areas, mesh.part_count)
+
+    def part_table(self, weights: Influences) -> Array:
+        """(parts, bones) mean weights."""
+        mesh = self.mesh
+        totals = weights.scaled(mesh.full_surface.areas[:, None]).summed_by(mesh.parts, mesh.part_count, len(self.rig))
+        return normalise_rows(totals)
 
     def nearest_skin(self, weights: Influences, places: Array) -> tuple[Influences, Array]:
         """The weights of the body's closest point to each place, and its distance."""
@@ -192,7 +205,10 @@ def _group(whole: Figure) -> tuple[Array, Array]:
     if (parts == parts[:1]).all():
         return alone
     # Bones and the parts around them hang together, but not through a common root that nothing encloses.
-    held = mask_of(bones, len(rig))
+    # A spine between a breastplate and a backplate is enclosed too, though by no one part.
+    held = mask_of(bones, len(rig)) | (
+        np.bincount(rays.bones, rays.first * whole.body[rays.parts], len(rig)) > SURROUNDED
+    )
     parents = rig.subset(held).parents
     joints = np.flatnonzero(held)[np.column_stack([np.arange(len(parents)), parents])[parents >= 0]]
     labels = kernels.components(

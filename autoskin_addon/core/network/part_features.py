@@ -51,7 +51,7 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
         samples.table(own, count, survey.skin.rooted),
         samples.table(host, count, survey.host.rooted),
         samples.table(Influences.rigid(to_bones.argmin(1)), count),
-        _enclosure_table(figure, parts) * usable,
+        figure.enclosure_table(parts) ** 2 * usable,
     ]
     owned = figure.skin_shares(weights)
     choices, offered = _choose(figure, tables, owned, usable)
@@ -129,14 +129,6 @@ def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:
     kinds = rig.is_ancestor.sum(1) * len(rig) + rig.is_ancestor.sum(0)
     relations = kinds[ones] == kinds[others], norm(rig.heads[ones] - rig.heads[others]) < 0.01
     return [2 * dot(related & (ones != others), shares[:, None]) for related in relations]
-
-
-def _enclosure_table(figure: Figure, parts: Array) -> Array:
-    """(parts, bones): how far each part surrounds each bone."""
-    rays, table = figure.enclosures, np.zeros((len(parts), len(figure.rig)), np.float32)
-    rows = np.isin(rays.parts, parts)
-    np.maximum.at(table, (np.searchsorted(parts, rays.parts[rows]), rays.bones[rows]), rays.met[rows] ** 2)
-    return table
 
 
 def _choose(figure: Figure, tables: list[Array], owned: Array, usable: Array) -> tuple[Array, Array]:

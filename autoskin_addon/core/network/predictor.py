@@ -35,8 +35,9 @@ class Predictor:
         self.notes += [note for note in answer.notes if note not in self.notes]
         return Influences(features.candidates, answer.values)
 
-    def judge_parts(self, features: PartFeatures) -> Array:
+    def judge_parts(self, features: PartFeatures, biases: Array | float = 0) -> Array:
         scores = self.score_parts(features.inputs)
+        scores[:, :-1] += biases
         scores[:, -1] -= SOLID_HANDICAP * features.solid + SLENDER_HANDICAP * features.slender
         if hints := features.figure.hints:
             scores += hints.biases(features.parts, features.choices)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, dot
+from ..geometry.arrays import Array, dot, mask_of
 from .influences import Influences
 
 ONE_BONE = 0.99
@@ -31,3 +31,8 @@ def on_one_bone(parts: Array, weights: Influences) -> Array:
     any_leader = np.zeros(parts.max() + 1, leaders.dtype)
     any_leader[parts] = leaders
     return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
+
+
+def rigid_parts(parts: Array, weights: Influences) -> Array:
+    """A mask of the loose parts that follow a single bone."""
+    return mask_of(parts[on_one_bone(parts, weights)], parts.max() + 1)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..geometry import kernels
-from ..geometry.arrays import TABLE_SIZE, Array, smoothstep
+from ..geometry.arrays import TABLE_SIZE, Array, dot, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, proxy_of, spacings
 from ..prior.distances import COARSE_GRID, FINE_GRID, Distances, compute_distances
@@ -28,6 +28,7 @@ SAMPLED_BUDGET = 1600  # past this many at full spacing, a sample of the small p
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 SMALL_PART = 200  # nodes
+NEIGHBOURHOOD = 0.08  # across
 BARE_GRID = 20  # in place of the coarse one: a bare body has no narrow gaps between layers to resolve
 
 
@@ -88,6 +89,10 @@ def _representatives(figure: Figure, radii: Array) -> Array:
     small = (nodes >= 3) & (nodes < SMALL_PART)
     share = min(SAMPLED_BUDGET / max(nodes[small].sum(), 1), 1)
     kept = np.diff(np.floor(np.cumsum(small) * share), prepend=0) > 0
+    # The others take the nearest one's weights, so each needs one of about its own size close by.
+    cells = np.column_stack([mesh.centres_by_part / NEIGHBOURHOOD, np.log2(mesh.extents_by_part + 1e-6)])[small]
+    _, firsts, kinds = np.unique(dot(np.floor(cells), 1000.0 ** np.arange(4)), return_index=True, return_inverse=True)
+    kept[np.flatnonzero(small)[firsts]] |= np.bincount(kinds, kept[small]) == 0
     return worn & (kept | ~small)[mesh.parts]
 
 

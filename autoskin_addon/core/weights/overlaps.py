@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, mean_by, normalise_rows, smoothstep
+from ..geometry.arrays import Array, dot, mask_of, mean_by, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.kernels import Embedding
 from ..geometry.meshes import submesh
@@ -26,8 +26,7 @@ STRANGERS = (0.35, 0.5)  # the mean differences at which two pieces are on diffe
 def match_overlaps(figure: Figure, weights: Influences, pieces: Array) -> Influences:
     """Of the parts of a mask. A piece's weights are worst at its open end, so there it gives way to the other."""
     mesh, count = figure.mesh, len(figure.rig)
-    totals = weights.scaled(mesh.full_surface.areas[:, None]).summed_by(mesh.parts, mesh.part_count, count)
-    pieces = pieces & (normalise_rows(totals).max(1) < STIFF)
+    pieces = pieces & (figure.part_table(weights).max(1) < STIFF)
     if np.count_nonzero(pieces * mesh.areas_by_part) < 2:
         return weights
     faces = mesh.full_surface.triangles

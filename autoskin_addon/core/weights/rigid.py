@@ -15,6 +15,7 @@ from ..skeleton.symmetry import Mirror, find_twins
 from .accessories import host_parts
 from .chains import LARGEST_BEAD
 from .influences import Influences
+from .machines import harmless_choices, metal_biases
 
 LYING = 0.04  # the mean gap to the skin of a layer
 ON_FACE = 0.2  # the face bones' share of a brow or a lash
@@ -24,8 +25,11 @@ SEGMENT_MEAN = (0.82, 0.85)  # the same for a robot's closed part
 
 
 class PartJudge(Protocol):
-    def __call__(self, features: PartFeatures) -> Array:
-        """For each part, the bone that it rides on, or -1 if it bends. An assembly with -1 stays in pieces."""
+    def __call__(self, features: PartFeatures, biases: Array | float = 0) -> Array:
+        """For each part, the bone that it rides on, or -1 if it bends. An assembly with -1 stays in pieces.
+
+        `biases` are added to the scores of the bones.
+        """
 
 
 def survey(figure: Figure, chosen: Array, hosts: Array) -> list[PartSurvey]:
@@ -41,10 +45,23 @@ def stiffen(
     mesh, bones, eligible = figure.mesh, np.full(figure.mesh.part_count, -1), np.zeros_like(figure.body)
     for each in surveys:
         bones[each.parts], eligible[each.parts] = judge(compute_part_features(figure, each, weights)), True
-    bones = _assemblies_as_one(figure, weights, surveys, bones, judge)
+    for ask_again in (_as_metal, _assemblies_as_one):
+        bones = ask_again(figure, weights, surveys, bones, judge)
     if mirror:
         bones = _alike_on_both_sides(mesh, mirror, eligible, bones)
     return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
+
+
+def _as_metal(figure: Figure, weights: Influences, surveys: list[PartSurvey], bones: Array, judge: PartJudge) -> Array:
+    """On a machine or a suit of armour, the judge is asked again about the parts that it let bend."""
+    so_far, bones = weights.riding(bones[figure.mesh.parts]), bones.copy()
+    biases = metal_biases(figure, so_far) * (bones < 0)
+    for each in surveys:
+        if biases[each.parts].any():
+            features = compute_part_features(figure, each, weights)
+            second = judge(features, biases[each.parts, None] * harmless_choices(features, so_far))
+            bones[each.parts] = np.where(bones[each.parts] < 0, second, bones[each.parts])
+    return bones
 
 
 def _assemblies_as_one(

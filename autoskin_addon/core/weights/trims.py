@@ -9,7 +9,7 @@ from ..geometry.arrays import Array, mask_of, mean_by, norm, smoothstep, sum_by
 from ..geometry.figures import Figure
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
-from .comparison import difference, on_one_bone
+from .comparison import difference, rigid_parts
 from .influences import Influences
 from .transfer import CLOSE, lay_over, sewn_on
 
@@ -53,7 +53,7 @@ def _carriers(figure: Figure, weights: Influences, garments: Array, eligible: Ar
     sheets = np.where(mesh.areas_by_part[parts] < SMALL * mesh.areas_by_part[hosts], HANGING, LYING)
     lying = (touching > np.where(mesh.borders_by_part[parts] == 0, THIN, sheets)) & (free > 0.5)
     # What was judged rigid stays so, unless it is a band that its bone would take off the cloth.
-    stiff = mask_of(mesh.parts[on_one_bone(mesh.parts, weights)], mesh.part_count)
+    stiff = rigid_parts(mesh.parts, weights)
     hems = lying & stiff[parts] & ~stiff[hosts] & (mesh.extents_by_part[parts] > LEAST_HEM) & (astray > ASTRAY)
     if hems.any():
         hems &= _bands(mesh)[parts]
