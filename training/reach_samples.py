@@ -19,7 +19,7 @@ from autoskin_addon.core.network.reach_features import (
 )
 from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.repairs.border import FAINT, Border, margin_for, measure_border, territory
-from autoskin_addon.core.repairs.cropping import bounding_frame, surroundings, with_neighbours
+from autoskin_addon.core.repairs.cropping import bounding_frame, surroundings
 from autoskin_addon.core.repairs.region import Region
 from autoskin_addon.core.skeleton.rig import Rig, prepare_rig
 from autoskin_addon.core.skeleton.roles import ROLE_FEATURES
@@ -77,7 +77,7 @@ class Draft:
         """As Adjust measures it, and the vertices of its region."""
         bones = np.arange(len(self.rig)) == bone
         seeds, radius = territory(self.vertices, self.weights.only(bones).totals >= FAINT, self.rig, bones)
-        near = with_neighbours(surroundings(self.vertices, seeds, margin_for(radius)), self.triangles)
+        near = surroundings(self.vertices, self.triangles, seeds, margin_for(radius))
         mesh = self.vertices[near], cells_within(self.triangles, near)
         region = replace(Region.unrestricted(*mesh, self.rig, self.weights[near]), cut=cut_by(self.triangles, near))
         return measure_border(region, bones, radius), np.flatnonzero(near)

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from painted import CHAIN, LEG_BONES, along_chain, on_legs, painted_chain, painted_legs, ramp
 from scenes import add_armature, add_mesh, bend, installed, paint, select, selected_vertices, weights
-from shapes import sheet, tube
+from shapes import join, sheet, tube
 
 from sample.character import build_character
 
@@ -113,6 +113,17 @@ def test_skin_through_clothes():
     assert check() == []
     paint(sleeve, rig, along_chain(cloth[0][:, 2], (0.3, 0.72, 0.9)), "abcd")
     finds_and_fixes("SHOWING", "Sleeve", "c")
+
+
+def test_skin_through_clothes_that_are_part_of_the_same_mesh():
+    rig, (skin, cloth) = add_armature(CHAIN), (tube(rings=49), tube(0.118, (0, 0, 0.1), (0, 0, 1.1), 41, capped=False))
+    limb = add_mesh(join(skin, cloth))
+    paint(limb, rig, np.vstack([along_chain(skin[0][:, 2]), along_chain(cloth[0][:, 2], (0.3, 0.72, 0.9))]), "abcd")
+    before = weights(limb, "abcd")[: len(skin[0])]
+    select(rig, limb)
+    bend(rig, "c")
+    finds_and_fixes("SHOWING", "Limb", "c")
+    assert (weights(limb, "abcd")[: len(before)] == before).all()
 
 
 def test_a_click_on_a_finding_selects_it_for_painting():

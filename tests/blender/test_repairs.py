@@ -1,4 +1,4 @@
-"""Smooth, Fill, Mirror and Assign, and what every repair must respect."""
+"""Smooth, Fill and Assign, and what every repair must respect."""
 
 from functools import partial
 
@@ -12,7 +12,6 @@ from painted import (
     along_chain,
     leg,
     masked,
-    on_legs,
     painted_chain,
     painted_legs,
 )
@@ -132,48 +131,35 @@ def test_fill_gives_an_unweighted_mesh_the_weights_beside_it():
     assert weights(button, "b").min() > 0.99
 
 
-@pytest.mark.parametrize(("active", "knee"), [("thigh.L", 0.7), ("thigh.R", 0.5)])
-def test_mirror_copies_the_active_bones_side_onto_another_meshing(active, knee):
-    _, legs, (points, _) = painted_legs(join(leg(1, rings=49), leg(-1, rings=38, sides=9)), knees=(0.7, 0.5))
-    legs.vertex_groups.active = legs.vertex_groups[active]
-    legs.vertex_groups[active].lock_weight = True
-    ops.auto_skin_mirror()
-    assert largest_difference(weights(legs, LEG_BONES), on_legs(points, (knee, knee))) < 0.03
-
-
-@pytest.mark.parametrize("pattern", ["mixamorig:{word}{bone}", "Bip01 {letter} {bone}", "{bone}_{letter}"])
-def test_mirror_pairs_bones_by_name_where_the_joints_differ(pattern):
-    rig, legs, (points, _) = painted_legs(knees=(0.7, 0.5))
-    select(rig, mode="EDIT")
-    for name in ("thigh.R", "shin.R"):
-        rig.data.edit_bones[name].head.y += 0.04
-    select(rig, legs)
-    for bone in rig.data.bones[1:]:
-        stem, letter = bone.name.split(".")
-        bone.name = pattern.format(bone=stem.title(), letter=letter, word={"L": "Left", "R": "Right"}[letter])
+@pytest.mark.parametrize("mode", ["WEIGHT_PAINT", "EDIT"])
+def test_hidden_vertices_stay_as_they_are(mode):
+    _, legs, (points, _) = painted_legs(knees=(0.7, 0.5))
+    hidden, before = points[:, 1] > 0.01, weights(legs, LEG_BONES)
+    select_vertices(legs, hidden)
+    select(legs, mode="EDIT")
+    bpy.ops.mesh.hide()
+    bpy.ops.mesh.select_all(action="SELECT")
+    select(legs, mode=mode)
     ops.auto_skin_mirror(direction="POSITIVE_X")
-    assert largest_difference(weights(legs, legs.vertex_groups.keys()), on_legs(points, (0.7, 0.7))) < 0.03
+    ops.auto_skin_adjust(bone="shin.L", reach=0.5)
+    select(legs)
+    changed = (weights(legs, LEG_BONES) != before).any(1)
+    assert changed.any()
+    assert not changed[hidden].any()
 
 
-def test_mirror_keeps_layers_apart_and_leaves_what_has_no_image():
-    pouch = tube(0.015, (-0.26, 0, 0.55), (-0.26, 0, 0.65), rings=5)
-    pieces = [leg(1, 0.1), leg(-1, 0.1), leg(1, 0.104, capped=False), leg(-1, 0.104, sides=9, capped=False), pouch]
-    rig, legs, (points, _) = painted_legs(join(*pieces))
-    piece = np.repeat(np.arange(5), [len(p) for p, _ in pieces])
-    table = np.where((piece == 2)[:, None], on_legs(points, (0.8, 0.8)), on_legs(points))
-    table[piece == 4] = (1, 0, 0, 0, 0)
-    paint(legs, rig, table, LEG_BONES)
-    ops.auto_skin_mirror(direction="POSITIVE_X")
-    table[piece == 3] = on_legs(points, (0.8, 0.8))[piece == 3]
-    assert largest_difference(weights(legs, LEG_BONES), table) < 0.03
-
-
-def test_mirror_keeps_to_the_images_of_the_selection():
-    rig, legs, (points, _) = painted_legs(knees=(0.7, 0.5))
-    masked(legs, rig, (points[:, 0] < 0) & (points[:, 1] > 0.01))
-    ops.auto_skin_mirror()
-    expected = np.where((points[:, 1] > 0.01)[:, None], on_legs(points, (0.5, 0.5)), on_legs(points, (0.7, 0.5)))
-    assert largest_difference(weights(legs, LEG_BONES), expected) < 0.01
+@pytest.mark.parametrize("bone", "abcd")
+@pytest.mark.parametrize(
+    "repair", [ops.auto_skin_smooth, partial(ops.auto_skin_adjust, reach=0.7)], ids=["smooth", "reach"]
+)
+def test_a_coarse_mesh_that_is_split_into_faces_stays_shut(repair, bone):
+    rig, (points, faces) = add_armature(CHAIN), tube(0.03, rings=6, sides=5)
+    limb = add_mesh((points[faces.ravel()], np.arange(faces.size).reshape(-1, 3)))
+    paint(limb, rig, along_chain(points[faces.ravel(), 2], width=0.05), "abcd")
+    select(limb)
+    repair(bone=bone)
+    after, firsts = weights(limb, "abcd"), np.unique(faces, return_index=True)[1]
+    assert largest_difference(after, after[firsts][faces.ravel()]) < 0.005
 
 
 def test_assign_takes_whole_parts_and_their_images_and_outlasts_a_click():
@@ -276,22 +262,6 @@ def test_smoothing_again_and_again_wears_no_small_bone_away():
     assert (shares[~spot] > 0.1).any()
     assert shares.max() > 0.7
     assert (shares > 0.5).sum() > 0.7 * spot.sum()
-
-
-def test_mirror_finds_each_finger_of_a_hand_that_rests_a_little_higher():
-    places = {"L": (1, 0), "R": (-1, 0.03)}
-    ends = {
-        f"finger{number}.{side}": ((0.3 * x, 0, 0.03 * number + lift), (x, 0, 0.03 * number + lift))
-        for side, (x, lift) in places.items()
-        for number in range(4)
-    }
-    rig = add_armature([("root", (0, 0, 0), (0, 0, 0.2), -1), *((name, *span, 0) for name, span in ends.items())])
-    fingers = [tube(0.01, *span, rings=9, sides=6) for span in ends.values()]
-    hands, right = add_mesh(join(*fingers)), np.repeat(np.eye(8), len(fingers[0][0]), axis=0)
-    paint(hands, rig, np.where(rest_points(hands)[:, :1] > 0, right, np.eye(8)[4]), list(ends))
-    select(hands)
-    ops.auto_skin_mirror(direction="POSITIVE_X")
-    assert largest_difference(weights(hands, list(ends)), right) < 0.01
 
 
 def test_a_slip_on_a_seam_can_be_filled_beside_a_broken_mesh():

@@ -10,7 +10,7 @@ from scenes import (
     select,
     weights,
 )
-from shapes import tube
+from shapes import join, tube
 
 ops = bpy.ops.object
 
@@ -102,6 +102,15 @@ def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
     select(limb)
     ops.auto_skin_update_clothes()
     assert (weights(limb, "abcd") == before).all()
+
+
+def test_nor_does_it_when_the_body_has_no_clothes():
+    rig, limb, _ = painted_chain()
+    wing = add_mesh(join(tube(0.07, (0.03, 0, 0.45), (0.03, 0, 0.55), rings=5), tube(0.1, (0.3, 0, 0.5), (1, 0, 0.5))))
+    paint(wing, rig, np.ones((len(wing.data.vertices), 1)), "d")
+    select(limb)
+    with pytest.raises(RuntimeError, match="No visible clothes"):
+        ops.auto_skin_update_clothes()
 
 
 @pytest.mark.parametrize(("top_bone", "kept"), [("head", True), ("hand", False)])

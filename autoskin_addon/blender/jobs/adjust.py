@@ -4,7 +4,7 @@ from bpy.types import Context
 
 from ...core.errors import AutoSkinError
 from ...core.repairs.border import margin_for, territory
-from ...core.repairs.cropping import surroundings, with_neighbours
+from ...core.repairs.cropping import surroundings
 from ...core.repairs.reach import prepare_adjustment
 from ...worker import worker
 from .scope import Scope, describe_change
@@ -24,8 +24,7 @@ class AdjustSession:
             bones = bones | bones[placed.mirror.partners]
         carried = placed.carried_by(bones, scope.targets.meshes)
         seeds, radius = territory(placed.vertices, carried, placed.rig, bones)
-        near = surroundings(placed.vertices, seeds, margin_for(radius))
-        near = with_neighbours(near, placed.gathered.character.triangles)
+        near = surroundings(placed.vertices, placed.gathered.character.triangles, seeds, margin_for(radius))
         if others:
             keep_to_companions(placed, scope, near, selected)
         self.names = [name for name, chosen in zip(placed.rig.names, bones, strict=True) if chosen]

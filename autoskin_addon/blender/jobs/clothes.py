@@ -11,7 +11,7 @@ from bpy.types import Context, Object
 from ...core.character import Character, PaintedMesh
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
-from ...core.geometry.layering import find_clothes_of, find_worn
+from ...core.geometry.layering import find_clothes_of, find_covering
 from ...core.job import Edit, Result
 from ...core.repairs.clothes import find_independent, over_selection, own_bones, update_clothes, with_locked
 from ...core.weights.comparison import difference
@@ -36,7 +36,7 @@ def plan_update(context: Context, scope: Scope, options: Options, keep_hand_work
     visible = [obj for obj in visible if any(obj.matrix_world.to_scale())]
     gathered = gather_character(context, replace(scope.targets, meshes=visible))
     meshes = {obj: Character(m.vertices, m.triangles, gathered.character.skeleton) for obj, m, _ in gathered.each()}
-    worn = worker.call(find_worn, [meshes[obj] for obj in own], [meshes[obj] for obj in visible if obj not in own])
+    worn = worker.call(find_covering, [meshes[obj] for obj in own], [meshes[obj] for obj in visible if obj not in own])
     bodies = [obj for obj, is_worn in zip(own, worn, strict=True) if not is_worn or obj.name == options.body]
     clothes = [obj for obj in own if obj not in bodies]
     if scope.editing and not clothes:

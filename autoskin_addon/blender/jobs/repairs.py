@@ -6,8 +6,9 @@ from bpy.types import Context
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.repairs.border import territory
-from ...core.repairs.cropping import surroundings, with_neighbours
+from ...core.repairs.cropping import surroundings
 from ...core.repairs.filling import fill
+from ...core.repairs.following import follow_skin
 from ...core.repairs.mirror_images import IMAGE_REACH, heights
 from ...core.repairs.mirroring import mirror_weights
 from ...core.repairs.region import Change
@@ -101,12 +102,21 @@ def close_seams(context: Context, scope: Scope) -> str:
     return _write(scene, worker.call(weld_weights, scene.region), "Closed the seams at")
 
 
+def follow_body(context: Context, scope: Scope) -> str:
+    placed = scope.place(context, scope.other_meshes(context))
+    selected = scope.selection(placed.gathered)
+    scene = SceneRegion(placed, np.ones_like(selected), selected, scope.max_influences, symmetry=False)
+    message = _write(scene, worker.call(follow_skin, scene.region), "Updated")
+    scene.record()
+    return message
+
+
 def _around(placed: Placed, chosen: Array, margin: float, symmetry: bool) -> Array:
     if chosen.all() or not chosen.any():
         return chosen
     seeds = placed.vertices[chosen]
     seeds = np.vstack([seeds, placed.mirror.reflect(seeds)]) if symmetry else seeds
-    return with_neighbours(surroundings(placed.vertices, seeds, margin), placed.gathered.character.triangles)
+    return surroundings(placed.vertices, placed.gathered.character.triangles, seeds, margin)
 
 
 def _write(scene: SceneRegion, change: Change | None, verb: str) -> str:

@@ -11,7 +11,7 @@ from ..scene.character import Gathered, gather_character
 from ..scene.mirrors import live_mirrors
 from ..scene.read import selected_bone_names
 from ..scene.regions import Placed
-from ..scene.selection import selected_vertices, shows_selection
+from ..scene.selection import hidden_vertices, selected_vertices, shows_selection
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, bound_meshes, check_editable, find_targets, quoted
 
@@ -24,6 +24,7 @@ class Scope:
     group: str = ""  # the active vertex group
     group_in_sight: bool = False  # it then wins over bones that were selected before it was picked
     editing: bool = False  # an undo in Edit Mode takes back only the edited meshes, so no other may change
+    hides: bool = False  # hidden vertices are out of sight in this mode, and so are left alone
     vertices: Array | None = None  # a mask of the only mesh's vertices, which stands in for its selection
 
     @classmethod
@@ -37,8 +38,8 @@ class Scope:
         active = context.object if context.object in meshes else meshes[0]
         group, armature = active.vertex_groups.active, targets.armature
         in_sight = active.mode != "OBJECT" or not (armature.select_get() or armature.mode != "OBJECT")
-        name, editing = group.name if group else "", active.mode == "EDIT"
-        return cls(replace(targets, meshes=meshes), masked, max_influences, name, in_sight, editing)
+        name, editing, hides = group.name if group else "", active.mode == "EDIT", active.mode != "OBJECT"
+        return cls(replace(targets, meshes=meshes), masked, max_influences, name, in_sight, editing, hides)
 
     def bones(self, name: str = "", required: bool = True) -> list[str]:
         """The named deform bone, or else the selected ones, or else the active group's."""
@@ -82,6 +83,11 @@ class Scope:
         if required and not any(mask.any() for mask in masks):
             raise AutoSkinError(f"No vertices of {quoted(self.targets.meshes)} are selected. Select some first.")
         return np.concatenate(masks)
+
+    def hidden(self, gathered: Gathered) -> Array:
+        """A mask of the vertices that the user has put out of harm's way."""
+        hiding = self.targets.meshes if self.hides else []
+        return np.concatenate([mesh.repeat(hidden_vertices(obj)) & (obj in hiding) for obj, mesh, _ in gathered.each()])
 
 
 def describe_change(verb: str, counts: dict[Object, int]) -> str:

@@ -10,7 +10,7 @@ from ...core.geometry.arrays import Array
 from ...core.geometry.layering import find_clothes_of, find_worn
 from ...core.geometry.meshes import cells_within, cut_by
 from ...core.repairs.clothes import over_selection
-from ...core.repairs.cropping import surroundings, with_neighbours
+from ...core.repairs.cropping import surroundings
 from ...core.repairs.joins import find_joins
 from ...core.repairs.region import LAYER_GAP, SHUT
 from ...core.weights.comparison import difference
@@ -42,13 +42,14 @@ class _Neighbour:
 def open_region(
     context: Context, scope: Scope, placed: Placed, near: Array, selected: Array, symmetry: bool
 ) -> SceneRegion:
-    """Its shut seams with other meshes are pinned. Clothes that change without their body are hand work."""
+    """Pins hidden vertices, and shut seams with other meshes. Clothes that change without their body are hand work."""
     neighbours = _neighbours(context, scope, placed, near)
     changing, around = list(_pieces(placed, near & selected).values()), [each.piece for each in neighbours]
     only_clothes = bool(around) and len(changing) > 1
     only_clothes = only_clothes and all(worker.call(find_worn, changing, around))
     scene = SceneRegion(placed, near, selected, scope.max_influences, symmetry, as_hand_work=only_clothes)
     region = scene.region
+    region.pinned[scope.hidden(placed.gathered)[scene.near]] = True
     own = Character(region.vertices, region.triangles, placed.rig.skeleton)
     for neighbour, joins in zip(
         neighbours, worker.call(find_joins, own, region.cut, around) if around else (), strict=True
@@ -101,8 +102,8 @@ def _neighbours(context: Context, scope: Scope, placed: Placed, near: Array) -> 
     for obj, world in zip(others, rest_matrices(context, scope.targets.armature, others), strict=True):
         mesh = known.get(obj) or read_whole_mesh(obj, world)
         vertices = placed.place(mesh.vertices)
-        if (close := surroundings(vertices, placed.vertices[near], LAYER_GAP)).any():
-            close = with_neighbours(close, mesh.triangles) & np.isfinite(vertices).all(1)
+        if (close := surroundings(vertices, mesh.triangles, placed.vertices[near], LAYER_GAP)).any():
+            close &= np.isfinite(vertices).all(1)
             piece = _piece(placed, vertices, mesh.triangles, close)
             neighbours.append(_Neighbour(obj, mesh, np.flatnonzero(close), piece))
     return neighbours

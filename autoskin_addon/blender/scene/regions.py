@@ -134,6 +134,7 @@ class SceneRegion:
             pieces.append((obj, vertices, rig.own_weights(weights)))
             pins.append(mesh.repeat(read.read_weights(obj, {PIN_GROUP: 0}, vertices).totals > 0))
             locks.append(placed.bone_mask([group.name for group in obj.vertex_groups if group.lock_weight]))
+        self.near = near  # with the images under a Mirror modifier
         weights, pinned = Influences.stack([piece for _, _, piece in pieces]), np.concatenate(pins)
         sizes = [len(piece) for _, _, piece in pieces]
         cases, places = np.repeat(np.arange(len(pieces)), sizes), np.cumsum(near) - 1
@@ -178,15 +179,23 @@ class SceneRegion:
         for writer in self._writers:
             writer.remove_added_groups()
 
+    def record(self) -> None:
+        """Marks what was written as no hand work, so that Update Clothes may change it again."""
+        for writer in self._writers:
+            if len(rows := np.flatnonzero(writer.changed)):
+                self._record(writer, rows)
+
+    def _record(self, writer: _MeshWriter, rows: Array) -> None:
+        weights = writer.present[rows].renumbered(self._rig.bones)
+        record_weights(writer.obj, self._armature, writer.vertices[rows], weights)
+
     def finish(self) -> dict[Object, int]:
         """Counts each mesh's changed vertices."""
         writers = [writer for writer in self._writers if writer.changed.any()]
         for writer in writers if len(writers) > 1 and not self._as_hand_work else ():
             rows = np.flatnonzero(writer.changed)
             before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
-            rows = rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)]
-            after = writer.present[rows].renumbered(self._rig.bones)
-            record_weights(writer.obj, self._armature, writer.vertices[rows], after)
+            self._record(writer, rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)])
         return {writer.obj: int(writer.changed.sum()) for writer in writers}
 
 

@@ -25,6 +25,11 @@ def selected_vertices(obj: Object) -> Array:
     return selected
 
 
+def hidden_vertices(obj: Object) -> Array:
+    hidden = obj.data.attributes.get(".hide_vert")
+    return read_attribute(hidden.data, "value", bool) if hidden else np.zeros(len(obj.data.vertices), bool)
+
+
 def select_vertices(obj: Object, selected: Array) -> None:
     """Edges and faces follow, or Edit Mode would bring the old selection back."""
     mesh, attributes = obj.data, obj.data.attributes

@@ -11,9 +11,8 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import transform
 from ...core.job import Settings
 from ..jobs.check import KINDS, CheckTask, Listed, findings
-from ..jobs.clothes import plan_update
 from ..jobs.marks import assign_parts
-from ..jobs.repairs import close_seams, fill_weights, limit_weights, smooth_weights
+from ..jobs.repairs import close_seams, fill_weights, follow_body, limit_weights, smooth_weights
 from ..jobs.runner import run_tasks
 from ..jobs.scope import Scope
 from ..jobs.tasks import SkinTask, Task
@@ -133,7 +132,7 @@ class OBJECT_OT_auto_skin_finding_fix(FindingChoice, RepairOptions, RepairOperat
         elif found.kind == "STRETCH":
             message = smooth_weights(context, scope, None, FIX_STRENGTH)
         elif found.kind == "SHOWING":
-            message = run_tasks(context, [plan_update(context, scope, options, keep_hand_work=False)])
+            message = follow_body(context, scope)
         else:
             select_vertices(scope.targets.meshes[0], found.mask)
             message = run_tasks(context, [SkinTask(scope.targets, replace(options, only_selected_vertices=True))])

@@ -80,6 +80,16 @@ def find_worn(
     return list(map(is_worn, meshes))
 
 
+def find_covering(meshes: list[Character], others: list[Character], progress: Progress = no_progress) -> list[bool]:
+    """Whether each mesh has skin beneath it to follow. A body only meets its head, its wings or its tail."""
+
+    def covers(mesh: Character) -> bool:
+        beneath = [other for other in (*others, *meshes) if other is not mesh and _is_worn_over(mesh, other)]
+        return bool(beneath) and _covering_share(mesh, beneath) > COVERING
+
+    return list(map(covers, meshes))
+
+
 def find_clothes_of(bodies: list[Character], meshes: list[Character], progress: Progress = no_progress) -> list[bool]:
     """Whether each of the meshes is worn over one of the bodies."""
     return [any(_is_worn_over(mesh, body) for body in bodies) for mesh in meshes]
@@ -89,7 +99,7 @@ def _is_worn_over(upper: Character, lower: Character | PaintedMesh) -> bool:
     return area_of(lower) > LEAST_BODY * area_of(upper) > 0 and rise_above(upper, lower) > -LEVEL
 
 
-def _covering_share(mesh: Character, beneath: list[Character | PaintedMesh]) -> float:
+def _covering_share(mesh: Character, beneath: Sequence[Character | PaintedMesh]) -> float:
     """Of the mesh's area, how much has one of the others between it and the nearest bone."""
     points, triangles = join_meshes([(other.vertices, other.triangles) for other in beneath])
     centre, size = mesh.vertices.mean(0), np.ptp(mesh.vertices, axis=0).max()

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, pick, smoothstep
+from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, normalise_rows, pick
 from ..skeleton.rig import Rig
 from ..skeleton.roles import INNER_ROLES, named
 from ..weights.comparison import leading_bones, on_one_bone, overlap
@@ -31,7 +31,6 @@ DEEPEST = EDGE * WIDENING + SHIFT  # no setting changes a vertex whose level is 
 STEP_LENGTH = 0.2  # limb radii over which a hard step in the weights is evened out once it moves
 CONTACT = 0.004  # parts that are closer than this touch
 LARGEST_PROP = 0.3  # of the region's area; a larger part on one bone is skin that has yet to be painted
-MASK_RINGS = 3  # over which the change fades in beside pins and unselected vertices
 HEIRS = 6
 CROWD, CROWDED_AREA = 2000, 0.0005  # loose parts in a region, and the share of its area of a small one
 
@@ -145,7 +144,7 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     chosen, others = _handed_to(chosen, takers[rows], bones), _handed_to(others, takers[rows], ~bones)
     # With no other bone to hand over to, a share stays as it is.
     rigid = rigid[rows] & (chosen.totals > 0) & (others.totals > 0)
-    freedom = np.where(rigid, 1, _freedom(patch)[rows]) * (free[rows] & (chosen.totals > 0))
+    freedom = np.where(rigid, 1, patch.freedom[rows]) * (free[rows] & (chosen.totals > 0))
     fields = shares[rows], levels[rows], even[rows], rigid, depths[rows] > 0, freedom.astype(np.float32)
     return Border(patch, bones, radius, rows, *fields, chosen, even_chosen, others, claims.of(others.bones))
 
@@ -253,9 +252,3 @@ def _contacts(patch: Patch) -> Array:
     jointed = (rig.parents[first] == second) | (rig.parents[second] == first)
     heights = dot(mesh.points[near] - hits.interpolate(mesh.points), hits.interpolate(surface.normals))
     return edges[(overlap(own, theirs) > 0.5) | (jointed & ((gaps[near] < CONTACT) | (heights < -gaps[near] / 2)))]
-
-
-def _freedom(patch: Patch) -> Array:
-    surface, fixed = patch.mesh.full_surface, ~patch.mesh.points_of(np.flatnonzero(patch.free))
-    rings = np.minimum(surface.distances_from(fixed, np.ones(len(surface.edges))), MASK_RINGS)
-    return smoothstep(0, max(rings.max(), 1), rings)[patch.mesh.vertex_points]

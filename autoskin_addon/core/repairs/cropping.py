@@ -15,7 +15,22 @@ def bounding_frame(vertices: Array) -> tuple[Array, float]:
     return (low + high) / 2, 2 / float((high - low).max())
 
 
-def surroundings(vertices: Array, seeds: Array, margin: float) -> Array:
+def surroundings(vertices: Array, triangles: Array, seeds: Array, margin: float) -> Array:
+    """A mask of the vertices near the seeds, and of the next ring. It has both sides of a split seam, or neither."""
+    near = _within(vertices, seeds, margin)
+    ring = np.zeros_like(near)
+    ring[triangles[any_in(triangles, near)]] = True
+    if not len(places := vertices[ring & ~near]):
+        return near
+    rows = np.flatnonzero(~near)
+    for axis, values in enumerate(np.sort(places, axis=0).T):
+        own = vertices[rows, axis]
+        rows = rows[values.take(np.searchsorted(values, own), mode="clip") == own]
+    near[rows] = True
+    return near
+
+
+def _within(vertices: Array, seeds: Array, margin: float) -> Array:
     """A mask that holds every vertex within `margin` of a seed, and few that are twice as far."""
     low, high = seeds.min(0) - margin, seeds.max(0) + margin
     size = max(margin / MARGIN_CELLS, float((high - low).max()) / GRID_CELLS)
@@ -31,10 +46,3 @@ def surroundings(vertices: Array, seeds: Array, margin: float) -> Array:
         near &= (vertices[:, axis] >= low[axis]) & (vertices[:, axis] <= high[axis])
     near[near] = grid[tuple(((vertices[near] - low) // size).astype(int).T)]
     return near
-
-
-def with_neighbours(chosen: Array, triangles: Array) -> Array:
-    """A mask of vertices, and those that share a face with them."""
-    grown = chosen.copy()
-    grown[triangles[any_in(triangles, chosen)]] = True
-    return grown

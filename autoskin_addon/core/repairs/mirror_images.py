@@ -25,10 +25,14 @@ OPPOSITES = {"L": "R", "l": "r", "Left": "Right", "left": "right", "LEFT": "RIGH
 OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
 # Blender looks only at a name's ends, and so misses "mixamorig:LeftArm" and "Bip01_L_Thigh".
 SIDE = re.compile(r"Left|Right|left|right|LEFT|RIGHT|(?<![A-Za-z])[LRlr](?![A-Za-z])")
+SERIAL = re.compile(r"_\d+$")  # some exporters number every bone, and twins then differ: "fin.L_012", "fin.R_019"
 
 
 def twins_by_name(names: Sequence[str]) -> Array:
     """Each bone's twin, or itself."""
+    sided = list(filter(SIDE.search, names))
+    if all(map(SERIAL.search, sided)) and len({SERIAL.sub("", name) for name in sided}) == len(sided):
+        names = [SERIAL.sub("", name) if name in sided else name for name in names]
     numbers = {name: number for number, name in enumerate(names)}
     flipped = (SIDE.sub(lambda side: OPPOSITES[side[0]], name) for name in names)
     return np.array([numbers.get(name, number) for number, name in enumerate(flipped)])
@@ -58,8 +62,22 @@ def pair_bones(rig: Rig, normal: Array, origin: Array) -> Mirror:
     partners = np.where(named, twins, np.where(named[placed], bones, placed))
     sided = np.array([bool(SIDE.search(name)) for name in rig.names])
     central = np.abs(rig.heads @ across - offset) < np.where(sided, 2 * JOINT_TOLERANCE, OFF_CENTRE)
+    partners = _with_uneven_twins(rig, Mirror(across, offset, partners, (partners != bones) | central), sided)
     sign = 1 if across @ normal >= 0 else -1
     return Mirror(sign * across, sign * offset, partners, (partners != bones) | central)
+
+
+def _with_uneven_twins(rig: Rig, mirror: Mirror, sided: Array) -> Array:
+    """Pairs bones with no side in their names that lie near each other's images, and alike in the hierarchy."""
+    partners, single = mirror.partners.copy(), np.flatnonzero(~mirror.matched & ~sided)
+    if len(single) > 1:
+        middles = (rig.heads + rig.tails)[single] / 2
+        kinds = (rig.is_ancestor.sum(1) * len(rig) + rig.is_ancestor.sum(0))[single]
+        gaps = np.where(kinds[:, None] == kinds, norm(mirror.reflect(middles)[:, None] - middles), np.inf)
+        nearest = gaps.argmin(1)
+        mutual = (nearest[nearest] == np.arange(len(single))) & (gaps.min(1) < IMAGE_REACH)
+        partners[single[mutual]] = single[nearest[mutual]]
+    return partners
 
 
 def fitted_images(vertices: Array, triangles: Array, rig: Rig, mirror: Mirror) -> Array:

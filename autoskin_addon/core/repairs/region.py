@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm
+from ..geometry.arrays import Array, closest_on_segments, dot, mean_by, norm, smoothstep
 from ..geometry.seams import find_stitches, sew
 from ..geometry.welding import WeldedMesh, weld
 from ..job import Settings
@@ -23,6 +23,7 @@ LAYER_GAP = 0.04  # how far above the skin a garment still lies on it
 THINNEST = 0.004  # keeps the radius positive where a bone touches the skin
 FIXED = 1e4  # the screening that holds a point at its target in a solve
 SHUT = 0.02  # the difference in weights across a seam
+MASK_RINGS = 3  # over which a change fades in beside pins and unselected vertices
 VISIBLE_CHANGE = 1e-3  # about one step of the written weights
 
 
@@ -128,6 +129,13 @@ class Patch:
         chosen = selected & ~(region.pinned & (region.weights.totals > 0))
         fixed = mesh.points_of(np.flatnonzero(~chosen & ~mesh.doubling(region.triangles, chosen)))
         return chosen & ~fixed[mesh.vertex_points]
+
+    @property
+    def freedom(self) -> Array:
+        """For each vertex, from 0 where it may not change to 1 some rings further on."""
+        surface, fixed = self.mesh.full_surface, ~self.mesh.points_of(np.flatnonzero(self.free))
+        rings = np.minimum(surface.distances_from(fixed, np.ones(len(surface.edges))), MASK_RINGS)
+        return smoothstep(0, max(rings.max(), 1), rings)[self.mesh.vertex_points]
 
     def change_to(self, vertices: Array, table: Array) -> Change:
         """Gives the vertices of a mask their points' rows of `table`, where that makes a difference."""

@@ -20,7 +20,8 @@ def smooth(region: Region, bones: Array, strength: float, progress: Progress = n
     """Smooths the selected vertices on and beside the territory of the bones of a mask."""
     patch = Patch(region)
     mesh, surface, table = patch.mesh, patch.mesh.full_surface, patch.table
-    vertices = patch.free & (region.weights.totals > 0) & ~region.cut
+    at_the_cut = mesh.points_of(np.flatnonzero(region.cut))[mesh.vertex_points]
+    vertices = patch.free & (region.weights.totals > 0) & ~at_the_cut
     free, weighted = mesh.points_of(np.flatnonzero(vertices)), table.sum(1) > 0
     ends, lengths = surface.edges.ravel(), np.repeat(surface.edge_lengths, 2)
     spacing = mean_by(ends, lengths, np.ones(len(ends)), len(free))
