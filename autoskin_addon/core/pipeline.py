@@ -1,47 +1,37 @@
 """The whole pipeline. `skin` takes a job to its result, and `skin_figure` weights one character."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, named_meshes, together
 from .cores import side_by_side
-from .geometry.arrays import mask_of
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
-from .geometry.welding import without_coarser_copies
+from .geometry.welding import without_coarser_copies, without_doubled_faces
 from .job import Job, Progress, Result, Settings, no_progress
 from .limits import check_character, check_settings
 from .models import PARTS_MODEL
-from .network.part_survey import PartSurvey
 from .network.predictor import PARTS_FORMATS, Predictor
 from .network.runtime import load_network
 from .skeleton.rig import Rig
 from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
-from .weights.accessories import dress, host_parts, park_scenery
-from .weights.brows import set_brows
-from .weights.chain_owners import off_the_chains
-from .weights.chains import swing_together, swinging_parts, thread_beads
-from .weights.estimate import Estimate, body_proxy, dressed_proxy, estimate
-from .weights.eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
-from .weights.flat_eyes import set_irises, set_whites
+from .weights.accessories import park_scenery
+from .weights.estimate import body_proxy, estimate
 from .weights.gear import with_gear
 from .weights.hoses import plug_in_hoses
 from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
-from .weights.locks import comb_hair
-from .weights.long_hair import drape_hair
 from .weights.machines import armour_share, fasten_bolts, machine_share
 from .weights.mesh_names import with_hints
+from .weights.outfit import estimate_outfits, fit_outfit
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
 from .weights.rigid import snap, stiffen, survey
 from .weights.skirts import drape_legless_skirts
-from .weights.soles import set_soles
-from .weights.teeth import set_teeth
-from .weights.tongues import find_tongues, set_tongues
 from .weights.twist import ramp_twists
 
 SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
@@ -59,7 +49,8 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     beneath = _painted_beneath(job)
     mesh, rig = weld_character(together(job.character, beneath))
     paint = paint_of(mesh, rig, beneath)
-    figures = find_figures(mesh if beneath else without_coarser_copies(mesh, job.character.triangles), rig)
+    surface = mesh if beneath else without_coarser_copies(mesh, job.character.triangles)
+    figures = find_figures(without_doubled_faces(surface), rig)
     if job.named:
         sizes = [len(painted.vertices) for painted in beneath]
         named = job.named + named_meshes([painted.name for painted in beneath], sizes, len(job.character.vertices))
@@ -80,8 +71,8 @@ def skin_figure(
 ) -> Influences:
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     figure = with_gear(figure)
-    on_body, worn, unpainted = figure.on_body, figure.worn & ~paint.painted, ~paint.parts(figure)
-    rigid, loose = np.zeros_like(worn), ~figure.body & ~figure.scenery & unpainted
+    on_body, unpainted = figure.on_body, ~paint.parts(figure)
+    fittings = ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
     def skin_body() -> tuple[Figure, Influences]:
@@ -99,32 +90,15 @@ def skin_figure(
             weights = match_overlaps(figure, weights, figure.body & unpainted)
         return jawed, paint.lead(figure, weights)
 
-    def estimate_accessories() -> tuple[Estimate, list[PartSurvey]]:
-        dressed = estimate(figure, dressed_proxy(figure), predictor, settings.symmetry)
-        weights = off_the_chains(figure, swing_together(figure, part_eyes_from_the_rest(figure, dressed.weights)))
-        eligible = loose & ~swinging_parts(figure, weights) & ~find_tongues(figure)
-        return replace(dressed, weights=weights), survey(figure, eligible, host_parts(figure)) if predictor else []
-
-    if not worn.any():
-        figure, weights = skin_body()
-    else:
-        (figure, weights), accessories = side_by_side(skin_body, estimate_accessories)
-        dressed, surveys = accessories
-        weights = weights.replaced(np.flatnonzero(worn), dressed.weights[worn])
-        if predictor:
-            weights, rigid = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
-        worn &= ~rigid
-        for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles):
-            weights, settled = set_parts(figure, weights, loose)
-            worn, rigid = worn & ~settled, rigid & ~settled
-        weights = dress(figure, dressed, weights, on_body | paint.painted, worn, rigid)
-        weights = comb_hair(figure, off_the_chains(figure, weights))
-        for finish in (thread_beads, set_brows, drape_hair):
-            weights = finish(figure, weights, loose)
+    body, outfits = side_by_side(skin_body, partial(estimate_outfits, figure, paint, predictor, settings.symmetry))
+    figure, weights = body
+    for outfit in outfits:
+        view = outfit.figure if outfit.figure.rig is figure.rig else replace(outfit.figure, rig=figure.rig)
+        weights, settled = fit_outfit(replace(outfit, figure=view), weights, paint, predictor, mirror)
+        fittings &= ~settled
 
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     if machine_share(figure, weights) or armour_share(figure, weights):
-        fittings = loose & ~mask_of(figure.mesh.parts[figure.worn & ~worn & ~rigid], len(loose))
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights

@@ -8,6 +8,7 @@ from shapes import join, tube
 
 from autoskin_addon.core.geometry.assemblies import find_assemblies
 from autoskin_addon.core.geometry.welding import weld
+from autoskin_addon.core.network.predictor import Predictor
 from sample.figure import BONES
 
 
@@ -71,3 +72,15 @@ def test_a_pistons_rod_and_sleeve_each_ride_on_their_own_bone():
     )
     skinned = person.skin()
     assert [carriers(skinned, part) for part in ("Sleeve", "Rod")] == [{"piston_a"}, {"piston_b"}]
+
+
+def test_a_carpet_of_rivets_does_not_chain_a_plate_on_the_thigh_to_one_on_the_chest(monkeypatch):
+    monkeypatch.setattr(Predictor, "judge_parts", lambda _, features, biases=0: features.choices[:, 0])  # all is rigid
+    plates = {"Thigh": tube(0.035, (0.11, -0.115, 0.8), (0.12, -0.095, 0.55))}
+    plates["Chest"] = tube(0.05, (0.05, -0.14, 1.25), (0.05, -0.12, 1.4))
+    places = np.linspace((0.11, -0.13, 0.8), (0.05, -0.15, 1.25), 30)[:, None] + np.outer(
+        np.arange(-2, 3), (0.02, 0, 0)
+    )
+    rivets = join(*(ball(place, 0.01) for place in places.reshape(-1, 3)))
+    skinned = PERSON.wearing(**plates, Rivets=rivets).skin()
+    assert [carriers(skinned, plate) for plate in plates] == [{"thigh.L"}, {"chest"}]

@@ -99,3 +99,16 @@ def test_a_thin_blade_that_lies_on_a_cloak_stays_rigid():
     points, faces = merged(*box(np.array([-0.025, 0.153, 0.55]), np.array([0.025, 0.161, 1.45]), 6))
     blade = points + np.outer(1.45 - points[:, 2], (0, 1 / 11, 0)), faces
     assert PERSON.wearing(Cloak=cloak, Blade=blade).skin().weights["Blade"].min(0).max() == 1
+
+
+def test_a_solidified_body_gets_the_weights_of_a_plain_one():
+    rows, shell = solidified(Z > 0.02, -0.003, 0.003)
+    weights = Person(meshes={"Body": shell}).skin().weights["Body"]
+    assert np.abs(weights - PERSON.skin().weights["Body"][rows]).sum(1).mean() < 0.05
+
+
+def test_a_cloak_whose_faces_are_doubled_to_show_both_sides_still_bends():
+    points, faces = cloak = sheet((-0.25, 0.15, 1.45), (0.5, 0, 0), (0, 0.1, -1.1), 12, 25)
+    doubled = PERSON.wearing(Cloak=cloak, Lining=(points, faces[:, ::-1])).skin().weights
+    plain = PERSON.wearing(Cloak=cloak).skin().weights["Cloak"]
+    assert max(np.abs(doubled[side] - plain).max() for side in ("Cloak", "Lining")) < 1e-3

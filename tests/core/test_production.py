@@ -77,6 +77,13 @@ def test_a_root_that_an_exporter_left_far_away_changes_nothing(named):
     assert max(np.abs(skinned.weights[m][:, 2:] - clean.weights[m]).sum(1).mean() for m in person.meshes) < 0.05
 
 
+def test_a_very_long_root_does_not_make_the_skirt_a_part_of_the_body():
+    person = PERSON.wearing(Skirt=grid(skirt_rings(), wrap=True))
+    bones = {name: (parent or "base", *ends) for name, (parent, *ends) in person.bones.items()}
+    long = replace(person, bones={"base": ("", (0, 0, 0), (0, 20, 0))} | bones).skin().weights["Skirt"]
+    assert np.abs(long[:, 1:] - person.skin().weights["Skirt"]).sum(1).mean() < 0.03
+
+
 @with_and_without_names
 def test_end_bones_in_a_heap_that_is_not_on_the_root_take_no_skin(named):
     person, origin = PERSON, np.array([0.13, -0.05, 0.05])

@@ -86,7 +86,8 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
     scenery &= (~scenery & (areas > 0)).any()
 
     lengths = norm(rig.tails - rig.heads) * structural
-    if lengths @ enclosed <= LEAST_ENCLOSED * lengths.sum():  # a cut-out, or a skin of fragments
+    # A cut-out, or a skin of fragments. By length alone, one long root would make any figure so.
+    if lengths @ enclosed <= LEAST_ENCLOSED * lengths.sum() and 2 * enclosed.sum() <= structural.sum():
         return ~scenery, scenery
     # Bones within the body that no one part encloses lie under a patch of fragments.
     patched = structural & ~enclosed & rig.is_ancestor[enclosed].any(0)

@@ -12,7 +12,7 @@ import numpy as np
 from ..character import Character
 from ..skeleton.rig import Rig, closest_on_bones
 from . import kernels
-from .arrays import Array, dot, mean_by, norm, sum_by
+from .arrays import Array, dot, mean_by, norm, sum_by, unit
 from .kernels import Embedding
 from .meshes import cells_within
 from .surface import Surface, area_normals, drop_slivers, edges_of
@@ -21,6 +21,8 @@ from .welding import WeldedMesh
 # Lengths are in a space where the character is 2 across.
 SPACING = 0.3  # of the distance to the nearest bone
 SPACING_RANGE = (0.004, 0.04)
+THICKEST_WALL, LEAST_SHELL = 0.012, 0.15  # of a solidified part, and its extent
+WALL_SMOOTHING, MOST_INNER = 0.1, 0.65  # the length over which a wall keeps its side, and the inner one's share
 
 
 class Clusters(NamedTuple):
@@ -82,6 +84,21 @@ def proxy_of(mesh: WeldedMesh, rig: Rig, groups: list[Clusters]) -> Proxy:
             ]
     surface = outward_surface(nodes, spanning, rig)
     return Proxy(surface, rig, seeds[shaped], embedding)
+
+
+def inner_walls(mesh: WeldedMesh, rig: Rig, chosen: Array) -> Array:
+    """A mask of the points on the inside of the chosen parts that are solidified, and so have no bone within."""
+    faces = mesh.full_surface.triangles
+    parts, normals = mesh.parts[faces[:, 0]], mesh.full_surface.face_normals
+    volumes = np.abs(sum_by(parts, dot(normals, mesh.points[faces[:, 0]]), mesh.part_count)) / 3
+    shells = (2 * volumes < THICKEST_WALL * mesh.areas_by_part) & (mesh.extents_by_part > LEAST_SHELL)
+    if not (shells := shells & chosen & (mesh.borders_by_part == 0)).any():
+        return np.zeros(len(mesh.points), bool)
+    surface = Surface.of(mesh.points, face_outwards(mesh.points, faces, rig.spans))
+    facings = dot(surface.normals, unit(mesh.points - closest_on_bones(mesh.points, rig.spans)))
+    inner = surface.smooth(facings[:, None], 1 / WALL_SMOOTHING**2, 1e-4, 300)[:, 0] < 0
+    shells &= mean_by(mesh.parts, inner, surface.areas, mesh.part_count) < MOST_INNER
+    return shells[mesh.parts] & inner
 
 
 def outward_surface(nodes: Array, spanning: Array, rig: Rig) -> Surface:

@@ -128,6 +128,17 @@ def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
     return WeldedMesh(mesh.points, mesh.triangles[~copies[faces]], points)
 
 
+def without_doubled_faces(mesh: WeldedMesh) -> WeldedMesh:
+    """Games double a sheet's faces to show both sides. Welded, it would pass for a closed solid."""
+    if len(mesh.points) == len(mesh.vertex_points):
+        return mesh
+    marks = np.random.default_rng(0).integers(2**61, size=len(mesh.points))
+    keys = np.einsum("nk->n", marks.take(mesh.triangles))
+    if np.diff(np.sort(keys)).all():
+        return mesh
+    return replace(mesh, triangles=mesh.triangles[np.sort(np.unique(keys, return_index=True)[1])])
+
+
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
     vertex_points, firsts = kernels.weld(vertices, tolerance)
     mesh = WeldedMesh(vertices.take(firsts, 0), vertex_points.take(triangles), vertex_points)

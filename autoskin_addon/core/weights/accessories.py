@@ -23,6 +23,7 @@ DETOUR = (
 )  # how much further round a layer is from the skin's bone than that skin is, if it only hangs beside
 ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
 SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
+FUR, WHOLE = 0.03, 0.95  # the same for a shell of fur, which has this much of the body's area
 WRAPS, RESTING = 0.45, (0.02, 0.06)  # of an arm's rays, for a sleeve; the gaps over which cloth comes free of it
 CUFF = 0.1  # of the next bone's rays, where a sleeve ends part of the way down it
 LARGEST_PROP = 2.0  # the size of the body
@@ -113,7 +114,9 @@ def _off_the_face(layer: Layer, figure: Figure, followed: Influences, estimate: 
     beneath, estimated, gaps = mean_by(surface.parts, columns, surface.areas, surface.part_count)[surface.parts].T
     skulls = nearest_kept(rig.parents, ~face)
     folded = followed.renumbered(np.where(face & (skulls >= 0), figure.stand_ins[skulls], np.arange(len(rig))))
-    return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | (gaps < SKIN_TIGHT))
+    whole = surface.part_areas > WHOLE * figure.mesh.areas_by_part[figure.body].sum()
+    second_skin = gaps < np.where(whole, FUR, SKIN_TIGHT)
+    return folded.towards(followed, (beneath > ON_FACE) | (estimated > FROM_FACE) | second_skin)
 
 
 def off_the_arms(layer: Layer, figure: Figure, followed: Influences) -> Influences:

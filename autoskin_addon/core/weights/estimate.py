@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..geometry import kernels
 from ..geometry.arrays import TABLE_SIZE, Array, dot, smoothstep
 from ..geometry.figures import Figure
-from ..geometry.proxy import Proxy, gather, proxy_of, spacings
+from ..geometry.proxy import Proxy, gather, inner_walls, proxy_of, spacings
 from ..prior.distances import COARSE_GRID, FINE_GRID, Distances, compute_distances
 from ..prior.heat import Heat, compute_heat
 from ..skeleton.roles import FACE_ROLES, named
@@ -55,7 +55,8 @@ def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
         radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))
         least = FACE_BUDGETS
     budget = _budget(len(radii), np.clip(np.multiply(NODES_PER_BONE, len(rig)), least, max(FACE_BUDGETS)))
-    return proxy_of(mesh, rig, [gather(mesh, np.ones(len(radii), bool), radii, int(detail * budget))])
+    outer = ~inner_walls(figure.mesh, rig, figure.body)[figure.on_body]
+    return proxy_of(mesh, rig, [gather(mesh, outer, radii, int(detail * budget))])
 
 
 def dressed_proxy(figure: Figure) -> Proxy:

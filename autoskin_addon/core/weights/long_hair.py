@@ -1,5 +1,7 @@
 """Long hair with no bones of its own lies on the trunk. On the head alone it would swing through it like a plank."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from ..geometry import kernels
@@ -21,24 +23,44 @@ RESTING, ROOM = 0.2, 5.0  # the mean gap of hair that lies on the trunk, and how
 OFF_THE_HEAD, BELOW_THE_EARS = (0.05, 0.6), (0.0, 0.45)  # the gaps and depths over which the trunk takes over
 
 
-def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influences:
-    """For the parts of a mask that hang from the head. Veils and long beards hang in the same way."""
+class Head(NamedTuple):
+    skull: int
+    bones: Array  # masks: of the skull's branch,
+    trunk: Array  # of what that hangs from,
+    skin: Array  # and of the points on each
+    trunk_skin: Array
+    width: float
+    joint: Array
+    down: Array
+
+    def depths(self, points: Array) -> Array:
+        return dot(points - self.joint, self.down) / self.width
+
+
+def find_head(figure: Figure, weights: Influences) -> Head | None:
     mesh, rig, areas = figure.mesh, figure.rig, figure.mesh.full_surface.areas
     if (skull := _find_skull(figure, figure.skin_shares(weights))) < 0:
-        return weights
+        return None
     head = rig.is_ancestor[:, skull]
     trunk = (rig.is_ancestor[skull] | named(rig.names, "clavicle", "shoulder")) & ~head
     on_head, on_trunk = (figure.on_body & (weights.only(bones).totals > 0.5) for bones in (head, trunk))
     if not (on_head.any() and on_trunk.any()):
-        return weights
-    width = np.sqrt(areas[on_head].sum() / np.pi)
+        return None
     down = unit(np.average(mesh.points[on_trunk], 0, areas[on_trunk]) - rig.heads[skull])
-    depths = dot(mesh.points - rig.heads[skull], down) / width
-    head_shares = weights.only(mask_of(skull, len(rig)) | named(rig.names, "head", *FACE_ROLES)).totals
+    return Head(skull, head, trunk, on_head, on_trunk, np.sqrt(areas[on_head].sum() / np.pi), rig.heads[skull], down)
+
+
+def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influences:
+    """For the parts of a mask that hang from the head. Veils and long beards hang in the same way."""
+    mesh, rig, areas = figure.mesh, figure.rig, figure.mesh.full_surface.areas
+    if not (head := find_head(figure, weights)):
+        return weights
+    depths, width, trunk = head.depths(mesh.points), head.width, head.trunk
+    head_shares = weights.only(mask_of(head.skull, len(rig)) | named(rig.names, "head", *FACE_ROLES)).totals
     shares = np.column_stack([head_shares, weights.only(~figure.body_bones).totals])
     on_skull, on_chains = mean_by(mesh.parts, shares, areas, mesh.part_count).T
     # Hair in one piece may have been taken for cloth. A hooded jacket has the chest in it.
-    below = figure.body_bones & (dot((rig.heads + rig.tails) / 2 - rig.heads[skull], down) > SHOULDERS * width)
+    below = figure.body_bones & (head.depths((rig.heads + rig.tails) / 2) > SHOULDERS)
     riding = eligible & ((on_skull > RIDING) | (on_skull > CAPPING) & (on_chains == 0) & ~figure.holding(below))
     if not (riding[mesh.parts] & (depths > LONG[0])).any():
         return weights
@@ -47,9 +69,9 @@ def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influenc
     hairdos = find_assemblies(mesh, riding & ~figure.holding(figure.body_bones))[mesh.parts]
     long = smoothstep(*LONG, reduce_by(np.maximum, hairdos, depths))[hairdos] * riding[mesh.parts]
     long *= smoothstep(*FULL, areas @ (long * (depths > SHOULDERS)) / width**2)
-    if not (layer := lay_over(mesh, long > 0, on_trunk)):
+    if not (layer := lay_over(mesh, long > 0, head.trunk_skin)):
         return weights
-    rows, gaps, scalp = layer.rows, layer.gaps / width, mesh.triangles[all_in(mesh.triangles, on_head)]
+    rows, gaps, scalp = layer.rows, layer.gaps / width, mesh.triangles[all_in(mesh.triangles, head.skin)]
     clearances = mean_by(hairdos[rows], gaps, (areas * (depths > SHOULDERS))[rows], mesh.part_count)[hairdos[rows]]
     to_head = kernels.closest_points(mesh.points, scalp, mesh.points[rows])[1] / width
     # What hangs free has room for a longer blend.

@@ -20,6 +20,7 @@ from .machines import harmless_choices, metal_biases
 LYING = 0.04  # the mean gap to the skin of a layer
 ON_FACE = 0.2  # the face bones' share of a brow or a lash
 SPECK = 0.008  # a part smaller than this cannot be seen to bend, and had better stay on the skin
+CARPET, LARGEST_TUFT = 100, 0.2  # parts of about one size, and that size
 NEARLY_RIGID_MEAN, NEARLY_RIGID_LEAST = (0.9, 0.93), (0.55, 0.65)  # of one bone's weight over a part
 SEGMENT_MEAN = (0.82, 0.85)  # the same for a robot's closed part
 
@@ -92,6 +93,9 @@ def _pieces(figure: Figure, weights: Influences, surveys: list[PartSurvey], bone
         pieces[each.parts] = (bones[each.parts] >= 0) | clear & ~on_face
     if hints := figure.hints:  # nor named cloth, nor what has gone to its namesake
         pieces &= np.where(bones < 0, hints.stiffness >= 0, hints.claims[hints.meshes, bones] <= 0)
+    # A carpet of rivets or hair cards would chain a pack to the helmet.
+    sizes = np.maximum(np.log2(LARGEST_TUFT / (mesh.extents_by_part + SPECK)) + 1, 0).astype(int)
+    pieces &= (sizes == 0) | (np.bincount(sizes, pieces)[sizes] < CARPET)
     return pieces & ~figure.body & ~figure.holding(figure.body_bones | named(names, *INNER_ROLES))
 
 
