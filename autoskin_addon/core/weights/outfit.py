@@ -13,6 +13,7 @@ from .accessories import dress, host_parts
 from .brows import set_brows
 from .chain_owners import off_the_chains
 from .chains import swing_together, swinging_parts, thread_beads
+from .collars import stand_collars
 from .estimate import Estimate, dressed_proxy, estimate
 from .eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
 from .flat_eyes import set_irises, set_whites
@@ -26,6 +27,8 @@ from .soles import set_soles
 from .teeth import set_teeth
 from .tongues import find_tongues, set_tongues
 from .under_hair import apart_from_hair
+
+SETTLERS = (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles, stand_collars)
 
 
 @dataclass(frozen=True)
@@ -61,14 +64,14 @@ def estimate_outfits(figure: Figure, paint: Paint, predictor: Predictor | None, 
 def fit_outfit(
     outfit: Outfit, weights: Influences, paint: Paint, predictor: Predictor | None, mirror: Mirror | None
 ) -> tuple[Influences, Array]:
-    """Given the body's weights. With them comes a mask of the parts of the face and the soles, which are settled."""
+    """Given the body's weights. With them comes a mask of the parts that one of `SETTLERS` has placed."""
     figure, loose, dressed = outfit.figure, outfit.loose, outfit.dressed
     worn = figure.worn & ~paint.painted
     weights, rigid = weights.replaced(np.flatnonzero(worn), dressed.weights[worn]), np.zeros_like(worn)
     if predictor:
         weights, rigid = stiffen(figure, weights, outfit.surveys, predictor.judge_parts, mirror)
     worn &= ~rigid
-    for set_parts in (set_tongues, set_teeth, set_irises, set_corneas, set_whites, set_lid_shells, set_soles):
+    for set_parts in SETTLERS:
         weights, settled = set_parts(figure, weights, loose)
         worn, rigid = worn & ~settled, rigid & ~settled
     weights = dress(figure, dressed, weights, figure.on_body | paint.painted, worn, rigid)
