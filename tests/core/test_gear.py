@@ -137,3 +137,13 @@ def test_a_tail_does_not_lift_the_skirt_that_it_lies_on():
     skinned = PERSON.with_chain("tail", "hips", joints).wearing(Tail=tail, Skirt=grid(RINGS, True)).skin()
     assert skinned.share("Skirt", "tail").max() == 0
     assert skinned.share("Tail", "tail")[tail[0][:, 2] < 0.8].min() > 0.9
+
+
+@pytest.mark.parametrize("tip", [(0.2, 0.1, 0.35), (0.21, 0.3, 0.4)])
+def test_a_sword_at_the_belt_does_not_swing_with_the_thigh(tip):
+    sword = tube(0.02, (0.19, -0.04, 0.93), tip, 6, 4)
+    assert rides_on(PERSON.wearing(Sword=sword).skin(), "Sword") == "hips"
+
+
+def test_a_sword_that_lies_flat_against_a_leg_stays_straight():
+    assert rides_on(PERSON.wearing(Sword=tube(0.02, (0.19, -0.04, 0.93), (0.19, 0, 0.3), 6, 4)).skin(), "Sword")

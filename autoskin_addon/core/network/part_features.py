@@ -11,6 +11,7 @@ from ..skeleton.rig import Rig
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, named
 from ..skeleton.vocabulary import ROLES
 from ..weights.influences import Influences
+from ..weights.skirts import find_legs
 from .falloff import log_length
 from .part_survey import PartSurvey
 
@@ -19,6 +20,7 @@ PART_FEATURES, CHOICE_FEATURES = 29, 62
 SURROUNDING = 0.15  # of a bone's rays
 LEAST_SOLID = 0.35  # across; on a smaller piece the bending hardly shows, and it had better move with the skin
 OVER_THE_CHEST = 0.2  # of a part
+LEAST_SWORD, AT_THE_HIP = 1.2, 0.1  # in thighs: its extent, and how far its top is below the hip
 IN_TOUCH = 0.035  # beyond a part's least gap
 ROLE_GROUPS = (
     *(("head",), ("neck",), ("jaw",), FACE_ROLES[1:], ("eye",), ("iris", "root"), ("teeth",), ("tongue",)),
@@ -58,7 +60,8 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
     closed = ((mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID))[parts]
     if closed.any():
         offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))
-        offered &= ~((closed & mesh.rods[parts])[:, None] & _too_low(rig, tables[1], choices))
+    if (rods := closed & mesh.rods[parts] if closed.any() else closed).any():
+        offered &= ~(rods[:, None] & (_too_low(rig, tables[1], choices) | _below_the_belt(figure, survey, choices)))
 
     gear = np.zeros(len(parts), bool) if figure.gear is None else figure.gear[parts]
     offered &= ~(gear[:, None] & figure.chain_bones[choices])
@@ -121,6 +124,16 @@ def _too_low(rig: Rig, beneath: Array, choices: Array) -> Array:
     chest = mask_of(rig.parents[shoulders], len(rig)) | shoulders
     below = rig.is_ancestor[chest].any(0) & ~chest
     return below[choices] & (beneath[:, chest].sum(1) > OVER_THE_CHEST)[:, None]
+
+
+def _below_the_belt(figure: Figure, survey: PartSurvey, choices: Array) -> Array:
+    """A mask of the legs' bones, for a sword that comes up to the hip and is not strapped flat to a thigh."""
+    if not (legs := find_legs(figure)):
+        return np.zeros(choices.shape, bool)
+    tops = survey.samples.reduce(np.minimum, legs.depths(survey.samples.rows))
+    long = figure.mesh.extents_by_part[survey.parts] > LEAST_SWORD * norm(legs.knees - legs.hips).mean()
+    free = survey.samples.mean(survey.skin.gaps) > IN_TOUCH
+    return legs.bones[choices] & (long & free & (tops < AT_THE_HIP))[:, None]
 
 
 def _relatives_columns(rig: Rig, choices: Array, shares: Array) -> list[Array]:
