@@ -7,9 +7,10 @@ import numpy as np
 from shapes import grid_faces, join
 
 from autoskin_addon.core.api import skin_arrays
-from autoskin_addon.core.character import Character, Skeleton, named_meshes
+from autoskin_addon.core.character import Character, PaintedMesh, Skeleton, named_meshes
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.pipeline import skin
+from autoskin_addon.core.weights.influences import Influences
 from sample.blob import limb_distances, surface_around
 from sample.figure import BONES
 
@@ -74,6 +75,19 @@ class Person:
         character = Character(*join(*self.meshes.values()), self.skeleton())
         meshes = named_meshes(list(self.meshes), [len(points) for points, _ in self.meshes.values()])
         return self._by_mesh(skin(Job(character, Settings(device="CPU"), named=meshes)).weights)
+
+    def skin_again(self, name, painted, **settings):
+        """One mesh alone, where the others have the weights of `painted`."""
+        others = [
+            PaintedMesh(other, *mesh, Influences.from_dense(painted.weights[other]))
+            for other, mesh in self.meshes.items()
+            if other != name
+        ]
+        job = Job(Character(*self.meshes[name], self.skeleton()), Settings(device="CPU", **settings), others)
+        return Skinned(list(self.bones), {name: skin(job).weights.dense(len(self.bones))})
+
+    def without(self, *names):
+        return replace(self, meshes={name: mesh for name, mesh in self.meshes.items() if name not in names})
 
     def _by_mesh(self, result):
         names = list(self.bones)

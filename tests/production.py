@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from people import Person, ball, skin_of
+from people import Person, ball, grid, skin_of
 from shapes import join
 
 from sample.figure import EYES
@@ -25,3 +25,14 @@ def with_face(person):
 def teeth_row(height):
     angles = np.linspace(-1.2, 1.2, 7)
     return join(*(ball((0.022 * np.sin(a), -0.06 - 0.025 * np.cos(a), height), 0.004) for a in angles))
+
+
+def with_irises(person):
+    for side, eye in zip("RL", EYES, strict=True):
+        person = person.with_bone(f"iris.{side}", f"eye.{side}", np.add(eye, (0, -0.02, 0)), np.add(eye, (0, -0.04, 0)))
+    return person
+
+
+def lashes(curl=0.5):
+    xs, rises = np.mgrid[-0.02:0.02:9j, 0:0.012:3j]
+    return join(*(grid(eye + np.dstack([xs, -0.022 - rises, 0.004 + curl * rises])) for eye in EYES))

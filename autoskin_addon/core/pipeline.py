@@ -7,6 +7,7 @@ import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, named_meshes, together
 from .cores import side_by_side
+from .geometry.arrays import Array
 from .geometry.figures import Figure, find_figures, weld_character
 from .geometry.layering import meshes_beneath
 from .geometry.welding import without_coarser_copies, without_doubled_faces
@@ -26,7 +27,7 @@ from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
 from .weights.machines import armour_share, fasten_bolts, machine_share
-from .weights.mesh_names import with_hints
+from .weights.mesh_names import telling_words, with_hints
 from .weights.outfit import estimate_outfits, fit_outfit
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
@@ -35,6 +36,7 @@ from .weights.skirts import drape_legless_skirts
 from .weights.twist import ramp_twists
 
 SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
+COMPANY = 40_000  # vertices
 
 
 def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None = None) -> Result:
@@ -47,14 +49,18 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
 
     progress(0.1, "Finding the body")
     beneath = _painted_beneath(job)
-    mesh, rig = weld_character(together(job.character, beneath))
+    others, own = [*_company(job, beneath), *beneath], len(job.character.vertices)
+    whole = together(job.character, others)
+    mesh, rig = weld_character(whole)
     paint = paint_of(mesh, rig, beneath)
-    surface = mesh if beneath else without_coarser_copies(mesh, job.character.triangles)
+    surface = mesh if beneath else without_coarser_copies(mesh, whole.triangles)
     figures = find_figures(without_doubled_faces(surface), rig)
-    if job.named:
-        sizes = [len(painted.vertices) for painted in beneath]
-        named = job.named + named_meshes([painted.name for painted in beneath], sizes, len(job.character.vertices))
+    theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
+    if named := job.named + [each for each in theirs if telling_words(each.name)]:
         figures = with_hints(figures, mesh, named)
+    if others:
+        wanted = mesh.points_of(np.arange(own))
+        figures = [_undressed_unless(figure, wanted) for figure in figures]
 
     progress(0.3, "Measuring distances")
     solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]
@@ -71,7 +77,7 @@ def skin_figure(
 ) -> Influences:
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     figure = with_gear(figure)
-    on_body, unpainted = figure.on_body, ~paint.parts(figure)
+    on_body, unpainted, free = figure.on_body, ~paint.parts(figure), paint.free_parts(figure)
     fittings = ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
@@ -88,7 +94,7 @@ def skin_figure(
                 surveys = survey(figure, figure.body & unpainted, figure.body)
                 weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             weights = match_overlaps(figure, weights, figure.body & unpainted)
-        return jawed, paint.lead(figure, weights)
+        return jawed, paint.lead(figure, weights, free)
 
     body, outfits = side_by_side(skin_body, partial(estimate_outfits, figure, paint, predictor, settings.symmetry))
     figure, weights = body
@@ -97,7 +103,7 @@ def skin_figure(
         weights, settled = fit_outfit(replace(outfit, figure=view), weights, paint, predictor, mirror)
         fittings &= ~settled
 
-    weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
+    weights = park_scenery(figure, snap(figure, weights, free))
     if machine_share(figure, weights) or armour_share(figure, weights):
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
@@ -120,6 +126,21 @@ def _painted_beneath(job: Job) -> list[PaintedMesh]:
     if not body and any(rule.kind == "FOLLOW" for rule in job.rules):
         return meshes_beneath(job.character, job.painted, np.inf)
     return body
+
+
+def _company(job: Job, beneath: list[PaintedMesh]) -> list[PaintedMesh]:
+    """The other painted meshes, from the smallest up. They are weighted as at a first click, and then discarded.
+
+    Without the eyeballs, their bones would take the lashes; and without its neighbours, a robot's shin would bend.
+    """
+    followed = {mesh.name for mesh in beneath}
+    meshes = sorted((mesh for mesh in job.painted if mesh.name not in followed), key=lambda mesh: len(mesh.vertices))
+    return meshes[: np.searchsorted(np.cumsum([len(mesh.vertices) for mesh in meshes]), COMPANY)]
+
+
+def _undressed_unless(figure: Figure, wanted: Array) -> Figure:
+    """Saves the time of weighting what the figure wears, if none of that is among the points of the mask."""
+    return figure if wanted[figure.rows[figure.seeds]][figure.worn].any() else replace(figure, scenery=~figure.body)
 
 
 def _assemble(figures: list[Figure], solved: list[Influences], rig: Rig) -> Influences:

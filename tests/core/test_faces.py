@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from people import blob, grid, hair_cards, skin_of
-from production import BODY, CHIN, PERSON, teeth_row, with_and_without_names, with_face
+from people import SKULL_CENTRE, blob, grid, hair_cards, skin_of
+from production import BODY, CHIN, PERSON, lashes, teeth_row, with_and_without_names, with_face, with_irises
 from shapes import join
 
 from sample.figure import EYES
@@ -118,13 +118,22 @@ def test_a_tongue_with_no_bones_goes_with_the_jaw_though_it_lies_across_the_bite
 
 
 def test_a_glance_leaves_lashes_that_touch_the_eyeball():
-    person, (xs, rises) = with_face(PERSON), np.mgrid[-0.02:0.02:9j, 0:0.012:3j]
-    for side, eye in zip("RL", EYES, strict=True):
-        person = person.with_bone(f"iris.{side}", f"eye.{side}", np.add(eye, (0, -0.02, 0)), np.add(eye, (0, -0.04, 0)))
-        person = person.wearing(**{f"Lash{side}": grid(eye + np.dstack([xs, -0.022 - rises, 0.004 + rises / 2]))})
-    skinned = person.skin()
-    assert skinned.share("LashL", "eye", "iris").max() == 0
+    skinned = with_irises(with_face(PERSON)).wearing(Lashes=lashes()).skin()
+    assert skinned.share("Lashes", "eye", "iris").max() == 0
     assert skinned.share("LeftEye", "eye.L", "iris.L").min() == 1
+
+
+def test_eye_bones_with_no_balls_take_no_lashes():
+    skinned = with_irises(with_face(PERSON)).without("LeftEye", "RightEye").wearing(Lashes=lashes(curl=0.33)).skin()
+    assert skinned.share("Lashes", "eye", "iris").max() == 0
+
+
+def test_a_cap_of_hair_is_no_flat_iris():
+    slopes, turns = np.mgrid[0.05:1.2:8j, 0 : 2 * np.pi : 17j][:, :, :-1]
+    dome = np.dstack([np.sin(slopes) * np.cos(turns), np.sin(slopes) * np.sin(turns), np.cos(slopes)])
+    person = with_face(PERSON).without("LeftEye", "RightEye")
+    skinned = person.wearing(Cap=grid(SKULL_CENTRE + (0.02, -0.02, 0) + 0.145 * dome, wrap=True)).skin()
+    assert skinned.share("Cap", "head").min() == 1
 
 
 def test_the_jaw_takes_the_chin_and_expressions_move_no_hair():

@@ -29,9 +29,10 @@ def as_imported(person):
     )
 
 
-def arch(height, width=0.024):
+def arch(height, width=0.024, depth=0.004, tall=0.008):
     """A whole row as one closed horseshoe."""
-    angles, section = np.linspace(-1.4, 1.4, 11)[:, None], np.array([(0, -4), (0, 4), (-4, 4), (-4, -4)]).T / 1000
+    angles = np.linspace(-1.4, 1.4, 11)[:, None]
+    section = np.array([[0, 0, -depth, -depth], np.multiply(tall / 2, (-1, 1, 1, -1))])
     radii = width + section[0]
     places = np.broadcast_arrays(radii * np.sin(angles), -0.06 - radii * np.cos(angles), height + section[1])
     return grid(np.dstack(places), wrap=True)
@@ -68,6 +69,14 @@ def test_two_whole_rows_stay_rigid_beside_a_tongue(imported):
     skinned = (as_imported(person) if imported else person).skin()
     assert skinned.share("Upper", "head").min() == 1
     assert min(skinned.share(mesh, "jaw").min() for mesh in ("Lower", "Tongue")) == 1
+
+
+def test_tongue_bones_with_no_tongue_take_no_teeth():
+    person = with_face(PERSON).with_chain("tongue", "jaw", [(0, -0.06 - 0.01 * step, 1.63) for step in range(3)])
+    skinned = person.wearing(
+        Upper=arch(1.64, depth=0.008, tall=0.012), Lower=arch(1.626, depth=0.008, tall=0.012)
+    ).skin()
+    assert (skinned.share("Upper", "head").min(), skinned.share("Lower", "jaw").min()) == (1, 1)
 
 
 def test_the_rows_do_not_swap_where_an_imported_heads_only_child_is_the_jaw():

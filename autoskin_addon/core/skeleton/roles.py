@@ -105,8 +105,9 @@ def lower_jaws(names: Sequence[str]) -> Array:
 
 
 def eye_joints(names: Sequence[str]) -> Array:
-    """A mask of the bones that start in an eye, and not at what it looks at."""
-    return named(names, "eye") & ~named(names, "control", "end")
+    """A mask of the bones that start in an eye, and not at what it looks at. An iris's starts at its front."""
+    eyes = named(names, "eye") & ~named(names, "control", "end")
+    return balls if (balls := eyes & ~named(names, "iris")).any() else eyes
 
 
 def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:

@@ -17,10 +17,8 @@ from .transfer import Layer, follow, lay_over
 from .trims import follow_garments
 
 FAINT, CARRIED = 0.05, 0.3  # the weights at which a bone counts as in use: by the skin, and by its estimate
-DETOUR = (
-    0.03,
-    0.1,
-)  # how much further round a layer is from the skin's bone than that skin is, if it only hangs beside
+DETOUR = (0.03, 0.1)  # how much further round a layer is from the skin's bone than that skin, if it only hangs beside
+HUGGING = 0.005  # the mean gap of a part that lies on the skin, whatever the detour
 ON_FACE, FROM_FACE = 0.6, 0.3  # a part's share on the face's bones: by the skin beneath it, and by its own estimate
 SKIN_TIGHT = 0.003  # the mean gap of a part that stands for the skin, as a level of detail does
 FUR, WHOLE = 0.03, 0.95  # the same for a shell of fur, which has this much of the body's area
@@ -86,7 +84,9 @@ def _attached(dressed: Estimate, layer: Layer) -> Array:
     bones = distances.geodesic.argmin(1)[dressed.proxy.embedding.of(beneath).nearest_corners()][:, None]
     detours = distances.geodesic - distances.straight
     own, theirs = (dot(detours[corners[points], bones], shares[points]) for points in (layer.rows, beneath))
-    return 1 - smoothstep(*DETOUR, own - theirs - layer.gaps)
+    surface = layer.surface  # a lash may have no node of its own to measure from
+    hugging = mean_by(surface.parts, layer.gaps, surface.areas, surface.part_count)[surface.parts] < HUGGING
+    return np.maximum(1 - smoothstep(*DETOUR, own - theirs - layer.gaps), hugging)
 
 
 def _wrapping(layer: Layer, figure: Figure, weights: Influences) -> Array:

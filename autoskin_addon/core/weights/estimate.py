@@ -10,9 +10,10 @@ from ..geometry import kernels
 from ..geometry.arrays import TABLE_SIZE, Array, dot, smoothstep
 from ..geometry.figures import Figure
 from ..geometry.proxy import Proxy, gather, inner_walls, proxy_of, spacings
+from ..geometry.welding import WeldedMesh
 from ..prior.distances import COARSE_GRID, FINE_GRID, Distances, compute_distances
 from ..prior.heat import Heat, compute_heat
-from ..skeleton.roles import FACE_ROLES, named
+from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
@@ -28,6 +29,8 @@ SAMPLED_BUDGET = 1600  # past this many at full spacing, a sample of the small p
 FINE_ROLES, FINE_REACH, COARSENING = (*FACE_ROLES, "jiggle"), (0.15, 0.3), 1.0
 DETAIL = 0.004  # of the body's area, for a bone with all that hangs from it
 SMALL_PART = 200  # nodes
+FEATURE_BUDGET, MOST_FEATURES = 500, 64  # the nodes and the number of a face's own loose parts
+LARGEST_FEATURE, ON_FACE = 0.2, 0.025  # the extent of one, and how far its middle is from the face's bones
 NEIGHBOURHOOD = 0.08  # across
 BARE_GRID = 20  # in place of the coarse one: a bare body has no narrow gaps between layers to resolve
 
@@ -64,8 +67,20 @@ def dressed_proxy(figure: Figure) -> Proxy:
     mesh, rig = figure.mesh, figure.rig.subset(figure.live_bones & ~_skin_details(figure))
     radii = spacings(mesh.points, rig)
     body = gather(mesh, figure.on_body, radii, _budget(figure.on_body.sum(), CONTEXT_BUDGETS))
-    budget = _budget(figure.worn.sum(), ACCESSORY_BUDGETS)
-    return proxy_of(mesh, rig, [body, gather(mesh, _representatives(figure, radii), radii, budget)])
+    budget, features = _budget(figure.worn.sum(), ACCESSORY_BUDGETS), _features(figure)[mesh.parts]
+    others = gather(mesh, _representatives(mesh, figure.worn & ~features, radii), radii, budget)
+    groups = [gather(mesh, features, radii, FEATURE_BUDGET), others] if features.any() else [others]
+    return proxy_of(mesh, rig, [body, *groups])
+
+
+def _features(figure: Figure) -> Array:
+    """A mask of the eyes, lashes, brows and teeth, where there is enough hair and cloth to starve them of nodes."""
+    mesh, bones = figure.mesh, named(figure.rig.names, *FACE_ROLES, *INNER_ROLES) & figure.live_bones
+    parts = ~figure.body & ~figure.scenery & (mesh.extents_by_part < LARGEST_FEATURE) & bones.any()
+    if parts.any():
+        gaps = figure.rig.subset(bones).distances_to(mesh.centres_by_part[parts])
+        parts[parts] = gaps <= min(ON_FACE, np.sort(gaps)[:MOST_FEATURES][-1])
+    return parts & ((figure.worn & ~parts[mesh.parts]).sum() > SAMPLED_BUDGET)
 
 
 def _budget(points: int, budgets: ArrayLike) -> int:
@@ -81,9 +96,8 @@ def _skin_details(figure: Figure) -> Array:
     return (owned > 0) & (figure.rig.carried(owned[None])[0] < DETAIL * owned.sum())
 
 
-def _representatives(figure: Figure, radii: Array) -> Array:
-    """A mask of the accessories' points, less most of the small parts where there are thousands of hair cards."""
-    mesh, worn = figure.mesh, figure.worn
+def _representatives(mesh: WeldedMesh, worn: Array, radii: Array) -> Array:
+    """The points of a mask, less most of the small parts where there are thousands of hair cards."""
     if worn.sum() <= SAMPLED_BUDGET:
         return worn
     nodes = np.bincount(mesh.parts[gather(mesh, worn, radii, len(worn)).seeds], minlength=mesh.part_count)

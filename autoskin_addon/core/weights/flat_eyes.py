@@ -33,6 +33,9 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     nearest, next_nearest = np.sort(distances, axis=1).T[:2]
     discs = eligible & small_discs(mesh) & (nearest < FURTHEST * first)
     discs &= (nearest < TO_ONE_SIDE * next_nearest) & (mesh.areas_by_part > FILLED * first**2)
+    # A cap of hair lies across the plane between the two nearest eyes.
+    apart = norm(np.subtract(*rig.heads[eyes][distances.argsort(1).T[:2]]))
+    discs &= next_nearest**2 - nearest**2 > 2 * apart * first
     if discs.any():  # a pauldron is a disc too, but not on the head
         skulls = nearest_kept(rig.parents, figure.body_bones & ~named(rig.names, "eye", *FACE_ROLES))[eyes]
         head = (rig.is_ancestor[:, skulls] | (skulls < 0)).sum(1) > 0

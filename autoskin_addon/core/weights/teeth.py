@@ -21,6 +21,7 @@ MOSTLY_FANGS = 0.6  # of the parts in the mouth
 IN_THE_HEAD = 0.3  # its share of a part, or of the skin nearest to that
 OWN_TONGUE = 0.8  # the tongue bones' share of a part
 LASHES = 0.35  # of the distance between the eyes, from either
+BROWS = 0.6  # or of the distance to the mouth's bones
 GUM_BLEND = 0.15  # of the distance between the rows
 
 
@@ -79,12 +80,13 @@ def _put_on(figure: Figure, weights: Influences, sides: Array, choices: Array) -
 
 
 def _round_the_eyes(figure: Figure, skull: int) -> Array:
-    """A mask of the parts. Lashes lie as hidden as teeth do, and in two rows."""
+    """A mask of the parts. Lashes and brows lie as hidden as teeth do, and in two rows."""
     rig, centres = figure.rig, figure.mesh.centres_by_part
     eyes, apart = paired_eyes(rig.heads[eye_joints(rig.names) & rig.is_ancestor[:, skull]])
     if not apart:
         return np.zeros(len(centres), bool)
-    return kernels.point_distances(centres, eyes).min(1) < LASHES * apart
+    to_mouth = rig.subset(named(rig.names, "jaw", "lip", "teeth")).distances_to(centres)
+    return kernels.point_distances(centres, eyes).min(1) < np.clip(BROWS * to_mouth, LASHES * apart, apart)
 
 
 def _way_up(figure: Figure, chin: Array, crown: Array, jaw: int) -> Array:

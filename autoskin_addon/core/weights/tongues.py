@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..geometry.arrays import Array, mask_of
+from ..geometry.arrays import Array, mask_of, norm
 from ..geometry.figures import Figure
 from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import INNER_ROLES, named
@@ -11,6 +11,8 @@ from .rules import keep_to_bones
 
 NEAREST = 0.3  # the share of the tongue bones' rays that meet it before anything else
 WITHIN = 0.8  # and the share that start inside a second tongue; about half do in the gums
+INSIDE = 0.6  # with under this share inside it, its shape must tell
+FLAT, ALIKE = 0.42, 0.12  # of its first spread: its third, and how little a twin's differ
 LARGER = 1.15  # the most by which that one is
 
 
@@ -22,8 +24,18 @@ def find_tongues(figure: Figure) -> Array:
         for shares in (rays.first, rays.odd)
     )
     nearest = (met_first > NEAREST) & (met_first == met_first.max()) & ~figure.body
+    if nearest.any() and within[part := int(nearest.argmax())] < INSIDE and _like_teeth(figure, part):
+        return np.zeros_like(nearest)
     extents = figure.mesh.extents_by_part
     return nearest | (within > WITHIN) & (extents < LARGER * extents[nearest].sum()) & ~figure.body
+
+
+def _like_teeth(figure: Figure, part: int) -> bool:
+    """With no tongue in the mouth, its bones lie among the gums, which are tall, or in a row that has a twin."""
+    mesh = figure.mesh
+    spreads, beside = mesh.spreads_by_part[0], norm(mesh.centres_by_part - mesh.centres_by_part[part])
+    alike = (np.abs(spreads - spreads[part]) < ALIKE * spreads[part, 0]).all(1) & (beside < 2 * spreads[part, 0])
+    return bool(spreads[part, 2] > FLAT * spreads[part, 0] or (alike & (beside > spreads[part, 2])).any())
 
 
 def set_tongues(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:

@@ -1,0 +1,34 @@
+"""One mesh of a finished character, skinned again by itself."""
+
+import numpy as np
+import pytest
+from people import hair_cards, robot
+from production import PERSON, lashes, teeth_row, with_face, with_irises
+
+from sample.figure import EYES
+
+HEAD = with_irises(with_face(PERSON)).wearing(
+    Lashes=lashes(), Upper=teeth_row(1.637), Lower=teeth_row(1.627), Hair=hair_cards(40, 0.3)
+)
+
+
+@pytest.mark.parametrize(
+    ("make", "names"),
+    [(robot, ["chest", "neck", "forearm.L", "shin.R"]), (lambda: HEAD, list(HEAD.meshes))],
+    ids=["robot", "face"],
+)
+def test_it_gets_the_weights_that_it_got_with_the_others(make, names):
+    person = make()
+    finished = person.skin()
+    for name in names:
+        change = np.abs(person.skin_again(name, finished).weights[name] - finished.weights[name]).sum(1)
+        assert change.mean() < 0.02, name
+
+
+@pytest.mark.parametrize("method", ["NEURAL", "GEODESIC"])
+def test_an_eyeball_turns_though_its_socket_is_painted_to_go_along(method):
+    finished = HEAD.skin()
+    socket = np.linalg.norm(HEAD.meshes["Body"][0] - EYES[1], axis=1) < 0.035
+    finished.weights["Body"][socket, finished.names.index("eye.L")] = 0.3
+    again = HEAD.skin_again("LeftEye", finished, method=method)
+    assert again.share("LeftEye", "eye.L", "iris.L").min() == pytest.approx(1)
