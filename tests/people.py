@@ -86,6 +86,10 @@ class Person:
         job = Job(Character(*self.meshes[name], self.skeleton()), Settings(device="CPU", **settings), others)
         return Skinned(list(self.bones), {name: skin(job).weights.dense(len(self.bones))})
 
+    def renamed(self, names):
+        bones = {names.get(name, name): (names.get(up, up), *ends) for name, (up, *ends) in self.bones.items()}
+        return replace(self, bones=bones)
+
     def without(self, *names):
         return replace(self, meshes={name: mesh for name, mesh in self.meshes.items() if name not in names})
 

@@ -11,6 +11,8 @@ PERSON = Person()
 BODY = PERSON.meshes["Body"][0]
 CHIN = ((0, -0.02, 1.64), (0, -0.13, 1.585), 0.04, 0.028)
 with_and_without_names = pytest.mark.parametrize("named", [True, False], ids=["named", "nameless"])
+RIGIFY_SPINE = {"hips": "spine", "spine": "spine.001", "chest": "spine.003", "neck": "spine.004", "head": "spine.006"}
+with_either_spine = pytest.mark.parametrize("names", [{}, RIGIFY_SPINE], ids=["plain", "rigify"])
 
 
 def with_face(person):

@@ -58,12 +58,15 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
     if named := job.named + [each for each in theirs if telling_words(each.name)]:
         figures = with_hints(figures, mesh, named)
-    if others:
-        wanted = mesh.points_of(np.arange(own))
-        figures = [_undressed_unless(figure, wanted) for figure in figures]
 
     progress(0.3, "Measuring distances")
-    solved = [skin_figure(figure, paint.of(figure, rig), predictor, job.settings) for figure in figures]
+    wanted = mesh.points_of(np.arange(own)) if others else np.ones(len(mesh.points), bool)
+    solved = [
+        skin_figure(_undressed_unless(figure, wanted), paint.of(figure, rig), predictor, job.settings)
+        if wanted[figure.rows].any()
+        else Influences.empty(len(figure.rows))
+        for figure in figures
+    ]
     weights = _assemble(figures, solved, rig)
 
     weights = rules.follow_where_told(job, mesh, paint.over(weights), paint.painted)
@@ -77,7 +80,7 @@ def skin_figure(
 ) -> Influences:
     """The body alone, and then what it wears. Meshes that are painted already lead the others."""
     figure = with_gear(figure)
-    on_body, unpainted, free = figure.on_body, ~paint.parts(figure), paint.free_parts(figure)
+    on_body, unpainted = figure.on_body, ~paint.parts(figure)
     fittings = ~figure.body & ~figure.scenery & unpainted
     mirror = figure.mirror if settings.symmetry and not paint.painted.any() else None
 
@@ -94,7 +97,7 @@ def skin_figure(
                 surveys = survey(figure, figure.body & unpainted, figure.body)
                 weights, _ = stiffen(figure, weights, surveys, predictor.judge_parts, mirror)
             weights = match_overlaps(figure, weights, figure.body & unpainted)
-        return jawed, paint.lead(figure, weights, free)
+        return jawed, paint.lead(figure, weights)
 
     body, outfits = side_by_side(skin_body, partial(estimate_outfits, figure, paint, predictor, settings.symmetry))
     figure, weights = body
@@ -103,7 +106,7 @@ def skin_figure(
         weights, settled = fit_outfit(replace(outfit, figure=view), weights, paint, predictor, mirror)
         fittings &= ~settled
 
-    weights = park_scenery(figure, snap(figure, weights, free))
+    weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     if machine_share(figure, weights) or armour_share(figure, weights):
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
@@ -140,7 +143,8 @@ def _company(job: Job, beneath: list[PaintedMesh]) -> list[PaintedMesh]:
 
 def _undressed_unless(figure: Figure, wanted: Array) -> Figure:
     """Saves the time of weighting what the figure wears, if none of that is among the points of the mask."""
-    return figure if wanted[figure.rows[figure.seeds]][figure.worn].any() else replace(figure, scenery=~figure.body)
+    worn = wanted[figure.rows[figure.seeds[figure.worn]]]
+    return replace(figure, scenery=~figure.body) if len(worn) and not worn.any() else figure
 
 
 def _assemble(figures: list[Figure], solved: list[Influences], rig: Rig) -> Influences:

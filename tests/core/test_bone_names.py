@@ -1,7 +1,11 @@
 """The roles that are read from bones' names."""
 
-import pytest
+from itertools import compress
 
+import pytest
+from production import PERSON, RIGIFY_SPINE
+
+from autoskin_addon.core.skeleton.rig import prepare_rig
 from autoskin_addon.core.skeleton.roles import roles_of
 
 
@@ -40,3 +44,13 @@ from autoskin_addon.core.skeleton.roles import roles_of
 )
 def test_roles_are_read_from_many_conventions(name, roles):
     assert roles_of(name) == roles
+
+
+@pytest.mark.parametrize(
+    ("renames", "skull"),
+    [({}, ["spine.006"]), ({"head": "Skull"}, ["Skull"]), ({"neck": "Bone", "head": "Bone.001"}, [])],
+    ids=["rigify", "named", "spine-ends-at-the-chest"],
+)
+def test_a_spine_that_runs_on_past_the_shoulders_ends_in_the_head(renames, skull):
+    rig = prepare_rig(PERSON.renamed(RIGIFY_SPINE | renames).skeleton(), 0, 1)
+    assert list(compress(rig.names, rig.skulls)) == skull

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from people import ball, blob, grid, hair_cards, skin_of, skirt_rings
-from production import PERSON
+from production import PERSON, with_either_spine
 from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
@@ -121,14 +121,16 @@ def test_a_gun_does_not_bend_between_its_socket_and_its_muzzle():
     assert rides_on(person.wearing(Gun=tube(0.03, grip - 0.7 * way, grip + 4.3 * way)).skin(), "Gun") == "weapon"
 
 
-def test_a_cape_with_no_chains_takes_none_from_the_ponytail_on_it():
-    skinned = PONYTAILED.wearing(Cape=grid(CAPE)).skin()
+@with_either_spine
+def test_a_cape_with_no_chains_takes_none_from_the_ponytail_on_it(names):
+    skinned = PONYTAILED.renamed(names).wearing(Cape=grid(CAPE)).skin()
     assert skinned.share("Cape", "hair").max() == 0
     assert skinned.share("Hair", "hair")[PONYTAILED.meshes["Hair"][0][:, 2] < 1.4].min() > 0.9
 
 
-def test_hair_with_no_chain_takes_none_from_the_cape_beneath_it():
-    assert CAPED.wearing(Hair=hair_cards(30, 0.75, arc=0.6)).skin().share("Hair", "cape").max() == 0
+@with_either_spine
+def test_hair_with_no_chain_takes_none_from_the_cape_beneath_it(names):
+    assert CAPED.renamed(names).wearing(Hair=hair_cards(30, 0.75, arc=0.6)).skin().share("Hair", "cape").max() == 0
 
 
 def test_a_tail_does_not_lift_the_skirt_that_it_lies_on():

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
-from people import hair_cards, robot
+from people import Skinned, hair_cards, painted_weights, robot
 from production import PERSON, lashes, teeth_row, with_face, with_irises
 
+from autoskin_addon.core.geometry.meshes import submesh
 from sample.figure import EYES
 
 HEAD = with_irises(with_face(PERSON)).wearing(
@@ -32,3 +33,17 @@ def test_an_eyeball_turns_though_its_socket_is_painted_to_go_along(method):
     finished.weights["Body"][socket, finished.names.index("eye.L")] = 0.3
     again = HEAD.skin_again("LeftEye", finished, method=method)
     assert again.share("LeftEye", "eye.L", "iris.L").min() == pytest.approx(1)
+
+
+def test_a_new_head_that_shares_no_vertex_still_bends_with_the_neck():
+    points, faces = PERSON.meshes["Body"]
+    above = points[faces, 2].mean(1) > 1.56
+    (head, head_faces), (body, body_faces) = submesh(faces[above]), submesh(faces[~above])
+    person = PERSON.wearing(
+        Body=(points[body], body_faces), Head=(points[head] * (1.02, 1.02, 1) - (0, 0, 0.002), head_faces)
+    )
+    painted = Skinned(list(person.bones), {"Body": painted_weights(points[body])})
+    rim, neck = np.isin(head, body), painted.names.index("neck")
+    wanted = painted_weights(points[head][rim])[:, neck]
+    assert wanted.mean() > 0.1
+    assert np.abs(person.skin_again("Head", painted).weights["Head"][rim, neck] - wanted).mean() < 0.05

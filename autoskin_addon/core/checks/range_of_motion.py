@@ -54,6 +54,7 @@ def plan_exercises(rig: Rig, mirror: Mirror, frames: Array, limits: Array, chose
     """
     names = rig.names
     roles = [next((role for role in RANGES if role in roles_of(name)), "") for name in names]
+    roles = ["head" if role == "spine" and skull else role for role, skull in zip(roles, rig.skulls, strict=True)]
     if not chosen.any():
         chosen = _main_joints(rig)
     # Among bones of one role, those that swing the most of the skeleton come first.

@@ -6,14 +6,14 @@ import numpy as np
 
 from ..character import join_meshes
 from ..geometry import kernels
-from ..geometry.arrays import Array, mean_by
+from ..geometry.arrays import Array, mask_of, mean_by
 from ..geometry.kernels import Embedding
 from ..geometry.meshes import any_in
 from ..geometry.welding import weld
 from ..job import Edit, Job, Lock, Progress, Result, no_progress
 from ..pipeline import skin
-from ..skeleton.hierarchy import ancestry_of
-from ..skeleton.roles import named
+from ..skeleton.purposes import branches_named
+from ..skeleton.rig import prepare_rig
 from ..weights.comparison import difference, on_one_bone
 from ..weights.influences import Influences
 from ..weights.transfer import CLOSE
@@ -59,7 +59,8 @@ def find_independent(job: Job, weights: Influences, progress: Progress = no_prog
     shared, skeleton = weights.only(~own_bones(job)), job.character.skeleton
     lying = np.isfinite(gaps) & (shared.totals > 0)
     unlike = mean_by(parts, difference(shared.normalised(), beneath), lying, parts.max() + 1) > UNLIKE
-    heads = ancestry_of(skeleton.parents)[:, named(skeleton.bone_names, "head", "eye")].sum(1) > 0
+    rig = prepare_rig(skeleton, *bounding_frame(job.character.vertices))
+    heads = mask_of(rig.bones[branches_named(rig, "head", "eye")], len(skeleton.deform))
     on_head, clear = (
         np.bincount(parts, values) > np.bincount(parts) / 2
         for values in (weights.normalised().only(heads).totals, gaps > CLOSE)

@@ -5,7 +5,6 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, mean_by
 from ..geometry.meshes import all_in
-from ..skeleton.roles import named
 from ..weights.comparison import leading_bones
 from .region import LAYER_GAP, Patch
 
@@ -38,5 +37,5 @@ def root_depths(patch: Patch, rigid: Array, levels: Array) -> tuple[Array, Array
     np.maximum.at(shared, owners[hair], depths[hair])
     # Where the region cuts a limb short, any bone of it seems to end the chain.
     cut_short = rig.is_ancestor[np.unique(leaders[patch.region.cut[mesh.point_vertices] & on_skin])].any(0)
-    parts, skulls = mesh.parts[mesh.vertex_points], named(rig.names, "head") | ~cut_short
+    parts, skulls = mesh.parts[mesh.vertex_points], rig.skulls | ~cut_short
     return np.where(hair, shared[owners], depths * skulls[owners])[parts], (hair & (shared[owners] > 0))[parts]

@@ -44,7 +44,7 @@ def helper_bones(rig: Rig) -> Array:
 
 def branches_named(rig: Rig, *roles: str) -> Array:
     """A mask of the bones that are named for any of the roles, and of all that hang from them."""
-    return rig.is_ancestor[:, named(rig.names, *roles)].sum(1) > 0
+    return rig.is_ancestor[:, named(rig.names, *roles) | (rig.skulls if "head" in roles else False)].sum(1) > 0
 
 
 def chains_among(rig: Rig, own_bones: Array) -> Array:
@@ -69,7 +69,7 @@ def _idle(rig: Rig) -> Array:
     """A mask of the bones that surely carry nothing, wherever they lie."""
     # A face's root is the head by another name.
     above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
-    face_roots = named(rig.names, "face") & above_jaw & above_eye & named(rig.names, "head")[rig.parents]
+    face_roots = named(rig.names, "face") & above_jaw & above_eye & rig.skulls[rig.parents]
     # Character Creator's upper jaw, under that, only holds the teeth's bone.
     holders = face_roots[rig.parents] & mask_of(rig.parents[named(rig.names, "teeth")], len(rig))
     holders &= named(rig.names, "jaw") & named(rig.names, "upper")

@@ -11,6 +11,8 @@ from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, mean_by,
 from ..weights.influences import Influences
 from .faces import aim_face
 from .hierarchy import ancestry_of, nearest_kept
+from .roles import named
+from .spines import heads_of_spines
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
 PARALLEL = 0.999  # the cosine within which two bones point the same way
@@ -37,6 +39,11 @@ class Rig:
     def names(self) -> tuple[str, ...]:
         names = self.skeleton.bone_names
         return tuple(names[bone] for bone in self.bones.tolist())
+
+    @cached_property
+    def skulls(self) -> Array:
+        """A mask of the heads' bones. The networks go by the names alone, as they did in training."""
+        return named(self.names, "head") | heads_of_spines(self.names, self.parents, self.is_ancestor)
 
     @cached_property
     def deepest_first(self) -> list[tuple[int, int]]:

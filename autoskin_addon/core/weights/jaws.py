@@ -26,7 +26,7 @@ def with_jaw_named(figure: Figure, weights: Influences) -> Figure:
     if not mirror or named(rig.names, "jaw").any():
         return figure
     middle = mirror.matched & (mirror.partners == np.arange(len(rig))) & figure.body_bones
-    skulls = middle & (named(rig.names, "head") | ~named(rig.names, *ROLES))
+    skulls = middle & (rig.skulls | ~named(rig.names, *ROLES))
     if not (likely := middle & ~named(rig.names, *OTHER_ROLES) & (rig.parents >= 0) & skulls[rig.parents]).any():
         return figure
     skin = figure.skin_shares(weights)

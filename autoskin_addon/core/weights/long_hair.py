@@ -88,7 +88,7 @@ def drape_hair(figure: Figure, weights: Influences, eligible: Array) -> Influenc
 def _find_skull(figure: Figure, owned: Array) -> int:
     """The largest of the bones named as a head or, failing those, of the middle ones that end a chain. Or -1."""
     rig, mirror = figure.rig, figure.mirror
-    heads = named(rig.names, "head") & (owned > 0)
+    heads = rig.skulls & (owned > 0)
     if not heads.any() and mirror:
         heads = rig.ends_a_chain(owned) & (mirror.partners == np.arange(len(rig)))
     return int((rig.carried(owned[None])[0] * heads).argmax()) if heads.any() else -1

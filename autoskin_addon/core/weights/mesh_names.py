@@ -37,8 +37,8 @@ LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's 
 CLAIM = 8.0  # on the logit of riding on a bone
 MAIN_MESH = 0.3  # of the body's area
 AROUND = 0.45  # of a bone's rays
-SEGMENTS = (
-    *(("hips", "spine", "chest"), ("head",), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
+SEGMENTS = (  # beside the head
+    *(("hips", "spine", "chest"), ("upperarm",), ("forearm",), ("hand", "thumb", "finger")),
     *(("thigh",), ("shin", "leg"), ("foot", "toe")),
 )
 
@@ -118,7 +118,7 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
 def _segments_held(figure: Figure) -> Array:
     """A part around two has a joint in it that must bend. A bone with no telling name is a segment by itself."""
     rig, rays = figure.rig, figure.enclosures
-    kinds = np.array([named(rig.names, *roles) for roles in SEGMENTS])
+    kinds = np.array([rig.skulls, *(named(rig.names, *roles) & ~rig.skulls for roles in SEGMENTS)])
     goes_on = np.flatnonzero((kinds & kinds[:, rig.parents]).any(0) & (rig.parents >= 0))
     segments = kernels.components(len(rig), np.column_stack([goes_on, rig.parents[goes_on]]))
     counted = figure.body_bones & (kinds.any(0) | ~named(rig.names, *ROLES))

@@ -17,8 +17,6 @@ from .influences import Influences
 from .rigid import snap
 from .transfer import lay_over, meet
 
-COPY_GAP, COPY_SHARE = 0.01, 0.8  # where the character is 2 across, and of a part's area
-
 
 @dataclass(frozen=True)
 class Paint:
@@ -34,15 +32,6 @@ class Paint:
     def parts(self, figure: Figure) -> Array:
         """A mask of the parts that are painted, or share a seam with a painted mesh."""
         return np.bincount(figure.mesh.parts, self.painted) > 0
-
-    def free_parts(self, figure: Figure) -> Array:
-        """A mask of the other parts, but for copies: those that lie on a painted surface nearly everywhere."""
-        mesh, free = figure.mesh, ~self.parts(figure)
-        if not (free.any() and len(faces := mesh.triangles[all_in(mesh.triangles, self.painted)])):
-            return free
-        rows = np.flatnonzero(free[mesh.parts])
-        lying = np.isfinite(kernels.closest_points(mesh.points, faces, mesh.points[rows], COPY_GAP)[1])
-        return free & (mean_by(mesh.parts[rows], lying, mesh.full_surface.areas[rows], len(free)) < COPY_SHARE)
 
     def over(self, weights: Influences) -> Influences:
         """Puts the painted weights back, so that a copy or a seam gets them exactly."""
@@ -61,21 +50,22 @@ class Paint:
         goes_on = np.isin(pieces, pieces[ours[~all_in(ours, shared), 0]])
         return shared & goes_on & Surface.of(mesh.points, theirs).on_border
 
-    def lead(self, figure: Figure, weights: Influences, free: Array) -> Influences:
-        """The new pieces of a body follow its painted pieces where they meet or overlap them.
-
-        Of the `free` parts, one that is rigid stays so, as a robot's shin does within its thigh.
-        """
+    def lead(self, figure: Figure, weights: Influences) -> Influences:
+        """The new pieces of a body follow its painted pieces where they meet or overlap them."""
         painted, weights = self.painted & figure.on_body, self.over(weights)
         if not painted.any():
             return weights
-        faces, parts, weights = figure.mesh.triangles, figure.mesh.parts, snap(figure, weights, free & figure.body)
-        bending = figure.on_body & ~painted & ~(free[parts] & on_one_bone(parts, weights))
-        new = mask_of(faces[any_in(faces, bending)], len(painted))  # with their seams
+        faces = figure.mesh.triangles
+        new = mask_of(faces[any_in(faces, figure.on_body & ~painted)], len(painted))  # with their seams
         layer = lay_over(figure.mesh, new, painted)
         if not layer:
             return weights
-        return weights.replaced(layer.rows, meet(layer, self.weights, weights[layer.rows]))
+        # A robot's shin stays rigid within its thigh.
+        parts, rows, snapped = figure.mesh.parts, layer.rows, snap(figure, weights)
+        rigid = on_one_bone(parts, snapped) & ~self.parts(figure)[parts]
+        on_rigid = on_one_bone(parts, weights)[layer.hits.nearest_corners()]
+        segments = rigid[rows] & (mean_by(parts[rows], on_rigid, layer.contact, parts.max() + 1)[parts[rows]] > 0.5)
+        return weights.replaced(rows, meet(layer, self.weights, weights[rows]).towards(snapped[rows], segments))
 
 
 def paint_of(mesh: WeldedMesh, rig: Rig, meshes: list[PaintedMesh]) -> Paint:

@@ -99,10 +99,10 @@ def _pieces(figure: Figure, weights: Influences, surveys: list[PartSurvey], bone
     return pieces & ~figure.body & ~figure.holding(figure.body_bones | named(names, *INNER_ROLES))
 
 
-def snap(figure: Figure, weights: Influences, eligible: Array) -> Influences:
-    """A loose part of the mask that has come out nearly all one bone's, everywhere, must not bend at all."""
+def snap(figure: Figure, weights: Influences) -> Influences:
+    """A loose part that has come out nearly all one bone's, everywhere, must not bend at all."""
     mesh = figure.mesh
-    if mesh.part_count == 1 or not eligible.any():
+    if mesh.part_count == 1:
         return weights
     surface, count = mesh.full_surface, len(figure.rig)
     votes, voters = np.unique(mesh.parts.astype(np.int64) * count + weights.sorted(1).bones[:, 0], return_inverse=True)
@@ -114,7 +114,7 @@ def snap(figure: Figure, weights: Influences, eligible: Array) -> Influences:
     amounts = smoothstep(*NEARLY_RIGID_MEAN, means) * smoothstep(*NEARLY_RIGID_LEAST, least)
     if figure.segmented:
         amounts = np.maximum(amounts, (mesh.borders_by_part == 0) * smoothstep(*SEGMENT_MEAN, means))
-    rows = np.flatnonzero((amounts * eligible)[mesh.parts])
+    rows = np.flatnonzero(amounts[mesh.parts])
     return weights.replaced(rows, weights[rows].towards(Influences.rigid(leaders[rows]), amounts[mesh.parts[rows]]))
 
 
