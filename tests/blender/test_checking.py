@@ -104,11 +104,18 @@ def test_the_worst_stretch_in_an_action():
     finds_and_fixes("STRETCH", "Limb", "c")
 
 
-def test_skin_through_clothes():
-    rig, _, _ = painted_chain()
+@pytest.mark.parametrize("linked", [False, True])
+def test_skin_through_clothes(linked, tmp_path):
+    rig, limb, _ = painted_chain()
+    if linked:
+        bpy.data.libraries.write(str(tmp_path / "body.blend"), {limb.data})
+        with bpy.data.libraries.load(str(tmp_path / "body.blend"), link=True) as (stored, loaded):
+            loaded.meshes = stored.meshes
+        limb.data = loaded.meshes[0]
     cloth = tube(0.118, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
     sleeve = add_mesh(cloth, "Sleeve")
     paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
+    select(rig, sleeve if linked else limb)
     bend(rig, "c")
     assert check() == []
     paint(sleeve, rig, along_chain(cloth[0][:, 2], (0.3, 0.72, 0.9)), "abcd")

@@ -148,6 +148,18 @@ def test_hidden_vertices_stay_as_they_are(mode):
     assert not changed[hidden].any()
 
 
+def test_fill_leaves_hidden_vertices_without_weights():
+    rig, limb, (points, _) = painted_chain()
+    empty, hidden = np.abs(points[:, 2] - 0.45) < 0.06, points[:, 0] > 0.01
+    paint(limb, rig, along_chain(points[:, 2]) * ~empty[:, None], "abcd")
+    select_vertices(limb, hidden)
+    select(limb, mode="EDIT")
+    bpy.ops.mesh.hide()
+    ops.auto_skin_fill()
+    select(limb)
+    assert (weights(limb, "abcd").any(1) == ~(empty & hidden)).all()
+
+
 @pytest.mark.parametrize("bone", "abcd")
 @pytest.mark.parametrize(
     "repair", [ops.auto_skin_smooth, partial(ops.auto_skin_adjust, reach=0.7)], ids=["smooth", "reach"]

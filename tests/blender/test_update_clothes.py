@@ -104,7 +104,22 @@ def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
     assert (weights(limb, "abcd") == before).all()
 
 
-def test_nor_does_it_when_the_body_has_no_clothes():
+def test_a_garment_with_skin_only_under_its_hems_is_updated():
+    rig, limb, _ = painted_chain()
+    bpy.data.objects.remove(limb)
+    ends = join(
+        tube(0.11, (0, 0, 0), (0, 0, 0.37), 38, capped=False), tube(0.11, (0, 0, 0.73), (0, 0, 1.2), capped=False)
+    )
+    cloth = tube(0.118, (0, 0, 0.35), (0, 0, 0.75), rings=41, capped=False)
+    limb, sleeve = add_mesh(ends), add_mesh(cloth, "Sleeve")
+    paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
+    paint(limb, rig, along_chain(ends[0][:, 2], (0.45, 0.6, 0.9)), "abcd")
+    select(limb, sleeve)
+    ops.auto_skin_update_clothes()
+    assert weights(sleeve, "abcd")[cloth[0][:, 2] < 0.355, 0].min() > 0.9
+
+
+def test_update_clothes_does_not_take_a_bare_body_for_a_garment():
     rig, limb, _ = painted_chain()
     wing = add_mesh(join(tube(0.07, (0.03, 0, 0.45), (0.03, 0, 0.55), rings=5), tube(0.1, (0.3, 0, 0.5), (1, 0, 0.5))))
     paint(wing, rig, np.ones((len(wing.data.vertices), 1)), "d")

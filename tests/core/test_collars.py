@@ -25,3 +25,10 @@ def test_a_neck_guard_that_hangs_from_a_helmet_turns_with_it():
     helmet = grid(SKULL_CENTRE + 0.135 * dome, wrap=True)
     skinned = PERSON.wearing(Helmet=helmet, Guard=band((1.46, 1.65), (0.15, 0.12))).skin()
     assert skinned.share("Guard", "head").min() == 1
+
+
+def test_a_mask_that_reaches_the_collarbones_turns_with_the_head():
+    angles = np.arange(24) * np.pi / 12
+    radii, heights = np.array([(0.116, 1.69), (0.112, 1.65), (0.12, 1.59), (0.1, 1.52), (0.085, 1.46)]).T[..., None]
+    mask = grid(np.dstack(np.broadcast_arrays(radii * np.sin(angles), radii * np.cos(angles), heights)), wrap=True)
+    assert PERSON.wearing(Mask=mask).skin().share("Mask", "head")[: len(angles)].min() > 0.9

@@ -176,3 +176,9 @@ def test_a_flat_eyes_white_stays_while_its_iris_turns():
         person = person.wearing(**{name + side: mesh for name, mesh in pieces.items()})
     skinned = person.skin()
     assert (skinned.share("IrisL", "eye.L").min(), skinned.share("WhiteL", "eye").max()) == (1, 0)
+
+
+def test_an_iris_of_one_quad_turns_with_its_eye():
+    person, (xs, zs) = with_face(PERSON).without("LeftEye", "RightEye"), np.mgrid[-0.012:0.012:2j, -0.012:0.012:2j]
+    irises = [grid(eye + np.dstack([xs, 0 * xs - 0.022, zs])) for eye in EYES]
+    assert person.wearing(Right=irises[0], Left=irises[1]).skin().share("Left", "eye.L").min() == 1

@@ -1,7 +1,5 @@
 """What grows out of the skin or covers it like fur stays on it."""
 
-from dataclasses import replace
-
 import numpy as np
 from people import grid, skin_of
 from production import BODY, CHIN, PERSON, with_face
@@ -47,5 +45,4 @@ def test_hoops_in_the_ears_are_no_irises_for_eyes_that_have_no_balls():
     side = BODY[np.abs(BODY[:, 2] - 1.7) < 0.02, 0].max()
     person = with_face(PERSON)
     hoops = join(*(sweep(hoop + (x, -0.03, 1.675), 0.0012, 6) for x in (side, -side)))
-    person = replace(person, meshes={"Body": person.meshes["Body"], "Hoops": hoops})
-    assert person.skin().share("Hoops", "eye").max() == 0
+    assert person.without("LeftEye", "RightEye").wearing(Hoops=hoops).skin().share("Hoops", "eye").max() == 0

@@ -1,7 +1,5 @@
 """Robots and suits of armour: metal stays rigid, and what joins two segments bends."""
 
-from dataclasses import replace
-
 import numpy as np
 from people import Person, ball, grid
 from production import PERSON, with_and_without_names
@@ -28,10 +26,6 @@ def block(low, high, cuts):
     return merged(*box(np.array(low), np.array(high), cuts))
 
 
-def without(person, *meshes):
-    return replace(person, meshes={name: mesh for name, mesh in person.meshes.items() if name not in meshes})
-
-
 ROBOT = Person(
     meshes={name: segment(name) for name in BONES if not name.startswith("foot")}
     | {
@@ -47,7 +41,7 @@ def is_rigid(weights):
 
 @with_and_without_names
 def test_a_hull_over_two_links_of_the_spine_and_the_clavicles_rides_on_the_chest(named):
-    robot = without(ROBOT, "spine", "chest", "shoulder.L", "shoulder.R")
+    robot = ROBOT.without("spine", "chest", "shoulder.L", "shoulder.R")
     skinned = robot.wearing(Hull=block((-0.19, -0.13, 1.09), (0.19, 0.13, 1.46), 6)).skin(named)
     assert skinned.share("Hull", "chest").min() == 1
 
@@ -63,7 +57,7 @@ def test_a_foot_in_one_piece_still_has_its_toes():
 
 def test_a_rubber_leg_bends():
     leg = sweep([along(bone, share) for bone in ("thigh.L", "shin.L") for share in np.arange(12) / 12], 0.04)
-    skinned = without(ROBOT, "thigh.L", "shin.L").wearing(Leg=leg).skin()
+    skinned = ROBOT.without("thigh.L", "shin.L").wearing(Leg=leg).skin()
     assert min(skinned.share("Leg", bone).max() for bone in ("thigh.L", "shin.L")) > 0.95
 
 
@@ -127,3 +121,10 @@ def test_an_empty_suit_of_armour_is_one_figure():
     plates = [segment(name, 0.05, 0.95, 1.2, capped=False) for name in BONES if name.startswith(("forearm", "shin"))]
     suit = join(*plates, ball((0, 0, 1.66), 0.12), half_shell(-1), half_shell(1))
     assert len(find_figures(*weld_character(Character(*suit, PERSON.skeleton())))) == 1
+
+
+def test_a_ponytail_that_touches_a_robots_back_is_no_cable():
+    shares = np.linspace(0, 1, 24)[:, None]
+    course = (0, 0.05, 1.74) + np.hstack([0 * shares, 0.5 * shares * (1 - shares) ** 2 + 0.035 * shares, -0.5 * shares])
+    person = ROBOT.with_chain("hair", "head", course[::6]).wearing(Tail=sweep(course, 0.012, 8))
+    assert person.skin().share("Tail", "hair").mean() > 0.8

@@ -35,3 +35,16 @@ def test_a_ponytail_that_is_tied_on_is_no_gear_under_the_other_hair():
     tail = blob(*((path[step], path[step + 1], 0.025, 0.025) for step in range(2)), spacing=0.014)
     skinned = PERSON.wearing(Tie=ball((0, 0.12, 1.74), 0.025), Tail=tail, Hair=hair_cards(60, 0.4)).skin()
     assert skinned.share("Tail", "head")[tail[0][:, 2] > 1.7].min() > 0.95
+
+
+@pytest.mark.parametrize(
+    ("name", "piece"),
+    [
+        ("Ribbon", box(np.array([-0.11, 0.21, 1.41]), np.array([0.11, 0.25, 1.49]), 6)),
+        ("HairTip", tube(0.042, (0, 0.19, 1.44), (0, 0.19, 1.0))),
+    ],
+)
+def test_what_hangs_on_a_ponytail_is_no_gear(name, piece):
+    path = np.array([(0, 0.11, 1.75), (0, 0.2, 1.68), (0, 0.21, 1.4)])
+    tail = blob(*((path[step], path[step + 1], 0.035, 0.035) for step in range(2)), spacing=0.016)
+    assert PERSON.wearing(Hair=tail, **{name: piece}).skin_with_mesh_names().share(name, "head").max() > 0.5

@@ -36,7 +36,7 @@ def fill_weights(context: Context, scope: Scope, replaced: list[str]) -> str:
     only_unweighted = not replaced and (holes.all() or not holes.any())
     if only_unweighted:
         holes = placed.gathered.read_weights().only(placed.gathered.character.skeleton.deform).totals == 0
-        if not holes.any():
+        if not (holes := holes & ~scope.hidden(placed.gathered)).any():
             return "Every vertex has weights. To replace some, select them."
     symmetry = scope.symmetry and not only_unweighted and scope.vertices is None
     # A loose part with no weights at all takes those of the mesh beside it, which need not be selected.
@@ -103,7 +103,7 @@ def close_seams(context: Context, scope: Scope) -> str:
 
 
 def follow_body(context: Context, scope: Scope) -> str:
-    placed = scope.place(context, scope.other_meshes(context))
+    placed = scope.place(context, scope.other_meshes(context, linked=True))
     selected = scope.selection(placed.gathered)
     scene = SceneRegion(placed, np.ones_like(selected), selected, scope.max_influences, symmetry=False)
     message = _write(scene, worker.call(follow_skin, scene.region), "Updated")

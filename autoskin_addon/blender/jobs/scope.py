@@ -64,10 +64,10 @@ class Scope:
     def place(self, context: Context, others: list[Object] | None = None) -> Placed:
         return Placed(gather_character(context, replace(self.targets, meshes=self.targets.meshes + (others or []))))
 
-    def other_meshes(self, context: Context) -> list[Object]:
-        """The armature's other visible meshes whose weights can be changed."""
+    def other_meshes(self, context: Context, linked: bool = False) -> list[Object]:
+        """The armature's other visible meshes. `linked` ones can only be read."""
         meshes, own = bound_meshes(context, self.targets.armature), {obj.data for obj in self.targets.meshes}
-        local = [obj for obj in meshes if not any(b.library or b.override_library for b in (obj, obj.data))]
+        local = [obj for obj in meshes if linked or not any(b.library or b.override_library for b in (obj, obj.data))]
         return list(
             {obj.data: obj for obj in local if obj.data not in own and any(obj.matrix_world.to_scale())}.values()
         )

@@ -41,6 +41,10 @@ class Hints:
     meshes: Array  # each part's row in `claims`
     claims: Array  # (meshes, bones), for riding on each
 
+    def barred_from(self, bones: Array) -> Array:
+        """A mask of the parts whose names keep them off some bones of a mask, as hair's does off the trunk."""
+        return self.claims[:, bones].min(1, initial=0)[self.meshes] < 0
+
     def biases(self, parts: Array, choices: Array) -> Array:
         return np.column_stack([self.claims[self.meshes[parts, None], choices], -self.stiffness[parts]])
 

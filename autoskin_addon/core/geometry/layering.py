@@ -10,9 +10,10 @@ from ..job import Progress, no_progress
 from ..skeleton.rig import faces_in_the_way
 from . import kernels
 from .arrays import Array, norm
-from .meshes import all_in, submesh
+from .meshes import all_in, any_in, submesh
 from .mouth import HIDDEN, hidden_shares
 from .surface import area_normals
+from .welding import weld
 
 REACH = 0.04  # of the size of the skeleton and the meshes together
 AROUND = 0.5  # of the skeleton's size
@@ -81,11 +82,16 @@ def find_worn(
 
 
 def find_covering(meshes: list[Character], others: list[Character], progress: Progress = no_progress) -> list[bool]:
-    """Whether each mesh has skin beneath it to follow. A body only meets its head, its wings or its tail."""
+    """Whether each mesh has skin beneath it to follow, if only at its hems. A body just meets its head or its wings."""
 
     def covers(mesh: Character) -> bool:
         beneath = [other for other in (*others, *meshes) if other is not mesh and _is_worn_over(mesh, other)]
-        return bool(beneath) and _covering_share(mesh, beneath) > COVERING
+        if not beneath or _covering_share(mesh, beneath) > COVERING:
+            return bool(beneath)
+        welded = weld((mesh.vertices - mesh.vertices[0]) / np.ptp(mesh.vertices, axis=0).max(), mesh.triangles)
+        hems = mesh.triangles[any_in(welded.triangles, welded.full_surface.on_border)]
+        larger = [other for other in beneath if area_of(other) > area_of(mesh)]
+        return bool(larger and len(hems)) and _covering_share(replace(mesh, triangles=hems), larger) > 0.5
 
     return list(map(covers, meshes))
 

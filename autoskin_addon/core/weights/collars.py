@@ -16,7 +16,7 @@ HIGHEST = 0.62  # of the way from the head's joint to its crown
 FOOT = (0.2, 1.1)  # the depth of its lower edge below that joint
 RESTING, ROOM = 0.06, 0.125  # its least gap to the trunk, and its mean gap to the head
 ONE_SIDED = 0.7  # the length of its mean direction from the neck, which is 0 for a ring
-HUNG, RIM = 0.7, 0.07  # the share of its upper rim that a helmet holds, and the gap between them
+HUNG, RIM = 0.7, 0.07  # the share of its upper rim that a helmet or a face holds, and the gap between them
 
 
 def stand_collars(figure: Figure, weights: Influences, eligible: Array) -> tuple[Influences, Array]:
@@ -41,7 +41,7 @@ def stand_collars(figure: Figure, weights: Influences, eligible: Array) -> tuple
     depths = head.depths(mesh.points)
     helmets = on_head & ~figure.body & ~collars & (mesh.areas_by_part > head.width**2)
     rims = depths < reduce_by(np.minimum, mesh.parts, depths)[mesh.parts] + RIM
-    collars &= means(gaps_to(helmets[mesh.parts]) < RIM, rims) < HUNG
+    collars &= means(gaps_to(helmets[mesh.parts] | head.skin) < RIM, rims) < HUNG
     collars &= reduce_by(np.minimum, mesh.parts, gaps_to(head.trunk_skin)) < RESTING
     collars &= means(np.minimum(gaps_to(head.skin), 1), np.ones(len(none))) > ROOM
     if (chest := _find_chest(figure, head)) < 0:
@@ -62,8 +62,8 @@ def _round_the_neck(figure: Figure, head: Head, chosen: Array) -> Array:
     mesh, depths = figure.mesh, head.depths(figure.mesh.points)
     tops, feet = (reduce_by(extreme, mesh.parts, depths) for extreme in (np.minimum, np.maximum))
     chosen = chosen & (tops > HIGHEST * depths[head.skin].min()) & (feet > FOOT[0]) & (feet < FOOT[1])
-    if hints := figure.hints:  # named hair may not ride on the trunk
-        chosen &= hints.claims[:, head.trunk].min(1)[hints.meshes] >= 0
+    if figure.hints:
+        chosen &= ~figure.hints.barred_from(head.trunk)
     if not len(rows := np.flatnonzero(chosen[mesh.parts])):
         return chosen
     offsets = mesh.points[rows] - head.joint

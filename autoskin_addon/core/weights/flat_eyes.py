@@ -14,7 +14,7 @@ from .influences import Influences
 
 FURTHEST = 7.0  # from the bone's head, in the disc's first spreads
 TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
-FILLED = 5.0  # its area over the square of its first spread; a hoop in the ear has less
+FILLED = 5.0  # its area over the square of its first spread; with less it may be a hoop, with a hole in the middle
 FLAT, WIDE, LEAST_IRIS = 0.15, 0.92, 0.35  # over a white's first spread: its third, its second, and its iris's first
 
 
@@ -32,10 +32,12 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     distances = kernels.point_distances(centres, rig.heads[eyes])
     nearest, next_nearest = np.sort(distances, axis=1).T[:2]
     discs = eligible & small_discs(mesh) & (nearest < FURTHEST * first)
-    discs &= (nearest < TO_ONE_SIDE * next_nearest) & (mesh.areas_by_part > FILLED * first**2)
+    discs &= nearest < TO_ONE_SIDE * next_nearest
     # A cap of hair lies across the plane between the two nearest eyes.
     apart = norm(np.subtract(*rig.heads[eyes][distances.argsort(1).T[:2]]))
     discs &= next_nearest**2 - nearest**2 > 2 * apart * first
+    if (thin := discs & (mesh.areas_by_part < FILLED * first**2)).any() and len(faces := mesh.faces_of(thin)):
+        discs[thin] = kernels.closest_points(mesh.points, faces, centres[thin])[1] < first[thin] / 2
     if discs.any():  # a pauldron is a disc too, but not on the head
         skulls = nearest_kept(rig.parents, figure.body_bones & ~named(rig.names, "eye", *FACE_ROLES))[eyes]
         head = (rig.is_ancestor[:, skulls] | (skulls < 0)).sum(1) > 0

@@ -16,6 +16,7 @@ GRIP, OWN_BONE, FREE = 1e-4, 0.03, 100.0  # lengths over which it gives way: to 
 RIBS, SEGMENT_RIBS = 3, 5  # of a bellows, and of one with a bone to itself, which may be a beaded leg
 LEAST_POINTS, LINES = 42, 7  # its points, and the lines along which its ribs are counted
 THIN, SAG = 2.5, 0.3  # in a cable's girths: its length, and how far its middle is from the line between its ends
+CHAINED = 0.15  # a chain's share of a ponytail or a cable that it swings
 OPEN = 0.3  # of a tube's points, at most, are on open edges
 
 
@@ -23,6 +24,7 @@ def plug_in_hoses(figure: Figure, weights: Influences, eligible: Array) -> Influ
     """Each follows the rigid parts that it sits in, and blends evenly between them."""
     mesh, count = figure.mesh, len(figure.rig)
     eligible = eligible & (figure.stiffness <= 0) & (mesh.borders_by_part < OPEN * np.bincount(mesh.parts))
+    eligible &= figure.part_shares(weights, figure.chain_bones) < CHAINED
     hoses = _bellows(figure, eligible) | _cables(mesh, eligible & ~figure.body)
     if not (hoses.any() and (solids := rigid_parts(mesh.parts, weights) & ~hoses & ~figure.scenery).any()):
         return weights

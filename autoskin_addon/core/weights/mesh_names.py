@@ -17,7 +17,7 @@ from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
 from ..skeleton.vocabulary import ROLES
 
-ARMS = "sword|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
+ARMS = "sword|blade|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
     "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
     f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
