@@ -113,10 +113,13 @@ def test_a_garment_with_skin_only_under_its_hems_is_updated():
     cloth = tube(0.118, (0, 0, 0.35), (0, 0, 0.75), rings=41, capped=False)
     limb, sleeve = add_mesh(ends), add_mesh(cloth, "Sleeve")
     paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
-    paint(limb, rig, along_chain(ends[0][:, 2], (0.45, 0.6, 0.9)), "abcd")
+    joints = (0.38, 0.6, 0.9)  # the skin must keep some of "b", or that is the sleeve's own bone
+    paint(limb, rig, along_chain(ends[0][:, 2], joints), "abcd")
     select(limb, sleeve)
     ops.auto_skin_update_clothes()
-    assert weights(sleeve, "abcd")[cloth[0][:, 2] < 0.355, 0].min() > 0.9
+    hem = weights(sleeve, "a")[cloth[0][:, 2] < 0.355]  # it had 0.16
+    most, least = along_chain(np.array([0.35, 0.37]), joints)[:, 0]  # on the skin that the sleeve covers
+    assert least < hem.min() <= hem.max() < most
 
 
 def test_update_clothes_does_not_take_a_bare_body_for_a_garment():
