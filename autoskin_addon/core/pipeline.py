@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, named_meshes, together
+from .company import company_of, is_whole
 from .cores import side_by_side
 from .geometry.arrays import Array
 from .geometry.figures import Figure, find_figures, weld_character
@@ -36,7 +37,6 @@ from .weights.skirts import drape_legless_skirts
 from .weights.twist import ramp_twists
 
 SPARE_INFLUENCES = 2  # past the limit, for fading and for rules. Each costs a dense mesh a good deal of time.
-COMPANY = 40_000  # vertices
 
 
 def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None = None) -> Result:
@@ -49,12 +49,14 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
 
     progress(0.1, "Finding the body")
     beneath = _painted_beneath(job)
-    others, own = [*_company(job, beneath), *beneath], len(job.character.vertices)
+    others, own = [*company_of(job.painted, beneath), *beneath], len(job.character.vertices)
     whole = together(job.character, others)
     mesh, rig = weld_character(whole)
     paint = paint_of(mesh, rig, beneath)
     surface = mesh if beneath else without_coarser_copies(mesh, whole.triangles)
     figures = find_figures(without_doubled_faces(surface), rig)
+    if len(others) > len(beneath) and not is_whole(figures, rig, others):
+        return skin(replace(job, painted=beneath, painted_is_body=True), progress, predictor)
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
     if named := job.named + [each for each in theirs if telling_words(each.name)]:
         figures = with_hints(figures, mesh, named)
@@ -129,16 +131,6 @@ def _painted_beneath(job: Job) -> list[PaintedMesh]:
     if not body and any(rule.kind == "FOLLOW" for rule in job.rules):
         return meshes_beneath(job.character, job.painted, np.inf)
     return body
-
-
-def _company(job: Job, beneath: list[PaintedMesh]) -> list[PaintedMesh]:
-    """The other painted meshes, from the smallest up. They are weighted as at a first click, and then discarded.
-
-    Without the eyeballs, their bones would take the lashes; and without its neighbours, a robot's shin would bend.
-    """
-    followed = {mesh.name for mesh in beneath}
-    meshes = sorted((mesh for mesh in job.painted if mesh.name not in followed), key=lambda mesh: len(mesh.vertices))
-    return meshes[: np.searchsorted(np.cumsum([len(mesh.vertices) for mesh in meshes]), COMPANY)]
 
 
 def _undressed_unless(figure: Figure, wanted: Array) -> Figure:

@@ -2,8 +2,9 @@
 
 import numpy as np
 import pytest
-from people import Skinned, hair_cards, painted_weights, robot
+from people import Skinned, ball, hair_cards, painted_weights, robot
 from production import PERSON, lashes, teeth_row, with_face, with_irises
+from shapes import sheet, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
 from sample.figure import EYES
@@ -24,6 +25,23 @@ def test_it_gets_the_weights_that_it_got_with_the_others(make, names):
     for name in names:
         change = np.abs(person.skin_again(name, finished).weights[name] - finished.weights[name]).sum(1)
         assert change.mean() < 0.02, name
+
+
+def test_a_cape_bends_with_the_body_hidden_and_the_boots_in_sight():
+    worn = {f"shin.{side}": tube(0.06, (x, 0.015, 0.05), (x, 0, 0.4)) for side, x in (("L", 0.13), ("R", -0.13))}
+    worn["head"] = ball((0, -0.01, 1.68), 0.14)
+    alone = PERSON.without("Body").wearing(Cape=sheet((-0.2, 0.15, 1.45), (0.4, 0, 0), (0, 0.1, -0.9), 11, 21))
+    names = list(PERSON.bones)
+    painted = {bone: np.tile(np.array(names) == bone, (len(mesh[0]), 1)) * 1.0 for bone, mesh in worn.items()}
+    cape = alone.wearing(**worn).skin_again("Cape", Skinned(names, painted)).weights["Cape"]
+    assert cape == pytest.approx(alone.skin().weights["Cape"], abs=0.01)
+    assert cape.mean(0).max() < 0.5
+
+
+def test_a_robots_forearm_stays_rigid_between_pieces_that_are_painted_to_bend():
+    person = robot()
+    painted = Skinned(list(person.bones), {name: painted_weights(mesh[0]) for name, mesh in person.meshes.items()})
+    assert person.skin_again("forearm.L", painted).share("forearm.L", "forearm.L").min() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("method", ["NEURAL", "GEODESIC"])

@@ -65,12 +65,17 @@ def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
     return Enclosures(keys // part_count, keys % part_count, *shares)
 
 
+def structural_bones(rig: Rig) -> Array:
+    """A mask of those that their names would put in the body."""
+    on_the_floor = named(rig.names, "root") & (rig.parents < 0)  # under any gown
+    return ~named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket", "control") & ~on_the_floor
+
+
 def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Array]:
     """Masks of the parts: the body, and the scenery, which is too large or too far off to be worn."""
     count, faces = mesh.part_count, mesh.parts[mesh.triangles[:, 0]]
     areas = sum_by(faces, norm(area_normals(mesh.points, mesh.triangles)), count)
-    structural = ~named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket", "control")
-    structural &= ~(named(rig.names, "root") & (rig.parents < 0))  # it lies on the floor, under any gown
+    structural = structural_bones(rig)
     counted = rays.enclosing & structural[rays.bones]
     first, met, held = (np.bincount(rays.parts, counted * values, count) for values in (rays.first, rays.met, 1))
     body = (held > 0) & (first > UNCOVERED * met)

@@ -12,7 +12,7 @@ from ..geometry.meshes import all_in, any_in
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..skeleton.rig import Rig
-from .comparison import on_one_bone
+from .comparison import on_one_bone, rigid_parts
 from .influences import Influences
 from .rigid import snap
 from .transfer import lay_over, meet
@@ -60,11 +60,12 @@ class Paint:
         layer = lay_over(figure.mesh, new, painted)
         if not layer:
             return weights
-        # A robot's shin stays rigid within its thigh.
+        # A robot's shin stays rigid within its thigh, and its thumb bends within a rigid palm.
         parts, rows, snapped = figure.mesh.parts, layer.rows, snap(figure, weights)
-        rigid = on_one_bone(parts, snapped) & ~self.parts(figure)[parts]
+        rigid, closed = rigid_parts(parts, snapped), figure.segmented & (figure.mesh.borders_by_part == 0)
         on_rigid = on_one_bone(parts, weights)[layer.hits.nearest_corners()]
-        segments = rigid[rows] & (mean_by(parts[rows], on_rigid, layer.contact, parts.max() + 1)[parts[rows]] > 0.5)
+        among_rigid = mean_by(parts[rows], on_rigid, layer.contact, len(rigid)) > 0.5
+        segments = (np.where(rigid, closed | among_rigid, closed & among_rigid) & ~self.parts(figure))[parts[rows]]
         return weights.replaced(rows, meet(layer, self.weights, weights[rows]).towards(snapped[rows], segments))
 
 
