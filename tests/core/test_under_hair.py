@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 from people import ball, blob, hair_cards
-from production import PERSON, with_and_without_names
-from shapes import box, join, merged, tube
+from production import PERSON, with_and_without_names, with_either_spine
+from shapes import box, join, merged, sheet, tube
 
 TIP, WAY = np.array([0.25, 0.15, 0.75]), np.array([-0.35, 0, 0.94])
 GUARD, ACROSS = TIP + 0.7 * WAY, 0.08 * np.cross(WAY, (0, 1, 0))
@@ -28,6 +28,14 @@ def test_hair_and_the_gear_under_it_move_as_each_does_alone(gear, named):
     for name, mesh in (("Gear", GEAR[gear]), ("Hair", HAIR)):
         alone = PERSON.wearing(**{name: mesh}).skin(named).weights[name]
         assert np.abs(together.weights[name] - alone).sum(1).mean() < 0.05
+
+
+@with_either_spine
+def test_wings_and_a_bedroll_that_stand_clear_of_the_back_do_not_turn_with_the_hair(names):
+    wings = PERSON.wearing(Gear=sheet((-0.5, 0.19, 1.6), (1, 0, 0), (0, 0, -0.5), 15, 11))
+    pack = merged(*box(np.array([-0.14, 0.11, 1.1]), np.array([0.14, 0.27, 1.43]), 4))
+    for person in wings, PERSON.wearing(Gear=tube(0.06, (-0.25, 0.22, 1.5), (0.25, 0.22, 1.5)), Pack=pack):
+        assert person.wearing(Hair=HAIR).renamed(names).skin().share("Gear", names.get("head", "head")).max() < 0.05
 
 
 def test_a_ponytail_that_is_tied_on_is_no_gear_under_the_other_hair():

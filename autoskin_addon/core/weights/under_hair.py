@@ -16,8 +16,9 @@ from .long_hair import find_head
 
 # Lengths are in a space where the character is 2 across.
 LEAST_LOAD, BROAD = 0.22, 0.035  # the extent of its main piece, and the second spread of one that is no lock
+WING = 0.12  # the second spread of one that is too broad to hang on hair
 ROOTED, NEAR = 0.025, 0.12  # gaps to the head: of hair that grows from it, and of hair that is tied on
-LYING_ON = 0.02  # from the box round the hair to what is under it
+LYING_ON = 0.06  # from the box round the hair to what is under it
 RESTING = 0.055  # from that to the skin or the clothes
 HANGING = 0.4  # widths of the head below its joint
 HAIR, SWINGING = 0.6, 0.1  # a part's mean share on the head's bones, and on its chains
@@ -35,7 +36,6 @@ def apart_from_hair(figure: Figure, estimate: Influences, eligible: Array) -> tu
     if loose.sum() < 2 or not (eligible & large).any() or not (head := find_head(figure, estimate)):
         return None
     loose &= ~figure.holding(figure.body_bones & ~head.bones & ~named(figure.rig.names, "neck"), WORN)
-    bearers, arms = ~loose & ~figure.scenery, (figure.stiffness > 0) & (mesh.extents_by_part > 2 * LEAST_LOAD)
     depths, on_head = head.depths(mesh.points), loose & (figure.part_shares(estimate, head.bones) > HAIR)
     above, hanging = mask_of(mesh.parts[depths < 0], len(loose)), mask_of(mesh.parts[depths > HANGING], len(loose))
     if not (on_head & hanging).any():
@@ -58,9 +58,11 @@ def apart_from_hair(figure: Figure, estimate: Influences, eligible: Array) -> tu
         return None
     assemblies = find_assemblies(mesh, loads | eligible & loose & ~hair & closed & clear)
     loads = mask_of(assemblies[loads], mesh.part_count)[assemblies]
-    # A bow or the second piece of a ponytail hangs on the hair, clear of everything else.
-    resting = _gaps(mesh, loads, mesh.faces_of(bearers)) < RESTING
-    if not (loads := loads & mask_of(assemblies[resting | arms], mesh.part_count)[assemblies]).any():
+    # A bow or the second piece of a ponytail hangs on the hair, clear of everything else. Wings and swords never do.
+    resting = _gaps(mesh, loads, mesh.faces_of(~loose & ~figure.scenery)) < RESTING
+    resting |= _gaps(mesh, loads & ~resting, mesh.faces_of(resting)) < RESTING  # as a bedroll on a pack
+    resting |= (mesh.spreads_by_part[0][:, 1] > WING) | (figure.stiffness > 0) & (mesh.extents_by_part > 2 * LEAST_LOAD)
+    if not (loads := loads & mask_of(assemblies[resting], mesh.part_count)[assemblies]).any():
         return None
     live = figure.live_bones & (figure.body_bones | ~head.bones)
     bald = replace(figure, scenery=figure.scenery | loose & ~loads, live_bones=live)
