@@ -12,6 +12,12 @@ BODY = PERSON.meshes["Body"][0]
 CHIN = ((0, -0.02, 1.64), (0, -0.13, 1.585), 0.04, 0.028)
 with_and_without_names = pytest.mark.parametrize("named", [True, False], ids=["named", "nameless"])
 RIGIFY_SPINE = {"hips": "spine", "spine": "spine.001", "chest": "spine.003", "neck": "spine.004", "head": "spine.006"}
+BY_JOINT = {  # as in Maya
+    f"{name}.{side}": f"{joint}_{side}"
+    for name, joint in {"shoulder": "Scapula", "upper_arm": "Shoulder", "forearm": "Elbow"}.items()
+    | {"thigh": "Hip", "shin": "Knee", "foot": "Ankle"}.items()
+    for side in "LR"
+}
 with_either_spine = pytest.mark.parametrize("names", [{}, RIGIFY_SPINE], ids=["plain", "rigify"])
 
 

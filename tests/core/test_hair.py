@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from people import SKULL_CENTRE, SKULL_RADIUS, blob, grid, hair_cards, skin_of
-from production import PERSON, with_and_without_names
+from production import BY_JOINT, PERSON, with_and_without_names
 from scipy.spatial.transform import Rotation
 from shapes import join
 
@@ -104,6 +104,10 @@ def test_long_hair_with_no_chain_lies_on_the_back_while_the_head_moves(named):
     assert skinned.share("Hair", "head")[heights > 1.68].min() > 0.99
     assert skinned.share("Hair", "upper_arm", "forearm", "thigh").max() == 0
     assert np.diff(skinned.share("Hair", "head").reshape(80, 9, 2), axis=1).max() < 0.01
+
+
+def test_an_arm_that_is_named_shoulder_does_not_drag_long_hair():
+    assert PERSON.wearing(Hair=TO_THE_WAIST).renamed(BY_JOINT).skin().share("Hair", "Shoulder", "Elbow").max() == 0
 
 
 @with_and_without_names

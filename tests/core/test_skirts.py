@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from people import Person, grid, skin_of
-from production import BODY, PERSON
+from production import BODY, BY_JOINT, PERSON
 
 from autoskin_addon.core.geometry.meshes import submesh
 
@@ -26,6 +26,12 @@ def test_a_gowns_hem_goes_with_the_shins_and_not_the_feet(radius):
     skinned = PERSON.wearing(Gown=gown(0.03, radius)).skin()
     assert skinned.share("Gown", "shin")[-48:].min() > 0.6
     assert skinned.share("Gown", "foot").max() == 0
+
+
+def test_a_gown_finds_legs_that_are_named_for_their_joints():
+    skinned = PERSON.wearing(Gown=gown(0.03, 0.4)).renamed(BY_JOINT).skin()
+    assert skinned.share("Gown", "Knee")[-48:].min() > 0.6
+    assert skinned.share("Gown", "Ankle").max() == 0
 
 
 def test_trousers_with_feet_keep_them():

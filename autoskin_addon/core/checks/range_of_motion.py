@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry.arrays import Array, dot, norm, unit
 from ..skeleton.rig import Rig
-from ..skeleton.roles import named, roles_of
+from ..skeleton.roles import named, roles_of, telling_names
 from ..skeleton.symmetry import Mirror
 
 # Degrees of bend and of twist for each role, in the order of the visit: where weights most often go wrong comes first.
@@ -52,7 +52,7 @@ def plan_exercises(rig: Rig, mirror: Mirror, frames: Array, limits: Array, chose
 
     `frames` has each bone's own axes as columns, and `limits` the (3, 2) angles that the rig allows about them.
     """
-    names = rig.names
+    names = telling_names(rig.names, rig.parents)
     roles = [next((role for role in RANGES if role in roles_of(name)), "") for name in names]
     roles = ["head" if role == "spine" and skull else role for role, skull in zip(roles, rig.skulls, strict=True)]
     if not chosen.any():

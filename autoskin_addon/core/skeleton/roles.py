@@ -10,7 +10,8 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry.arrays import Array, mask_of
-from .vocabulary import FILLERS, OTHER_SCRIPTS, OUTRANKED_BY, PLACES, ROLES, VAGUE_ROLES
+from .hierarchy import nearest_kept
+from .vocabulary import FILLERS, NAMED_BY_JOINT, OTHER_SCRIPTS, OUTRANKED_BY, PLACES, ROLES, VAGUE_ROLES
 
 INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of their own, inside the head
 HANGING_ROLES = ("hair", "cloth")
@@ -76,17 +77,38 @@ def _roles_of_word(word: str) -> frozenset[str]:
 
 
 def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
-    """Without the words that nearly every bone has, such as the character's name, and with "top" only on leaves."""
+    """Without the words that nearly every bone has, such as the character's name, and with "top" only on leaves.
+
+    A limb's bone that is named for its joint gets the limb's name.
+    """
     words = [words_of(name) for name in names]
     counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
     shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
     # A file that was exported twice has end bones on its end bones.
     markers = np.array([not END_MARKERS.isdisjoint(own) for own in words] or np.zeros(len(parents), bool))
     leads_on = mask_of(parents[~markers], len(parents)) | mask_of(parents, len(parents)) & ~markers
-    return tuple(
+    plain = [
         " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
         for own, inner in zip(words, leads_on, strict=False)
-    )
+    ]
+    for limb, joint, hinge in NAMED_BY_JOINT:
+        for bone in _above_the_hinges(plain, parents, limb, joint, hinge):
+            pieces = [piece for word in plain[bone].split() for piece in _pieces_of(word)]
+            plain[bone] = " ".join([limb, *(piece for piece in pieces if joint not in _roles_of_word(piece))])
+    return tuple(plain)
+
+
+def _above_the_hinges(names: list[str], parents: Array, limb: str, joint: str, hinge: str) -> list[int]:
+    """The bones that are named for `joint`, and run from it to one elbow or knee where no bone is named `limb`."""
+    at_joint, hinges = named(names, joint) & ~named(names, limb, hinge, "clavicle", "gear"), named(names, hinge)
+    if not at_joint.any():
+        return []
+    minor = named(names, "twist", "helper")
+    starts = np.flatnonzero(hinges & ~hinges[parents] & ~minor & ~named(names, "control") & (parents >= 0))
+    above = nearest_kept(parents, ~minor)
+    found = at_joint & (np.bincount(above[starts] + 1, minlength=len(names) + 1)[1:] == 1)  # a pelvis has two
+    found &= nearest_kept(parents, named(names, limb)) < 0
+    return np.flatnonzero(found | at_joint & minor & np.append(found, False)[above]).tolist()
 
 
 def named(names: Sequence[str], *roles: str) -> Array:

@@ -17,6 +17,7 @@ def heads_of_spines(names: Sequence[str], parents: Array, is_ancestor: Array) ->
     others = named(names, "head", "neck") & ~named(names, "end", "control")
     for top in np.flatnonzero(spine & ~mask_of(parents[spine], len(names))).tolist():
         chain = is_ancestor[top] & spine
-        if chain.sum() >= LONG and (own := chain & girdles).any() and not is_ancestor[others][:, own].any():
+        own = chain & girdles & (is_ancestor[:, chain].sum(1) > 2)  # a spine that starts at them runs to the tail
+        if chain.sum() >= LONG and own.any() and not is_ancestor[others][:, own].any():
             heads[top] = (chain & ~is_ancestor[own].any(0)).sum() >= 2
     return heads

@@ -64,6 +64,8 @@ OUTRANKED_BY = {
     "face": ("eye", "teeth", "tongue", "jaw", "lid", "brow", "lip"),
     "root": ("jaw", "tongue", "tail"),
 }
+# In Maya's and Daz's rigs, the upper arm is the "shoulder" that leads to an elbow, and the thigh a "hip" or a "leg".
+NAMED_BY_JOINT = (("upperarm", "shoulder", "forearm"), ("thigh", "hips", "shin"), ("thigh", "leg", "shin"))
 # Beside any role but the vague ones, these only tell a place: a "middle lip" is no finger, nor a "back leg" a spine.
 PLACES = {"middle", "back"}
 VAGUE_ROLES = {"root", "control", "end", "twist", "helper", "upper", "lower", "hand", "palm"}
