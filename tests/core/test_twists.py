@@ -41,6 +41,13 @@ def test_a_twist_bone_ramps_towards_the_wrist(named):
     assert 0.05 < np.diff(steps).min() < np.diff(steps).max() < 0.3
 
 
+def test_a_twist_bone_ramps_towards_the_wrist_of_an_import_with_no_fingers():
+    elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
+    person = PERSON.with_bone("forearm_twist.L", "forearm.L", (elbow + wrist) / 2, wrist)
+    skinned = person.with_bone("hand.L", "forearm.L", wrist, 2 * wrist - elbow).skin()
+    assert skinned.share("Body", "forearm_twist.L")[np.linalg.norm(BODY - elbow, axis=1) < 0.06].max() < 0.15
+
+
 def test_twist_bones_that_hang_beside_the_forearm_ramp_too():
     elbow, wrist = map(np.array, BONES["forearm.L"][1:3])
     person = PERSON.with_chain("ForeTwist", "upper_arm.L", np.linspace(elbow, wrist, 3))

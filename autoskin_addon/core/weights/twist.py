@@ -23,6 +23,7 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
         axis = rig.heads[onward] - rig.heads[limb]
         starts = dot(rig.heads[twists] - rig.heads[limb], axis) / dot(axis, axis)
         twists, is_upper = twists[np.argsort(starts)], _span_of(rig, onward) > LONG_NEXT_BONE * norm(axis)
+        is_upper &= roles_of(rig.names[onward]).isdisjoint(("hand", "foot"))  # an import's last tail is a guess
         # Twist bones take the far end of a forearm, and of any limb that hangs from them.
         # An upper arm's undo the shoulder's roll, and take the near one.
         is_near = starts.mean() < (0.55 if is_upper else 0.2) and not rig.is_ancestor[onward, twists].any()
