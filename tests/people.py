@@ -60,6 +60,13 @@ class Person:
             self, parent = self.with_bone(f"{name}{number}", parent, head, tail), f"{name}{number}"
         return self
 
+    def with_leaf_bones(self):
+        """As an FBX export leaves it."""
+        parents = {parent for parent, _, _ in self.bones.values()}
+        ends = {name: ends for name, (_, *ends) in self.bones.items() if name not in parents}
+        leaves = {f"{name}_end": (name, tail, 2 * np.array(tail) - head) for name, (head, tail) in ends.items()}
+        return replace(self, bones=self.bones | leaves)
+
     def skeleton(self, named=True):
         names = tuple(self.bones)
         parents, heads, tails = zip(*self.bones.values(), strict=True)

@@ -140,7 +140,7 @@ def _undressed_unless(figure: Figure, wanted: Array) -> Figure:
 
 
 def _assemble(figures: list[Figure], solved: list[Influences], rig: Rig) -> Influences:
-    if len(figures) == 1:
+    if len(figures[0].rig) == len(rig):
         return solved[0]
     numbered = [w.renumbered(np.searchsorted(rig.bones, f.rig.bones)) for f, w in zip(figures, solved, strict=True)]
     return Influences.stack(numbered)[np.argsort(np.concatenate([figure.rows for figure in figures]))]

@@ -90,6 +90,15 @@ def test_a_blink_leaves_the_brow_that_an_estimate_gave_it():
     assert shares[distances > 2.3].max() < 0.02
 
 
+def test_an_exporters_leaf_bones_change_nothing_on_a_face():
+    person = with_lids(with_face(PERSON), 0.05 * UP).wearing(Upper=cap(EYES[1], 0.024, UP, 1.5))
+    plain, exported = person.skin(), person.with_leaf_bones().skin()
+    for name, weights in plain.weights.items():
+        theirs, leaves = np.split(exported.weights[name], [len(person.bones)], axis=1)
+        assert leaves.max() == 0
+        assert np.abs(theirs - weights).sum(1).mean() < 0.05, name
+
+
 def test_of_three_nameless_bones_in_an_eye_the_middle_one_has_the_ball():
     skinned = with_lids(with_face(PERSON)).skin(named=False)
     assert (skinned.share("LeftEye", "eye.L").min(), skinned.share("RightEye", "eye.R").min()) == (1, 1)

@@ -14,7 +14,7 @@ from ..skeleton.lost_bones import gather_lost_bones
 from ..skeleton.nameless_eyes import with_eyes_named
 from ..skeleton.purposes import chains_among, find_purposes, hinted_bones
 from ..skeleton.rig import Rig, prepare_rig
-from ..skeleton.roles import FACE_ROLES, named, telling_names
+from ..skeleton.roles import FACE_ROLES, leaf_bones, named, telling_names
 from ..skeleton.symmetry import Mirror, find_mirror
 from ..weights.influences import Influences
 from . import kernels
@@ -156,6 +156,8 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
 
 
 def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:
+    if rig.skeleton.deform.all():  # as an importer leaves it
+        rig = rig.subset(~leaf_bones(rig.names, rig.parents))
     whole = _survey(mesh, rig, np.arange(len(mesh.points)))
     part_figures, bone_figures = _group(whole)
     if not part_figures.any():

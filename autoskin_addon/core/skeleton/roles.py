@@ -21,6 +21,7 @@ END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
 RUN_ON = re.compile(r"\w(control|ctrl|target)[lr]?$|^ik\w{3}")  # as in "spinecontrol" and "ikelbow"
 LONGEST_RUN = 40  # letters
 MANY_BONES = 8
+MOST_LEAVES = 0.5
 SHARED_WORD = 0.85  # of the bones
 PREFIXES = {"mixamorig", "def", "bip"}
 ROLE_FEATURES = len(ROLES) + 1
@@ -138,6 +139,14 @@ def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     deforming = _deforming(names)
     apart = ~is_ancestor[:, deforming].any(1) & (deforming.sum() >= MANY_BONES) & ~named(names, *HANGING_ROLES)
     return ends | apart | named(names, "control") & ~deforming
+
+
+def leaf_bones(names: Sequence[str], parents: Array) -> Array:
+    """A mask of those that an exporter adds to every chain, named after its last bone, to record that one's tail."""
+    stems = np.array([" ".join(word for word in words_of(name) if word not in END_MARKERS) for name in names])
+    added = np.array([not END_MARKERS.isdisjoint(words_of(name)) for name in names])
+    added &= (stems == stems[parents]) & (parents >= 0)
+    return added & (added[~mask_of(parents, len(parents))].mean() > MOST_LEAVES)
 
 
 def named_beside_deformers(names: Sequence[str]) -> Array:
