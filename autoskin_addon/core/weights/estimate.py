@@ -1,11 +1,13 @@
 """The first estimate of weights: a proxy, distances through it, bone heat, and the network's correction."""
 
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ..cores import side_by_side
 from ..geometry import kernels
 from ..geometry.arrays import TABLE_SIZE, Array, dot, smoothstep
 from ..geometry.figures import Figure
@@ -58,8 +60,15 @@ def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
         radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))
         least = FACE_BUDGETS
     budget = _budget(len(radii), np.clip(np.multiply(NODES_PER_BONE, len(rig)), least, max(FACE_BUDGETS)))
-    outer = ~inner_walls(figure.mesh, rig, figure.body)[figure.on_body]
-    return proxy_of(mesh, rig, [gather(mesh, outer, radii, int(detail * budget))])
+
+    def proxy_over(chosen: Array) -> Proxy:
+        return proxy_of(mesh, rig, [gather(mesh, chosen, radii, int(detail * budget))])
+
+    # Few bodies are solidified, so the proxy does not wait for the answer.
+    whole, inner = side_by_side(
+        partial(proxy_over, np.ones(len(radii), bool)), partial(inner_walls, figure.mesh, rig, figure.body)
+    )
+    return proxy_over(~inner[figure.on_body]) if inner.any() else whole
 
 
 def dressed_proxy(figure: Figure) -> Proxy:
