@@ -84,6 +84,28 @@ KERNEL autoskin_drop_slivers(Results* results, const Vec3* points, const Triangl
   });
 }
 
+// The triangles that have the same corners as an earlier one, in whatever order.
+KERNEL autoskin_repeated_faces(Results* results, int32_t point_count, const Triangle* triangles, int32_t count) {
+  return guarded([&] {
+    const Lists<int32_t> by_lowest(point_count, [&](auto add) {
+      for (int32_t t = 0; t < count; ++t) add(std::min({triangles[t][0], triangles[t][1], triangles[t][2]}), t);
+    });
+    std::vector<int32_t> repeated;
+    std::vector<std::pair<int64_t, int32_t>> fan;
+    for (int32_t point = 0; point < point_count; ++point) {
+      fan.clear();
+      for (int32_t t : by_lowest[point]) {
+        const auto [a, b, c] = triangles[t];
+        fan.emplace_back((int64_t{a} + b + c - point) << 31 | std::max({a, b, c}), t);
+      }
+      std::sort(fan.begin(), fan.end());
+      for (size_t k = 1; k < fan.size(); ++k)
+        if (fan[k].first == fan[k - 1].first) repeated.push_back(fan[k].second);
+    }
+    give(results, repeated);
+  });
+}
+
 // For each edge, half the sum of the cotangents opposite it. `sides` are the edges opposite each corner.
 KERNEL autoskin_cotangents(Results* results, const Vec3* points, const Triangle* triangles, const Triangle* sides,
                            int32_t count, int32_t edge_count) {

@@ -12,6 +12,7 @@ from shapes import join, sweep, tube
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.geometry.proxy import face_outwards
 from autoskin_addon.core.geometry.surface import Surface, area_normals, edges_of
+from autoskin_addon.core.geometry.welding import WeldedMesh, without_doubled_faces
 
 AXIS = np.array([[(0, 0, 0.1), (0, 0, 1.1)]], float)
 
@@ -157,3 +158,12 @@ def test_results_do_not_depend_on_the_number_of_threads():
         kernels.set_threads(threads)
         results.append(distances_in(graph_of(tube(), np.repeat(AXIS, 9, axis=0)), 300, 9))
     assert (results[0] == results[1]).all()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_first_of_each_doubled_face_stays_as_in_numpy(seed):
+    rng = np.random.default_rng(seed)
+    faces = rng.integers(12, size=(300, 3))
+    _, firsts = np.unique(np.sort(faces, axis=1), axis=0, return_index=True)
+    kept = without_doubled_faces(WeldedMesh.of(rng.random((12, 3)), faces)).triangles
+    assert np.array_equal(kept, faces[np.sort(firsts)])

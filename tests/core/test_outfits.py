@@ -112,3 +112,5 @@ def test_a_cloak_whose_faces_are_doubled_to_show_both_sides_still_bends():
     doubled = PERSON.wearing(Cloak=cloak, Lining=(points, faces[:, ::-1])).skin().weights
     plain = PERSON.wearing(Cloak=cloak).skin().weights["Cloak"]
     assert max(np.abs(doubled[side] - plain).max() for side in ("Cloak", "Lining")) < 1e-3
+    on_the_same_vertices = PERSON.wearing(Cloak=(points, np.vstack([faces, faces[:, ::-1]]))).skin().weights["Cloak"]
+    assert np.abs(on_the_same_vertices - plain).max() < 1e-3

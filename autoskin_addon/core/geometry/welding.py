@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, mean_by, norm, reduce_by, sum_by
+from .arrays import Array, mask_of, mean_by, norm, reduce_by, sum_by
 from .meshes import all_in, any_in, cells_within
 from .solids import LEAST_COPY, find_solids
 from .surface import Surface, area_normals, drop_slivers
@@ -130,13 +130,12 @@ def without_coarser_copies(mesh: WeldedMesh, triangles: Array) -> WeldedMesh:
 
 def without_doubled_faces(mesh: WeldedMesh) -> WeldedMesh:
     """Games double a sheet's faces to show both sides. Welded, it would pass for a closed solid."""
-    if len(mesh.points) == len(mesh.vertex_points):
+    (repeated,) = kernels.call("repeated_faces", (kernels.INT,), len(mesh.points), mesh.triangles, len(mesh.triangles))
+    if not len(repeated):
         return mesh
-    marks = np.random.default_rng(0).integers(2**61, size=len(mesh.points))
-    keys = np.einsum("nk->n", marks.take(mesh.triangles))
-    if np.diff(np.sort(keys)).all():
-        return mesh
-    return replace(mesh, triangles=mesh.triangles[np.sort(np.unique(keys, return_index=True)[1])])
+    single = replace(mesh, triangles=mesh.triangles.compress(~mask_of(repeated, len(mesh.triangles)), 0))
+    vars(single).update(parts=mesh.parts)
+    return single
 
 
 def weld(vertices: Array, triangles: Array, tolerance: float = WELD_TOLERANCE) -> WeldedMesh:
