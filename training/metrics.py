@@ -12,6 +12,7 @@ from autoskin_addon.core.skeleton.hierarchy import nearest_kept
 from .records import Record
 
 Figures = dict[str, float]
+FACE_WORDS = ("jaw", "eye", "lid", "brow", "lip", "tongue")
 
 
 def measure(record: Record, weights: Array) -> Figures:
@@ -37,7 +38,7 @@ def measure(record: Record, weights: Array) -> Figures:
         "l1": float(np.abs(weights - truth).sum(1).mean()),
         "stretch": worst_strain(weights) / worst_strain(truth),
         "sticking": 100 * float(((weights * ~plausible).sum(1) > 0.05).mean()),
-        "face": _overlap_missed(weights, truth, record.named("jaw", "eye", "lid", "brow", "lip", "tongue")),
+        "face": _overlap_missed(weights, truth, _face_bones(record)),
         "rigid": _rigid_missed(record, weights),
     }
 
@@ -48,6 +49,12 @@ def plausible_bones(weights: Array, parents: Array) -> Array:
     steps = painted.T @ painted + np.eye(len(parents), dtype=np.float32)
     steps[children, parents[children]] = steps[parents[children], children] = 1
     return painted @ (steps @ steps) > 0
+
+
+def _face_bones(record: Record) -> Array:
+    """By plain words, so that the figure does not move with the vocabulary that it measures."""
+    names = [name.lower().replace("flipper", "") for name in record.character.skeleton.bone_names]
+    return np.array([any(word in name for word in FACE_WORDS) for name in names])
 
 
 def _overlap_missed(weights: Array, truth: Array, bones: Array) -> float:
