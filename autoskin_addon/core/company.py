@@ -6,9 +6,9 @@ Without the eyeballs, their bones would take the lashes; and without its neighbo
 import numpy as np
 
 from .character import PaintedMesh
-from .geometry.arrays import mask_of, norm
+from .geometry.arrays import norm
 from .geometry.figures import Figure
-from .geometry.parts import SURROUNDED, structural_bones
+from .geometry.parts import structural_bones
 from .skeleton.rig import Rig
 
 MOST_VERTICES = 40_000
@@ -25,11 +25,8 @@ def company_of(painted: list[PaintedMesh], beneath: list[PaintedMesh]) -> list[P
 
 def is_whole(figures: list[Figure], rig: Rig, painted: list[PaintedMesh]) -> bool:
     """Whether most of the skeleton has a mesh. Boots and a cape with the body hidden would pass for a robot."""
-    carrying = np.concatenate([mesh.weights.bones[mesh.weights.weights > CARRYING] for mesh in painted])
-    filled = np.isin(rig.bones, carrying)
-    for figure in figures:
-        rays = figure.enclosures
-        surrounded = np.bincount(rays.bones, rays.first, len(figure.rig)) > SURROUNDED
-        filled |= mask_of(np.searchsorted(rig.bones, figure.rig.bones[surrounded]), len(rig))
+    carrying = [mesh.weights.bones[mesh.weights.weights > CARRYING] for mesh in painted]
+    surrounded = [f.rig.bones[f.enclosures.surrounded_by(np.ones_like(f.body), len(f.rig))] for f in figures]
+    filled = np.isin(rig.bones, np.concatenate(carrying + surrounded))
     lengths = norm(rig.tails - rig.heads) * structural_bones(rig)
     return bool(lengths @ filled >= WHOLE * lengths.sum())

@@ -21,7 +21,7 @@ from . import kernels
 from .arrays import Array, mask_of, mean_by, norm, normalise_rows, reduce_by, sum_by
 from .kernels import Embedding
 from .lid_shells import find_lid_shells
-from .parts import ENCLOSED, SURROUNDED, Enclosures, find_body, find_enclosures
+from .parts import ENCLOSED, Enclosures, find_body, find_enclosures
 from .proxy import frame_around, frame_of, spacings
 from .seams import find_stitches, sew
 from .welding import WeldedMesh, weld
@@ -212,9 +212,7 @@ def _group(whole: Figure) -> tuple[Array, Array]:
         return alone
     # Bones and the parts around them hang together, but not through a common root that nothing encloses.
     # A spine between a breastplate and a backplate is enclosed too, though by no one part.
-    held = mask_of(bones, len(rig)) | (
-        np.bincount(rays.bones, rays.first * whole.body[rays.parts], len(rig)) > SURROUNDED
-    )
+    held = mask_of(bones, len(rig)) | rays.surrounded_by(whole.body, len(rig))
     parents = rig.subset(held).parents
     joints = np.flatnonzero(held)[np.column_stack([np.arange(len(parents)), parents])[parents >= 0]]
     labels = kernels.components(

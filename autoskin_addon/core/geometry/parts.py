@@ -42,6 +42,10 @@ class Enclosures:
     def enclosing(self) -> Array:
         return self.met > ENCLOSED
 
+    def surrounded_by(self, parts: Array, bone_count: int) -> Array:
+        """A mask of the bones that the parts of a mask enclose together."""
+        return np.bincount(self.bones, self.first * parts[self.parts], bone_count) > SURROUNDED
+
 
 def bone_samples(rig: Rig) -> Array:
     """(bones, samples, 3)"""
@@ -96,7 +100,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         return ~scenery, scenery
     # Bones within the body that no one part encloses lie under a patch of fragments.
     patched = structural & ~enclosed & rig.is_ancestor[enclosed].any(0)
-    patched &= np.bincount(rays.bones, rays.first * ~scenery[rays.parts], len(rig)) > SURROUNDED
+    patched &= rays.surrounded_by(~scenery, len(rig))
     body[rays.parts[patched[rays.bones] & (rays.first > GLIMPSE) & ~scenery[rays.parts]]] = True
     # On a body of skin, a tiny part around bones that carry nothing further is an eye or the like.
     if areas[skin := np.argmax(areas * body)] > areas[body].sum() / 2:

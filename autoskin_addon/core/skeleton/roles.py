@@ -86,7 +86,7 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
     counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
     shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
     # A file that was exported twice has end bones on its end bones.
-    markers = np.array([not END_MARKERS.isdisjoint(own) for own in words] or np.zeros(len(parents), bool))
+    markers = _end_markers(names) if len(names) else np.zeros(len(parents), bool)
     leads_on = mask_of(parents[~markers], len(parents)) | mask_of(parents, len(parents)) & ~markers
     plain = [
         " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
@@ -97,6 +97,10 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
             pieces = [piece for word in plain[bone].split() for piece in _pieces_of(word)]
             plain[bone] = " ".join([limb, *(piece for piece in pieces if joint not in _roles_of_word(piece))])
     return tuple(plain)
+
+
+def _end_markers(names: Sequence[str]) -> Array:
+    return np.array([not END_MARKERS.isdisjoint(words_of(name)) for name in names])
 
 
 def _above_the_hinges(names: list[str], parents: Array, limb: str, joint: str, hinge: str) -> list[int]:
@@ -144,8 +148,7 @@ def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
 def leaf_bones(names: Sequence[str], parents: Array) -> Array:
     """A mask of those that an exporter adds to every chain, named after its last bone, to record that one's tail."""
     stems = np.array([" ".join(word for word in words_of(name) if word not in END_MARKERS) for name in names])
-    added = np.array([not END_MARKERS.isdisjoint(words_of(name)) for name in names])
-    added &= (stems == stems[parents]) & (parents >= 0)
+    added = _end_markers(names) & (stems == stems[parents]) & (parents >= 0)
     return added & (added[~mask_of(parents, len(parents))].mean() > MOST_LEAVES)
 
 
