@@ -104,7 +104,8 @@ def test_update_clothes_does_not_take_a_body_for_the_garment_of_its_tail():
     assert (weights(limb, "abcd") == before).all()
 
 
-def test_a_garment_with_skin_only_under_its_hems_is_updated():
+@pytest.mark.parametrize("joints", [(0.45, 0.6, 0.9), (0.45, 0.76, 0.9)])
+def test_a_garment_with_skin_only_under_its_hems_is_updated(joints):
     rig, limb, _ = painted_chain()
     bpy.data.objects.remove(limb)
     ends = join(
@@ -113,13 +114,22 @@ def test_a_garment_with_skin_only_under_its_hems_is_updated():
     cloth = tube(0.118, (0, 0, 0.35), (0, 0, 0.75), rings=41, capped=False)
     limb, sleeve = add_mesh(ends), add_mesh(cloth, "Sleeve")
     paint(sleeve, rig, along_chain(cloth[0][:, 2]), "abcd")
-    joints = (0.38, 0.6, 0.9)  # the skin must keep some of "b", or that is the sleeve's own bone
     paint(limb, rig, along_chain(ends[0][:, 2], joints), "abcd")
     select(limb, sleeve)
     ops.auto_skin_update_clothes()
-    hem = weights(sleeve, "a")[cloth[0][:, 2] < 0.355]  # it had 0.16
-    most, least = along_chain(np.array([0.35, 0.37]), joints)[:, 0]  # on the skin that the sleeve covers
-    assert least < hem.min() <= hem.max() < most
+    after, heights = weights(sleeve, "abcd"), cloth[0][:, 2]
+    assert after[heights < 0.355, 0].min() > 0.9
+    middle = np.abs(heights - 0.54) < 0.025
+    assert after[middle] == pytest.approx(along_chain(heights[middle]), abs=2e-3)
+
+
+def test_the_clothes_lose_a_bone_that_the_body_has_lost():
+    rig, sleeve, _ = dressed_chain()
+    limb = bpy.context.object
+    paint(limb, rig, along_chain(np.array([v.co.z for v in limb.data.vertices]), (0.3, 0.6, 9)), "abcd")
+    assert weights(sleeve, "d").max() > 0.9
+    ops.auto_skin_update_clothes()
+    assert weights(sleeve, "d").max() < 0.02
 
 
 def test_update_clothes_does_not_take_a_bare_body_for_a_garment():

@@ -78,19 +78,19 @@ class UpdateClothesTask(Task):
             raise AutoSkinError(f"The body beneath {quoted(gathered.targets.meshes)} has no weights. Skin it first.")
         everything, deform = np.ones(len(job.character.vertices), bool), job.character.skeleton.deform
         edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
-        self._current, kept = edit.current, np.zeros_like(everything)
-        if self._keep_hand_work:
-            unrecorded = np.zeros_like(everything)
-            for obj, mesh, rows in gathered.each():
-                own = np.arange(mesh.own_count)
-                unrecorded[rows] = ~mesh.repeat(is_recorded(obj, own))
-                kept[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
-            if unrecorded.any():
-                kept |= unrecorded & worker.call(find_independent, job, edit.current)
-        self._kept, self._own_bones = kept, own_bones(job)
+        recorded, by_hand = ~everything, ~everything
+        for obj, mesh, rows in gathered.each():
+            own = np.arange(mesh.own_count)
+            recorded[rows] = mesh.repeat(is_recorded(obj, own))
+            by_hand[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
+        kept = by_hand & self._keep_hand_work
+        if self._keep_hand_work and not recorded.all():
+            kept |= ~recorded & worker.call(find_independent, job, edit.current)
+        self._current, self._kept = edit.current, kept
+        self._own_bones = worker.call(own_bones, job, edit.current, recorded & ~by_hand)
         selected = ~kept if self._within is None else self._within & ~kept
         job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))
-        return job, np.concatenate([self._edited(armature, body) for body in job.painted])
+        return job, np.concatenate([self._edited(armature, body) for body in job.painted]), self._own_bones
 
     def _edited(self, armature: Object, body: PaintedMesh) -> Array:
         if self._leading is not None and body.name not in self._leading:

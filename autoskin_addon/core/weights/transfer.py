@@ -121,7 +121,8 @@ def sewn_on(layer: Layer, weights: Influences, touching: Array, staying: Array) 
 def meet(layer: Layer, skin_weights: Influences, estimate: Influences) -> Influences:
     """For a piece of a body, such as a new head: it keeps its own `estimate`, but for where it meets the skin."""
     copied = skin_weights.mixed(*layer.hits)
-    trust = layer.contact * _usable(layer, copied) * (1 - layer.past_the_end)
+    hems = layer.surface.on_border * smoothstep(2 * CLOSE, CLOSE, layer.gaps)  # where any slip would show
+    trust = layer.contact * _usable(layer, copied) * (1 - layer.past_the_end) * (1 + SEWN * hems)
     return _exact(layer, copied, _inpaint(layer, copied, trust, estimate, 1 / FLESH_DRIFT**2, sharp=True), 1)
 
 
