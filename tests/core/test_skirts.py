@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from people import Person, grid, skin_of
 from production import BODY, BY_JOINT, PERSON
+from shapes import box, merged, sheet
 
 from autoskin_addon.core.geometry.meshes import submesh
 
@@ -71,3 +72,28 @@ def test_a_skirts_own_chains_may_hang_from_the_thighs():
         thigh = "thigh.L" if rings[0, column, 0] > 0 else "thigh.R"
         person = person.with_chain(f"flap{column}_", thigh, rings[8::7, column])
     assert person.wearing(Gown=(points, faces)).skin().share("Gown", "flap")[48 * 20 :].mean() > 0.6
+
+
+def loincloth(side, width, length):
+    return sheet((-width / 2, side * 0.13, 1), (width, 0, 0), (0, 0, -length), 7, 15)
+
+
+@pytest.mark.parametrize("side", [-1, 1], ids=["front", "back"])
+@pytest.mark.parametrize(("width", "length"), [(0.1, 0.4), (0.12, 0.75), (0.2, 0.45)])
+@pytest.mark.parametrize("thick", [False, True], ids=["one-sided", "solidified"])
+def test_a_loincloth_hangs_from_the_waist_and_lifts_with_the_thighs(side, width, length, thick):
+    cloth = loincloth(side, width, length)
+    if thick:
+        cloth = merged(*box(cloth[0].min(0) - (0.02, 0, 0), cloth[0].max(0) + (0.02, 0.005, 0), 10))
+    skinned, (x, _, z) = PERSON.wearing(Cloth=cloth).skin(), cloth[0].T
+    assert skinned.share("Cloth", "hips", "spine")[(z > 0.99) & (np.abs(x) < 0.07)].min() > 0.8  # beside, skin has thigh
+    assert skinned.share("Cloth", "thigh", "shin")[z < 0.63].min() > 0.9
+    left = skinned.share("Cloth", "thigh.L", "shin.L")[z == z.min()]
+    assert left[x[z == z.min()] > 0].min() > 0.5
+    if width < 0.15:
+        assert np.ptp(left) < 0.4  # or a stride would stretch it into a sail
+
+
+def test_a_blade_that_hangs_where_a_loincloth_would_stays_rigid():
+    blade = merged(*box((-0.025, 0.13, 0.45), (0.025, 0.136, 1), 6))
+    assert PERSON.wearing(Thing=blade).skin().weights["Thing"].min(0).max() == 1

@@ -6,13 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from . import kernels
-from .arrays import Array, mask_of, mean_by, norm, reduce_by, sum_by
+from .arrays import Array, dot, mask_of, mean_by, norm, reduce_by, sum_by
 from .meshes import all_in, any_in, cells_within
 from .solids import LEAST_COPY, find_solids
 from .surface import Surface, area_normals, drop_slivers
 
 WELD_TOLERANCE = 1e-5  # in a space where the character is 2 across
 ROD = 0.2  # its second spread over its first
+THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
 COARSEST_COPY = 0.002  # of all the vertices
 
 
@@ -67,6 +68,13 @@ class WeldedMesh:
         """A mask of the long, straight parts."""
         first, second, _ = self.spreads_by_part[0].T
         return second < ROD * first
+
+    @property
+    def thick_sheets(self) -> Array:
+        """A mask of the parts that are wide and hold little, as solidified cloth does."""
+        heights = dot(self.points - self.centres_by_part[self.parts], self.full_surface.normals)
+        volumes = np.abs(sum_by(self.parts, self.full_surface.areas * heights, self.part_count)) / 3
+        return (2 * volumes < THIN * self.areas_by_part) & (self.spreads_by_part[0][:, 1] > WIDE)
 
     def faces_of(self, parts: Array) -> Array:
         """The triangles of the parts of a mask."""

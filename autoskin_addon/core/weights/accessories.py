@@ -10,6 +10,7 @@ from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, HANGING_ROLES, INNER_ROLES, named
 from .chains import hand_over_to_chains
 from .estimate import Estimate
+from .flaps import hang_flaps
 from .influences import Influences
 from .rivets import rivet
 from .skirts import find_legs
@@ -35,11 +36,12 @@ def host_parts(figure: Figure) -> Array:
 
 
 def dress(
-    figure: Figure, dressed: Estimate, weights: Influences, skin: Array, pending: Array, rigid: Array
+    figure: Figure, dressed: Estimate, weights: Influences, skin: Array, pending: Array, rigid: Array, flaps: Array
 ) -> Influences:
     """The points of the mask `pending` follow those of `skin`, and the `rigid` ones have their bones.
 
     The large parts go first, then whatever trims them, and last the small things that sit on any of those.
+    `flaps` masks the loincloths among the parts.
     """
     mesh, count, hosts = figure.mesh, len(figure.rig), host_parts(figure)
     body_estimate = dressed.weights[figure.on_body]
@@ -56,10 +58,11 @@ def dress(
         followed = _off_the_tail(layer, figure, followed)
         return weights.replaced(layer.rows, _with_own_bones(followed, estimate, own_bones))
 
-    weights = lay(weights, pending & large, skin)
+    weights = hang_flaps(figure, lay(weights, pending & large, skin), flaps & hosts)
     eligible = mask_of(mesh.parts[pending & large | rigid], mesh.part_count)
     weights, trims = follow_garments(figure, weights, hosts & ~figure.body, eligible)
     weights = lay(weights, pending & ~large, skin | (figure.worn & (large | ~pending)))
+    weights = hang_flaps(figure, weights, flaps & ~hosts & ~trims)
     return rivet(figure, weights, rigid & ~trims[mesh.parts], hosts & ~figure.body)
 
 

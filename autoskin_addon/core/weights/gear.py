@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, dot, mask_of, sum_by, unit
+from ..geometry.arrays import Array, dot, mask_of, unit
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
+from ..geometry.welding import WIDE
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import HANGING_ROLES, named
 from .chain_owners import OWNED, find_owners
@@ -15,7 +16,6 @@ from .chains import LARGEST_BEAD
 
 # Extents, where the character is 2 across. What is smaller may be sewn on, as a button or a bead is.
 LEAST_NAMED, LEAST_CLOSED = 0.1, LARGEST_BEAD
-THIN, WIDE = 0.015, 0.04  # the thickness and the second spread of cloth that has two sides
 PARALLEL = 0.97  # the cosine between a pleat or a tassel and the chain beside it
 
 
@@ -52,19 +52,15 @@ def _hems(figure: Figure, chosen: Array, owners: Array) -> Array:
 
 def _hangs_like_a_chain(figure: Figure) -> Array:
     """A mask of the parts that may be thick cloth, pleats or locks. Beside a chain of no known use, any may be."""
-    mesh, rig, surface = figure.mesh, figure.rig, figure.mesh.full_surface
+    mesh, rig = figure.mesh, figure.rig
     links, (spreads, axes) = rig.subset(figure.chain_bones), mesh.spreads_by_part
     nearest = kernels.segment_distances(mesh.centres_by_part, links.spans, links.span_bones).argmin(1)
     courses = (links.is_ancestor | links.is_ancestor.T) @ (links.tails - links.heads)
     parallel = np.abs(dot(axes, unit(courses)[nearest])) > PARALLEL
     parallel &= spreads[:, 1] < WIDE
 
-    heights = dot(mesh.points - mesh.centres_by_part[mesh.parts], surface.normals)
-    volumes = np.abs(sum_by(mesh.parts, surface.areas * heights, mesh.part_count)) / 3
-    cloth = (2 * volumes < THIN * mesh.areas_by_part) & (spreads[:, 1] > WIDE)
-
     head, bones = branches_named(rig, "head"), rig.subset(figure.body_bones)
     closest = kernels.segment_distances(mesh.points, bones.spans, bones.span_bones).argmin(1)
     from_the_head = np.bincount(mesh.parts, head[figure.body_bones][closest]) > 0
     locks = from_the_head & head[figure.chain_bones][nearest]
-    return parallel | cloth | locks | ~named(links.names, *HANGING_ROLES)[nearest]
+    return parallel | mesh.thick_sheets | locks | ~named(links.names, *HANGING_ROLES)[nearest]

@@ -16,6 +16,7 @@ from .chains import swing_together, swinging_parts, thread_beads
 from .collars import stand_collars
 from .estimate import Estimate, dressed_proxy, estimate
 from .eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
+from .flaps import find_flaps
 from .flat_eyes import set_irises, set_whites
 from .growths import root_growths
 from .influences import Influences
@@ -36,6 +37,7 @@ class Outfit:
     figure: Figure
     loose: Array  # a mask of the accessories that share no seam with a painted mesh
     dressed: Estimate
+    flaps: Array  # a mask of the loincloths and aprons
     surveys: list[PartSurvey]
 
 
@@ -49,8 +51,9 @@ def estimate_outfits(figure: Figure, paint: Paint, predictor: Predictor | None, 
 
     def outfit_of(view: Figure, dressed: Estimate) -> Outfit:
         own = loose & ~view.scenery
-        eligible = own & ~swinging_parts(view, dressed.weights) & ~find_tongues(view)
-        return Outfit(view, own, dressed, survey(view, eligible, host_parts(view)) if predictor else [])
+        flaps = find_flaps(view, dressed.weights, own)
+        eligible = own & ~flaps & ~swinging_parts(view, dressed.weights) & ~find_tongues(view)
+        return Outfit(view, own, dressed, flaps, survey(view, eligible, host_parts(view)) if predictor else [])
 
     if not (figure.worn & ~paint.painted).any():
         return []
@@ -74,7 +77,7 @@ def fit_outfit(
     for set_parts in SETTLERS:
         weights, settled = set_parts(figure, weights, loose)
         worn, rigid = worn & ~settled, rigid & ~settled
-    weights = dress(figure, dressed, weights, figure.on_body | paint.painted, worn, rigid)
+    weights = dress(figure, dressed, weights, figure.on_body | paint.painted, worn, rigid, outfit.flaps)
     weights = comb_hair(figure, off_the_chains(figure, weights))
     for finish in (thread_beads, set_brows, drape_hair):
         weights = finish(figure, weights, loose)

@@ -27,8 +27,20 @@ class Legs:
     figure: Figure
     sides: Array  # (2, bones) masks, from each thigh down
     shins: Array  # a mask of the bones from the shins down
-    hips: Array  # the two joints
-    knees: Array
+    joints: Array  # the two thighs, and in a second row the two shins
+
+    @property
+    def hips(self) -> Array:
+        return self.figure.rig.heads[self.joints[0]]
+
+    @property
+    def knees(self) -> Array:
+        return self.figure.rig.heads[self.joints[1]]
+
+    @property
+    def trunk(self) -> Array:
+        rig = self.figure.rig
+        return ~self.bones & (rig.is_ancestor[self.bones].any(0) | named(rig.names, "hips", "spine", "chest"))
 
     @property
     def bones(self) -> Array:
@@ -58,8 +70,7 @@ class Legs:
 
         So each leg keeps a thigh and a shin. Where the hips and the shins meet, equal shares go to the thighs.
         """
-        rig, legs = self.figure.rig, self.bones
-        trunk = ~legs & (rig.is_ancestor[legs].any(0) | named(rig.names, "hips", "spine", "chest"))
+        rig, legs, trunk = self.figure.rig, self.bones, self.trunk
         hips, shins = weights.only(trunk), weights.only(self.shins)
         shared = points * np.minimum(hips.totals, shins.totals)
         from_hips, from_shins = ((shared / np.maximum(each.totals, 1e-9))[:, None] for each in (hips, shins))
@@ -101,7 +112,7 @@ def find_legs(figure: Figure) -> Legs | None:
     if len(thighs) != 2:
         return None
     sides, shins = rig.is_ancestor[:, thighs].T & legs, legs & rig.is_ancestor[:, lower].any(1)
-    return Legs(figure, sides, shins, rig.heads[thighs], rig.heads[(sides & lower).argmax(1)])
+    return Legs(figure, sides, shins, np.array([thighs, (sides & lower).argmax(1)]))
 
 
 def drape_legless_skirts(figure: Figure, weights: Influences, parts: Array) -> Influences:
