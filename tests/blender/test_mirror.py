@@ -95,3 +95,23 @@ def test_mirror_finds_each_finger_of_a_hand_that_rests_a_little_higher():
     select(hands)
     ops.auto_skin_mirror(direction="POSITIVE_X")
     assert largest_difference(weights(hands, list(ends)), right) < 0.01
+
+
+def test_mirror_finds_each_finger_where_the_skin_is_uneven_and_the_bones_are_not():
+    spans = {
+        f"finger{number}.{side}": np.array([(0.3 * x, 0, 0.023 * number), (x, 0, 0.023 * number)])
+        for side, x in (("L", 1), ("R", -1))
+        for number in range(4)
+    }
+    rig = add_armature([("root", (0, 0, 0), (0, 0, 0.2), -1), *((name, *span, 0) for name, span in spans.items())])
+    fingers = [
+        tube(0.01, *span + (0, 0, 0.007 * name.endswith("R")), rings=9, sides=10) for name, span in spans.items()
+    ]
+    (points, faces), count = join(*fingers), len(fingers[0][0])
+    webs = [(finger * count, finger * count + 1, (finger + 1) * count) for finger in (0, 1, 2, 4, 5, 6)]
+    hands, right = add_mesh((points, np.vstack([faces, webs]))), np.repeat(np.eye(8), count, axis=0)
+    paint(hands, rig, np.where(points[:, :1] > 0, right, np.eye(8)[4]), list(spans))
+    select(hands)
+    ops.auto_skin_mirror(direction="POSITIVE_X")
+    clear = np.abs(points[:, 0]) > 0.35
+    assert largest_difference(weights(hands, list(spans))[clear], right[clear]) < 0.01

@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from ..geometry import kernels
 from ..geometry.arrays import TABLE_SIZE, Array, closest_on_segments, dot, norm, sum_by, unit
 from ..geometry.kernels import Embedding
+from ..geometry.proxy import outward_surface
 from ..geometry.surface import area_normals
 from ..geometry.welding import WELD_TOLERANCE, weld
 from ..job import Progress, no_progress
@@ -20,6 +22,8 @@ EVEN = 1e-3  # how far a joint may be from its twin's image
 OFF_CENTRE = 0.04  # how far from the plane a spine or a tail may stray
 ALIGNED = np.cos(np.radians(12))
 AREA_RATIO = 2.0  # a part's image is about its size: a pouch on one hip is no image of the other hip
+EXACT, SLIDE = 1e-4, 0.04  # the gaps to the surface of an image that stays, and of one that finds nothing to slide to
+STIFFNESS = (0.02, 0.02, 0.01, 0.005, 0.002)  # the lengths over which images move together, in each round
 PART_SPACING = 8.0
 OPPOSITES = {"L": "R", "l": "r", "Left": "Right", "left": "right", "LEFT": "RIGHT"}
 OPPOSITES |= {right: left for left, right in OPPOSITES.items()}
@@ -101,6 +105,27 @@ def fitted_images(vertices: Array, triangles: Array, rig: Rig, mirror: Mirror) -
         for places in (images, moved)
     )
     return np.where((fitted < plain)[bones, None], moved, images)
+
+
+def slid_onto_surface(vertices: Array, triangles: Array, rig: Rig, mirror: Mirror, images: Array) -> Array:
+    """Moves the images, as one pliable sheet, onto skin that faces as they do.
+
+    A scanned finger lies a little off its twin, and the closest skin to one of its flanks is then the next finger's.
+    """
+    mesh = weld(vertices, triangles)
+    places = images[mesh.point_vertices]
+    uneven = kernels.closest_points(mesh.points, mesh.triangles, places, 2 * EXACT)[1] > EXACT
+    if not uneven.any():
+        return images
+    surface = outward_surface(mesh.points, mesh.triangles, rig)
+    facings = replace(mirror, offset=0).reflect(surface.normals[uneven])
+    for length in STIFFNESS:
+        hits, gaps = kernels.closest_points(mesh.points, surface.triangles, places[uneven], SLIDE, facings=facings)
+        pulls, holds = np.zeros_like(mesh.points), np.ones(len(places), np.float32)
+        pulls[uneven] = np.where(np.isfinite(gaps)[:, None], hits.interpolate(mesh.points) - places[uneven], 0)
+        holds[uneven] = np.isfinite(gaps) + 0.01
+        places = places + uneven[:, None] * surface.smooth(pulls, holds / length**2)
+    return places[mesh.vertex_points]
 
 
 def find_images(vertices: Array, triangles: Array, mirror: Mirror, images: Array) -> tuple[Embedding, Array]:

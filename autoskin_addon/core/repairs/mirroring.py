@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..job import Progress, no_progress
-from .mirror_images import find_images, fitted_images, heights
+from .mirror_images import find_images, fitted_images, heights, slid_onto_surface
 from .region import Change, Patch, Region, visible_change
 
 
@@ -14,6 +14,7 @@ def mirror_weights(region: Region, source_side: int, progress: Progress = no_pro
     assert mirror
     sides = np.sign(heights(region.vertices, mirror)) * source_side
     places = fitted_images(region.vertices, region.triangles, region.rig, mirror)
+    places = slid_onto_surface(region.vertices, region.triangles, region.rig, mirror, places)
     hits, found = find_images(region.vertices, region.triangles, mirror, places)
     rows = np.flatnonzero(Patch(region).free & found & (sides <= 0))
     own, images = weights[rows], weights.mixed(*hits.of(rows)).only(mirror.matched)
