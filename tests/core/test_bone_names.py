@@ -73,6 +73,7 @@ def test_a_spine_that_starts_at_the_shoulders_has_no_head_at_its_end():
         ("chest shoulder.L arm.L elbow.L", "chest shoulder upperarm forearm"),
         ("Root_M Hip_L Knee_L", "root thigh shin"),
         ("hip.L leg.L knee.L", "hips thigh shin"),
+        ("shoulder.L bicep.L forearm.L", "shoulder helper forearm"),
         ("thigh.L leg.L shin.L", "thigh leg shin"),
     ],
 )
@@ -83,6 +84,17 @@ def test_a_bone_that_leads_to_an_elbow_or_a_knee_is_the_limb(chain, roles):
 
 def test_hips_with_both_knees_under_them_are_no_thigh():
     assert roles_of(telling_names(["hips", "knee.L", "knee.R"], np.array([-1, 0, 0]))[0]) == {"hips"}
+
+
+def test_a_shin_with_a_kneecap_beside_its_foot_is_no_thigh():
+    assert roles_of(telling_names(["leg.L", "knee.L", "foot.L"], np.array([-1, 0, 0]))[0]) == {"leg"}
+
+
+def test_range_of_motion_folds_a_mixamo_knee_one_way():
+    rig = prepare_rig(PERSON.renamed({"shin.L": "LeftLeg", "thigh.L": "LeftUpLeg"}).skeleton(), 0, 1)
+    frames, limits = np.tile(np.eye(3), (len(rig), 1, 1)), np.tile((-np.pi, np.pi), (len(rig), 3, 1))
+    (knee,) = plan_exercises(rig, find_mirror(rig), frames, limits, np.array(rig.names) == "LeftLeg")
+    assert np.degrees(knee.ranges) == pytest.approx(np.array([[0, 114]]), abs=2)
 
 
 def test_range_of_motion_starts_by_raising_an_arm_that_is_named_shoulder():

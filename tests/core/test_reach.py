@@ -191,3 +191,12 @@ def test_no_other_bone_takes_an_eyeball(bone):
     table = after(region, prepare_adjustment(region, names == bone, RADIUS), 1)
     assert (table @ (names == bone)).sum() > region.weights.only(names == bone).totals.sum()
     assert (table[len(with_face(Person()).meshes["Body"][0]) :] @ np.char.startswith(names, "eye")).min() == 1
+
+
+def test_a_shoulder_takes_no_long_hair():
+    hair = hair_cards(300, 0.55)
+    region, _ = skinned_region(Person().wearing(Hair=hair))
+    before, arm = region.weights.dense(len(region.rig)), mask_of("upper_arm.L")
+    gains = (adjusted(region, "upper_arm.L", 1) - before) @ arm
+    assert gains[: -len(hair[0])].max() > 0.5
+    assert gains[-len(hair[0]) :].max() == 0

@@ -55,6 +55,8 @@ def plan_exercises(rig: Rig, mirror: Mirror, frames: Array, limits: Array, chose
     names = telling_names(rig.names, rig.parents)
     roles = [next((role for role in RANGES if role in roles_of(name)), "") for name in names]
     roles = ["head" if role == "spine" and skull else role for role, skull in zip(roles, rig.skulls, strict=True)]
+    thighs = np.array(roles) == "thigh"  # Mixamo's "leg" is the shin
+    roles = ["shin" if role == "leg" and thighs[up] else role for role, up in zip(roles, rig.parents, strict=True)]
     if not chosen.any():
         chosen = _main_joints(rig)
     # Among bones of one role, those that swing the most of the skeleton come first.

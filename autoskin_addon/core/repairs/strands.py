@@ -5,11 +5,24 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, mean_by
 from ..geometry.meshes import all_in
+from ..skeleton.purposes import branches_named
 from ..weights.comparison import leading_bones
 from .region import LAYER_GAP, Patch
 
 SLENDER = 6.0  # a strand's extent, squared, over its area
 CROWD = 8  # strands on one bone
+ON_HEAD, ON_ARM = 0.3, 0.01  # the greatest weights of a part that hangs from the head, and is no sleeve
+
+
+def hair_beside_arms(patch: Patch, bones: Array) -> Array:
+    """If the bones of the mask are an arm's, a mask of the hair's vertices, which no arm may drag."""
+    rig, weights, parts = patch.region.rig, patch.region.weights, patch.mesh.parts[patch.mesh.vertex_points]
+    arms = branches_named(rig, "upperarm")
+    if (bones & ~arms).any():
+        return np.zeros(len(parts), bool)
+    on_head = np.bincount(parts, weights.only(branches_named(rig, "head")).totals > ON_HEAD) > 0
+    on_arm = np.bincount(parts, weights.only(arms).totals > ON_ARM) > 0
+    return (on_head & ~on_arm & on_arm.any())[parts]  # or it is a body whose arms have yet to be painted
 
 
 def root_depths(patch: Patch, rigid: Array, levels: Array) -> tuple[Array, Array]:

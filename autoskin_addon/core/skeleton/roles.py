@@ -108,8 +108,12 @@ def _above_the_hinges(names: list[str], parents: Array, limb: str, joint: str, h
     at_joint, hinges = named(names, joint) & ~named(names, limb, hinge, "clavicle", "gear"), named(names, hinge)
     if not at_joint.any():
         return []
-    minor = named(names, "twist", "helper")
-    starts = np.flatnonzero(hinges & ~hinges[parents] & ~minor & ~named(names, "control") & (parents >= 0))
+    helpers = named(names, "helper")
+    minor = named(names, "twist") | helpers & at_joint
+    children = np.bincount(parents + 1, minlength=len(names) + 1)[1:]
+    caps = (children == 0) & (children[parents] > 1)  # a kneecap hangs beside the foot
+    starts = hinges & ~hinges[parents] & ~(minor | helpers | caps) & ~named(names, "control")
+    starts = np.flatnonzero(starts & (parents >= 0))
     above = nearest_kept(parents, ~minor)
     found = at_joint & (np.bincount(above[starts] + 1, minlength=len(names) + 1)[1:] == 1)  # a pelvis has two
     found &= nearest_kept(parents, named(names, limb)) < 0
