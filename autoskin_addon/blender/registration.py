@@ -57,6 +57,7 @@ def register() -> None:
     bpy.types.Scene.auto_skin = PointerProperty(type=properties.SceneSettings)
     bpy.types.Object.auto_skin = PointerProperty(type=properties.ObjectSettings)
     bpy.types.Mesh.auto_skin_checksums = StringProperty(subtype="BYTE_STRING", options={"HIDDEN"})
+    bpy.types.Bone.auto_skin_name = StringProperty(options={"HIDDEN"})
     menus.register()
     pins.register()
     bpy.app.handlers.load_pre.append(findings.forget_findings)
@@ -72,4 +73,5 @@ def unregister() -> None:
     pins.unregister()
     menus.unregister()
     del bpy.types.Scene.auto_skin, bpy.types.Object.auto_skin, bpy.types.Mesh.auto_skin_checksums
+    del bpy.types.Bone.auto_skin_name
     _unregister_classes()

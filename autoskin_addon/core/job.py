@@ -53,6 +53,7 @@ class Edit:
     locks: list[Lock] = field(default_factory=list)
     strength: float = 1.0
     border: int = 2  # edge rings over which the new weights fade in
+    mirror_plane: tuple[Array, Array] | None = None  # with X symmetry, the armature's X axis and its origin
 
 
 @dataclass(frozen=True)

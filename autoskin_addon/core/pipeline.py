@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from .character import Character, PaintedMesh, Skeleton, named_meshes, together
-from .company import company_of, is_whole
+from .company import CARRYING, company_of, is_whole
 from .cores import side_by_side
 from .geometry.arrays import Array
 from .geometry.figures import Figure, find_figures, weld_character
@@ -43,6 +43,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     """Training passes a `predictor` of its own."""
     check_character(job.character)
     check_settings(job.settings)
+    job = editing.on_both_sides(job)
     progress(0.0, "Loading the network")
     if job.settings.method == "NEURAL":
         predictor = predictor or Predictor(job.settings, progress)
@@ -54,7 +55,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     mesh, rig = weld_character(whole)
     paint = paint_of(mesh, rig, beneath)
     surface = mesh if beneath else without_coarser_copies(mesh, whole.triangles)
-    figures = find_figures(without_doubled_faces(surface), rig)
+    figures = find_figures(without_doubled_faces(surface), rig, paint.weights.in_use(len(rig), CARRYING))
     if len(others) > len(beneath) and not is_whole(figures, rig, others):
         return skin(replace(job, painted=beneath, painted_is_body=True), progress, predictor)
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from painted import LEG_BONES, border, painted_legs
 from scenes import (
     add_armature,
     add_mesh,
@@ -179,3 +180,30 @@ def test_a_rule_excludes_the_bones_picked_in_pose_mode():
     table = weights(limb, "abcd")
     assert table.max(0).round(1).tolist() == [1, 0, pytest.approx(1, abs=0.15), 1]
     assert table.sum(1) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("option", ["only_selected_vertices", "only_selected_bones"])
+def test_reskinning_follows_x_symmetry(option):
+    rig, legs, (points, _) = painted_legs(knees=(0.8, 0.8))
+    names = [f"Bip01_{name[-1]}_{name[:-2]}" if "." in name else name for name in LEG_BONES]
+    for old, new in zip(LEG_BONES, names, strict=True):
+        rig.data.bones[old].name = new
+    legs.use_mesh_mirror_x, left = True, points[:, 0] > 0
+    select_bones(rig, "Bip01_L_shin")
+    select_vertices(legs, left & (np.abs(points[:, 2] - 0.7) < 0.35))
+    bpy.ops.object.auto_skin(**{option: True})
+    for side, name in ((left, "Bip01_L_shin"), (~left, "Bip01_R_shin")):
+        assert border(weights(legs, [name])[side, 0], points[side, 2]) == pytest.approx(0.6, abs=0.04)
+
+
+def test_a_dense_patch_fades_in_over_as_long_a_way_as_a_light_one():
+    def steepest(rings):
+        mesh = tube(rings=rings)
+        rig, limb, heights = add_armature(), add_mesh(mesh), mesh[0][:, 2]
+        paint(limb, rig, np.tile((1.0, 0.0), (len(heights), 1)))
+        select_vertices(limb, heights > 0.8)
+        select(rig, limb)
+        bpy.ops.object.auto_skin(only_selected_vertices=True)
+        return largest_step(weights(limb), mesh[1]) * (rings - 1)
+
+    assert steepest(401) < 1.5 * steepest(61)

@@ -151,3 +151,29 @@ def test_update_clothes_keeps_someone_elses_hair_but_not_a_cuff_like_it(top_bone
     select(limb)
     ops.auto_skin_update_clothes()
     assert (weights(cloth, [top_bone]).min() > 0.89) == kept
+
+
+def test_the_clothes_follow_a_body_back_to_its_first_weights():
+    rig, limb, _ = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve = add_mesh(cloth, "Sleeve")
+    select(rig, limb, sleeve)
+    ops.auto_skin()
+    first = weights(sleeve, "abcd")
+    select(limb)
+    ops.auto_skin_adjust(bone="a", reach=0.8)
+    ops.auto_skin_update_clothes()
+    assert np.abs(weights(sleeve, "abcd") - first).max() > 0.3
+    ops.auto_skin()
+    ops.auto_skin_update_clothes()
+    assert np.abs(weights(sleeve, "abcd") - first).max() < 0.06
+
+
+def test_limiting_a_garments_influences_is_no_hand_work():
+    _, sleeve, heights = dressed_chain()
+    limb = bpy.context.object
+    select(sleeve)
+    ops.auto_skin_limit(max_influences=1)
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.4, abs=0.015)

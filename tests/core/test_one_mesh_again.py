@@ -65,3 +65,14 @@ def test_a_new_head_that_shares_no_vertex_still_bends_with_the_neck():
     wanted = painted_weights(points[head][rim])[:, neck]
     assert wanted.mean() > 0.1
     assert np.abs(person.skin_again("Head", painted).weights["Head"][rim, neck] - wanted).mean() < 0.05
+
+
+def test_a_glove_follows_skin_that_is_painted_on_a_leaf_bone():
+    person = PERSON.with_leaf_bones().wearing(
+        Glove=tube(0.045, (0.7, -0.012, 1.224), (0.81, -0.02, 1.19), capped=False)
+    )
+    points, names = person.meshes["Body"][0], list(person.bones)
+    table = np.pad(painted_weights(points), ((0, 0), (0, len(names) - len(PERSON.bones))))
+    table[points[:, 0] > 0.76] = np.array(names) == "hand.L_end"
+    glove = person.skin_again("Glove", Skinned(names, {"Body": table}))
+    assert glove.share("Glove", "hand.L_end")[-14:].min() > 0.8

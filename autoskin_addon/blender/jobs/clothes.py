@@ -13,13 +13,13 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.geometry.layering import find_clothes_of, find_covering
 from ...core.job import Edit, Result
-from ...core.repairs.clothes import find_independent, over_selection, own_bones, update_clothes, with_locked
+from ...core.repairs.clothes import History, find_independent, over_selection, own_bones, update_clothes, with_locked
 from ...core.weights.comparison import difference
 from ...core.weights.influences import Influences
 from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job
-from ..scene.hand_work import is_hand_work, is_recorded, is_untouched, record_weights
+from ..scene.hand_work import is_hand_work, is_recorded, is_rewritten, is_untouched, record_weights
 from ..scene.targets import Targets, bound_meshes, quoted
 from ..scene.write import write_weights
 from .scope import Scope, count_vertices, describe_change
@@ -90,11 +90,12 @@ class UpdateClothesTask(Task):
         self._own_bones = worker.call(own_bones, job, edit.current, recorded & ~by_hand)
         selected = ~kept if self._within is None else self._within & ~kept
         job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))
-        return job, np.concatenate([self._edited(armature, body) for body in job.painted]), self._own_bones
+        leading = [np.full(len(b.vertices), self._leading is None or b.name in self._leading) for b in job.painted]
+        edited = [self._edited(armature, b) if own.any() else own for b, own in zip(job.painted, leading, strict=True)]
+        rewritten = [mesh.repeat(is_rewritten(obj)) for obj, mesh, _ in gathered.each()]
+        return job, History(*map(np.concatenate, (leading, edited, rewritten))), self._own_bones
 
     def _edited(self, armature: Object, body: PaintedMesh) -> Array:
-        if self._leading is not None and body.name not in self._leading:
-            return np.zeros(len(body.vertices), bool)
         obj = bpy.data.objects[body.name]
         count = len(obj.data.vertices)
         untouched = self._keep_hand_work & is_untouched(obj, armature, body.weights[:count])

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import bpy
 import numpy as np
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, Object
 from mathutils import Matrix
 
 from ...core.geometry.arrays import Array
@@ -13,12 +14,13 @@ from ...core.repairs.mirror_images import heights, mirrored_selection
 from ...core.weights.influences import Influences
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
-from ..scene.character import PART_GROUP, is_undone
+from ..scene.mirrors import WholeMesh, choose_swaps, set_swaps
 from ..scene.parenting import keeps_parent, reparent
-from ..scene.read import read_geometry, read_group_mask
+from ..scene.read import bone_numbers, read_geometry, read_group_mask, read_weights
 from ..scene.regions import Placed, SceneRegion, add_group
+from ..scene.rules import PART_GROUP, checksum_of, group_of, set_bones
 from ..scene.selection import selected_vertices
-from ..scene.targets import armatures_of, rest_matrices
+from ..scene.targets import armatures_of, check_editable, find_targets, rest_matrices
 from ..scene.write import make_single_user
 from .scope import Scope, describe_change
 
@@ -36,28 +38,28 @@ def with_images(placed: Placed, selected: Array) -> Array:
     )
 
 
-def add_rule(obj: Object, kind: str, members: Array | None, bones: Sequence[str] = ()) -> None:
+def add_rule(obj: Object, kind: str, members: Array | None, armature: Object | None, bones: Sequence[str]) -> None:
     """For the vertices of a mask, or with None, for the whole mesh."""
     rules = obj.auto_skin.rules
-    for index in reversed([index for index, rule in enumerate(rules) if is_undone(obj, rule)]):
-        rules.remove(index)
+    for index, rule in reversed(list(enumerate(rules))):
+        if (group := group_of(obj, rule, armature)) is None:
+            rules.remove(index)
+        else:  # or the new group could take the name that a renamed one had
+            rule.group = group
     rule = rules.add()
     rule.kind = kind
     if members is not None and not members.all():
-        rule.group = add_group(obj, PART_GROUP)
+        rule.group, rule.checksum = add_group(obj, PART_GROUP), checksum_of(np.flatnonzero(members))
         obj.vertex_groups[rule.group].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
-    set_rule_bones(rule, bones)
-
-
-def set_rule_bones(rule: PropertyGroup, names: Sequence[str]) -> None:
-    rule.bones.clear()
-    for name in names:
-        rule.bones.add().name = name
+    set_bones(rule, armature, bones)
 
 
 def assign_parts(context: Context, scope: Scope, name: str) -> str:
     """Puts the selected loose parts, or the whole meshes, on one bone. With X symmetry their images go to its twin."""
+    if not scope.masked:  # linked duplicates stand in their own places
+        scope = replace(scope, targets=find_targets(context))
     armature, meshes = scope.targets.armature, scope.targets.meshes
+    check_editable(meshes)
     unbound = [obj for obj in meshes if armature not in armatures_of(obj)]
     placed = scope.place(context)
     gathered, names = placed.gathered, placed.rig.names
@@ -69,8 +71,10 @@ def assign_parts(context: Context, scope: Scope, name: str) -> str:
     bones = np.where(members, bone, -1)
     if scope.symmetry and (twin := placed.mirror.partners[bone]) != bone:
         bones = _share_with_twin(placed, members, bone, twin)
+    assigned = np.append(placed.rig.bones, -1)[bones]
+    swaps = {obj: _swaps_for(obj, mesh, armature, assigned[rows]) for obj, mesh, rows in gathered.each() if mesh.swaps}
 
-    make_single_user(unbound)
+    make_single_user(unbound if scope.editing else meshes)
     scene = SceneRegion(placed, bones >= 0, bones >= 0, scope.max_influences, symmetry=False, use_rules=False)
     region = scene.region
     rows = np.flatnonzero(~(region.pinned & (region.weights.totals > 0)))
@@ -78,13 +82,24 @@ def assign_parts(context: Context, scope: Scope, name: str) -> str:
     for obj, mesh, rows in gathered.each():
         own = bones[rows[: mesh.own_count]]
         for number in np.unique(own[own >= 0]):
-            _remember(obj, own == number, names[number])
+            _remember(obj, own == number, armature, names[number])
+            twin_name = bpy.utils.flip_name(names[number])
+            if any(swaps.get(obj, ())) and twin_name in names and twin_name not in obj.vertex_groups:
+                add_group(obj, twin_name)
+    for obj, own_swaps in swaps.items():
+        set_swaps(obj, own_swaps)
     for obj, rest in zip(unbound, rest_matrices(context, armature, unbound), strict=True):
         if not keeps_parent(obj, armature, unbound):
             reparent(obj, armature, rest)
         bind(obj, armature)
     counts = scene.finish()
     return describe_change(f'Assigned to "{name}":', counts) + " A Rigid rule keeps the parts there."
+
+
+def _swaps_for(obj: Object, mesh: WholeMesh, armature: Object, bones: Array) -> tuple[bool, ...]:
+    """For its Mirror modifiers, once each vertex and image is on its bone. One with -1 keeps its weights."""
+    weights = mesh.repeat_weights(read_weights(obj, bone_numbers(armature)), armature)
+    return choose_swaps(obj.name, mesh, weights.riding(bones), armature)
 
 
 def _share_with_twin(placed: Placed, members: Array, bone: int, twin: int) -> Array:
@@ -99,7 +114,7 @@ def _share_with_twin(placed: Placed, members: Array, bone: int, twin: int) -> Ar
     return np.where(own, bone, np.where(images, twin, np.where(members, bone, -1)))
 
 
-def _remember(obj: Object, members: Array, name: str) -> None:
+def _remember(obj: Object, members: Array, armature: Object, name: str) -> None:
     """The new rule replaces those of earlier clicks on the same parts, so that they do not pile up."""
     rules = obj.auto_skin.rules
     for index, rule in reversed(list(enumerate(rules))):
@@ -112,4 +127,4 @@ def _remember(obj: Object, members: Array, name: str) -> None:
                 active = obj.vertex_groups[max(obj.vertex_groups.active_index, 0)].name
                 obj.vertex_groups.remove(group)
                 obj.vertex_groups.active_index = max(obj.vertex_groups.find(active), 0)
-    add_rule(obj, "RIGID", members, [name])
+    add_rule(obj, "RIGID", members, armature, [name])

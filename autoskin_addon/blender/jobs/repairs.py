@@ -91,7 +91,9 @@ def limit_weights(context: Context, scope: Scope) -> str:
     scene = SceneRegion(placed, selected, selected, scope.max_influences, symmetry=False)
     region = scene.region
     rows = np.flatnonzero(((region.weights.weights > 0).sum(1) > region.allowance.most) & ~region.pinned)
-    return _write(scene, region.change(rows, region.weights[rows]), "Limited")
+    scene.write(region.change(rows, region.weights[rows]))
+    scene.record(only_ours=True)
+    return describe_change("Limited", scene.finish())
 
 
 def close_seams(context: Context, scope: Scope) -> str:

@@ -20,7 +20,7 @@ from ...worker import worker
 from ..scene.binding import bind, check_bindable
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import record_weights_of
-from ..scene.mirrors import choose_swaps, live_mirrors
+from ..scene.mirrors import choose_swaps, set_swaps
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
@@ -155,8 +155,7 @@ class SkinTask(Task):
             if not keep:
                 reparent(obj, armature, rest)
             bind(obj, armature)
-            for mirror, swap in zip(live_mirrors(obj), own_swaps, strict=True):
-                mirror.use_mirror_vertex_groups = swap
+            set_swaps(obj, own_swaps)
         record_weights_of(objects, np.array(starts), armature, result.weights, changed)
 
         meshes = quoted(objects) if len(objects) == 1 else f"{len(objects)} meshes"

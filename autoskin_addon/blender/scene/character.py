@@ -4,22 +4,22 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-from bpy.types import Context, Object, PropertyGroup
+from bpy.types import Context, Object
 
 from ...core import limits
 from ...core.character import Character, PaintedMesh, join_meshes, named_meshes
 from ...core.errors import AutoSkinError
-from ...core.geometry.arrays import Array
+from ...core.geometry.arrays import Array, unit
 from ...core.job import Edit, Job, Lock, Rule, Settings
 from ...core.weights.influences import Influences
 from ...core.weights.mesh_names import telling_words
 from . import read
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
+from .rules import bones_of, group_of
 from .skeleton import read_skeleton
 from .targets import Targets, bound_meshes, rest_matrices
 
 PIN_GROUP = "Auto Skin Pins"
-PART_GROUP = "Auto Skin Part"  # and its numbered namesakes, made for rules
 
 
 @dataclass(frozen=True)
@@ -107,28 +107,23 @@ def _with_twins(armature: Object, bones: Array, flips: list[bool]) -> list[Array
     return [bones[flipped_bones(armature)] if flip else bones for flip in flips]
 
 
-def is_undone(obj: Object, rule: PropertyGroup) -> bool:
-    """An undo in Edit Mode takes back a new rule's vertex group, and leaves the rule."""
-    return bool(rule.group.startswith(PART_GROUP)) and rule.group not in obj.vertex_groups
-
-
 def gather_rules(gathered: Gathered) -> list[Rule]:
     armature, deform, rules = gathered.targets.armature, gathered.character.skeleton.deform, []
     for obj, mesh, rows in gathered.each():
         for rule in obj.auto_skin.rules:
             where = f'A rule of mesh "{obj.name}"'
-            if is_undone(obj, rule):
+            if (group := group_of(obj, rule, armature)) is None:
                 continue
-            if rule.group and rule.group not in obj.vertex_groups:
-                raise AutoSkinError(f'{where} uses the missing vertex group "{rule.group}". Fix or remove the rule.')
-            names = {bone.name for bone in rule.bones} if rule.kind != "FOLLOW" else set()
+            if group and group not in obj.vertex_groups:
+                raise AutoSkinError(f'{where} uses the missing vertex group "{group}". Fix or remove the rule.')
+            names = set(bones_of(rule, armature)) if rule.kind != "FOLLOW" else set()
             # A bone that is gone, or no longer deforms, is excluded anyway.
             missing = names - {bone.name for bone in armature.data.bones if bone.use_deform}
             if missing and rule.kind != "EXCLUDE":
                 raise AutoSkinError(f'{where} names "{min(missing)}", which is no deform bone. Set its bones again.')
             if rule.kind == "BONES" and not names:
                 raise AutoSkinError(f"{where} has no bones. Select some and set them, or remove the rule.")
-            members = read.read_group_mask(obj, rule.group) if rule.group else np.ones(mesh.own_count, bool)
+            members = read.read_group_mask(obj, group) if group else np.ones(mesh.own_count, bool)
             kind, listed = rule.kind, read.bone_mask(armature, names) if names else deform
             if kind == "EXCLUDE":
                 kind, listed = "BONES", deform & ~read.bone_mask(armature, names)
@@ -167,6 +162,6 @@ def _gather_edit(gathered: Gathered, options: Options) -> Edit | None:
             raise AutoSkinError(
                 f'No deform bone of "{armature.name}" is selected. Select some, or turn off Selected Bones.'
             )
-    if partial and any(obj.use_mesh_mirror_x for obj, _, _ in meshes):
-        bones = bones | bones[flipped_bones(armature)]
-    return Edit(gathered.read_weights(), vertices, bones, pinned, locks, options.strength, options.border)
+    world, mirrored = np.array(armature.matrix_world), partial and any(obj.use_mesh_mirror_x for obj, _, _ in meshes)
+    plane = (unit(world[:3, 0]), world[:3, 3]) if mirrored else None
+    return Edit(gathered.read_weights(), vertices, bones, pinned, locks, options.strength, options.border, plane)

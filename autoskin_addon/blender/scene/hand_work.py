@@ -12,6 +12,7 @@ from bpy.types import Object
 
 from ...core.geometry.arrays import Array
 from ...core.weights.influences import Influences
+from .first_names import first_names, keep_first_names
 from .read import bone_mask
 
 CHANNELS = 3
@@ -22,6 +23,7 @@ TOLERANCE = 3  # of a channel; about 0.03 of weight
 
 def record_weights(obj: Object, armature: Object, rows: Array, weights: Influences) -> None:
     """Notes that Auto Skin gave these vertices these weights."""
+    keep_first_names(armature)
     stored = _stored(obj).copy()
     stored[rows] = _updated(stored[rows], _checksums(armature, weights))
     obj.data.auto_skin_checksums = stored.tobytes()
@@ -31,6 +33,7 @@ def record_weights_of(
     objects: list[Object], starts: Array, armature: Object, weights: Influences, changed: Array
 ) -> None:
     """The same for the vertices in a mask, of many meshes. Each one's vertices are the rows from its start on."""
+    keep_first_names(armature)
     stored, places = np.full((len(weights), CHANNELS + 1), UNKNOWN, np.uint8), []
     for obj, start in zip(objects, starts.tolist(), strict=True):
         places.append(slice(start, start + len(own := _stored(obj))))
@@ -54,12 +57,15 @@ def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences
     return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
 
 
+def is_rewritten(obj: Object) -> Array:
+    """A mask of the vertices that Auto Skin has given other weights than at first."""
+    return _stored(obj)[:, CHANNELS] == REWRITTEN
+
+
 def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
     """A mask of the vertices that still have the first weights that Auto Skin gave them."""
     rows = np.arange(len(weights))
-    return (
-        is_recorded(obj, rows) & (_stored(obj)[:, CHANNELS] != REWRITTEN) & ~is_hand_work(obj, armature, rows, weights)
-    )
+    return is_recorded(obj, rows) & ~is_rewritten(obj) & ~is_hand_work(obj, armature, rows, weights)
 
 
 def _updated(stored: Array, checksums: Array) -> Array:
@@ -79,7 +85,7 @@ def _stored(obj: Object) -> Array:
 
 
 def _checksums(armature: Object, weights: Influences) -> Array:
-    colours, shares = _colours(tuple(armature.data.bones.keys())), weights.normalised().weights
+    colours, shares = _colours(tuple(first_names(armature).values())), weights.normalised().weights
     mixed = np.column_stack([np.einsum("nk,nk->n", channel.take(weights.bones), shares) for channel in colours])
     return np.clip(np.rint(mixed), DARKEST, BRIGHTEST).astype(np.uint8)
 

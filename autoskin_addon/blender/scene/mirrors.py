@@ -14,7 +14,7 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array, transform
 from ...core.weights.influences import Influences
 from .evaluation import evaluated_mesh, stand_in
-from .read import bone_numbers, read_attribute, read_geometry
+from .read import bone_mask, bone_numbers, read_attribute, read_geometry
 from .targets import deformed_by_parent
 
 
@@ -26,6 +26,7 @@ class WholeMesh:
     triangles: Array
     reflections: Array  # (copies, modifiers): how often each modifier reflected each copy
     swaps: tuple[bool, ...]  # whether each modifier swaps left and right vertex groups
+    groups: frozenset[str]  # the names of those, under a modifier: it swaps a group only if the twin is there
 
     @property
     def own_count(self) -> int:
@@ -39,11 +40,14 @@ class WholeMesh:
         return np.tile(values, len(self.reflections)) if self.swaps else values
 
     def repeat_weights(self, weights: Influences, armature: Object) -> Influences:
-        return _repeat_weights(weights, armature, self.flips())
+        if not self.swaps:
+            return weights
+        twins, present = flipped_bones(armature), bone_mask(armature, set(self.groups))
+        return _repeat_weights(weights, np.where(present[twins], twins, np.arange(len(twins))), self.flips())
 
 
-def _repeat_weights(weights: Influences, armature: Object, flips: Sequence[bool]) -> Influences:
-    swapped = weights.renumbered(flipped_bones(armature)) if any(flips) else weights
+def _repeat_weights(weights: Influences, twins: Array, flips: Sequence[bool]) -> Influences:
+    swapped = weights.renumbered(twins) if any(flips) else weights
     return Influences.stack([swapped if flip else weights for flip in flips]) if len(flips) > 1 else weights
 
 
@@ -63,7 +67,8 @@ def read_whole_mesh(obj: Object, world: Matrix) -> WholeMesh:
             triangles = np.vstack([triangles, triangles + len(vertices)])
             vertices = np.vstack([vertices, transform(reflection, vertices)])
             reflections = np.vstack([reflections, reflections + (np.arange(len(mirrors)) == number)])
-    return WholeMesh(vertices, triangles, reflections, tuple(m.use_mirror_vertex_groups for m in mirrors))
+    groups = frozenset(obj.vertex_groups.keys() if mirrors else ())
+    return WholeMesh(vertices, triangles, reflections, tuple(m.use_mirror_vertex_groups for m in mirrors), groups)
 
 
 def _shaped_by_parent(obj: Object, world: Matrix) -> Array:
@@ -79,6 +84,11 @@ def flipped_bones(armature: Object) -> Array:
     return np.array([numbers.get(bpy.utils.flip_name(name), number) for name, number in numbers.items()])
 
 
+def set_swaps(obj: Object, swaps: tuple[bool, ...]) -> None:
+    for mirror, swap in zip(live_mirrors(obj), swaps, strict=True):
+        mirror.use_mirror_vertex_groups = swap
+
+
 def choose_swaps(name: str, mesh: WholeMesh, weights: Influences, armature: Object) -> tuple[bool, ...]:
     """Which modifiers must swap groups for the images to get the weights found for them.
 
@@ -90,7 +100,7 @@ def choose_swaps(name: str, mesh: WholeMesh, weights: Influences, armature: Obje
     @cache
     def misplaced(flips: tuple[bool, ...]) -> Array:
         """For each bone, the weight that the images would get where none was found for it."""
-        given = _repeat_weights(own, armature, flips)
+        given = _repeat_weights(own, flipped_bones(armature), flips)
         stray = ~(given.bones[:, :, None] == found[:, None]).any(2)
         return np.bincount(given.bones[stray], given.weights[stray], count)
 

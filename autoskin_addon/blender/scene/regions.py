@@ -17,7 +17,7 @@ from ...core.skeleton.symmetry import Mirror
 from ...core.weights.influences import Influences
 from . import read
 from .character import PIN_GROUP, Gathered, gather_rules
-from .hand_work import is_hand_work, record_weights
+from .hand_work import is_hand_work, is_recorded, record_weights
 from .write import rounded, set_weights
 
 
@@ -179,23 +179,26 @@ class SceneRegion:
         for writer in self._writers:
             writer.remove_added_groups()
 
-    def record(self) -> None:
-        """Marks what was written as no hand work, so that Update Clothes may change it again."""
-        for writer in self._writers:
-            if len(rows := np.flatnonzero(writer.changed)):
-                self._record(writer, rows)
+    def record(self, only_ours: bool = False) -> None:
+        """Marks what was written as no hand work, so that Update Clothes may change it again.
 
-    def _record(self, writer: _MeshWriter, rows: Array) -> None:
-        weights = writer.present[rows].renumbered(self._rig.bones)
-        record_weights(writer.obj, self._armature, writer.vertices[rows], weights)
+        With `only_ours`, just where the weights were Auto Skin's before.
+        """
+        for writer in self._writers:
+            if not len(rows := np.flatnonzero(writer.changed)):
+                continue
+            if only_ours:
+                before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
+                by_hand = is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)
+                rows = rows[is_recorded(writer.obj, writer.vertices[rows]) & ~by_hand]
+            weights = writer.present[rows].renumbered(self._rig.bones)
+            record_weights(writer.obj, self._armature, writer.vertices[rows], weights)
 
     def finish(self) -> dict[Object, int]:
         """Counts each mesh's changed vertices."""
         writers = [writer for writer in self._writers if writer.changed.any()]
-        for writer in writers if len(writers) > 1 and not self._as_hand_work else ():
-            rows = np.flatnonzero(writer.changed)
-            before = self.region.whole_weights[writer.start + rows].renumbered(self._rig.bones)
-            self._record(writer, rows[~is_hand_work(writer.obj, self._armature, writer.vertices[rows], before)])
+        if len(writers) > 1 and not self._as_hand_work:
+            self.record(only_ours=True)
         return {writer.obj: int(writer.changed.sum()) for writer in writers}
 
 

@@ -5,6 +5,7 @@ from itertools import groupby
 from bpy.types import Context
 
 from ..jobs.check import KINDS, findings
+from ..scene.rules import bones_of
 from .corrective_properties import CLOTH_PROPERTIES
 from .layout import SidebarPanel, SubPanel, operator_button, paragraph
 from .menus import adjust_buttons, check_button
@@ -116,7 +117,7 @@ class VIEW3D_PT_auto_skin_rules(SubPanel):
             box.prop_search(rule, "group", obj, "vertex_groups")
             if rule.kind != "FOLLOW":
                 buttons.append(box.operator("object.auto_skin_rule_bones", icon="BONE_DATA"))
-                paragraph(box, context, ", ".join(bone.name for bone in rule.bones))
+                paragraph(box, context, ", ".join(bones_of(rule, obj.find_armature())))
             for button in buttons:
                 button.mesh, button.index = obj.name, index
         if len(rules) > len(shown):

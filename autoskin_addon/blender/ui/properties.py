@@ -116,13 +116,16 @@ class SceneSettings(SkinOptions, ClothProperties, PropertyGroup):
 
 
 class RuleBone(PropertyGroup):
-    """Only its name counts."""
+    """A script need only set its name."""
+
+    first_name: StringProperty(options={"HIDDEN"})
 
 
 class PartRule(PropertyGroup):
     kind: EnumProperty(name="Rule", description="What to do in place of the guess", items=RULE_KINDS)
     group: StringProperty(name="Part", description="The vertex group to apply the rule to. If empty, the whole mesh")
     bones: CollectionProperty(type=RuleBone)
+    checksum: StringProperty(options={"HIDDEN"})  # of the vertices that its own group was made with
 
 
 class ObjectSettings(PropertyGroup):

@@ -4,8 +4,9 @@ from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 from ...core.errors import AutoSkinError
-from ..jobs.marks import add_rule, selected_parts, set_rule_bones
+from ..jobs.marks import add_rule, selected_parts
 from ..scene.read import selected_bone_names
+from ..scene.rules import set_bones
 from ..scene.selection import shows_selection
 from ..scene.targets import bound_meshes, check_editable, find_targets, outside_edit_mode
 from .properties import FRESH, RULE_KINDS, PartRule
@@ -78,7 +79,7 @@ selected vertices"""
         with outside_edit_mode(context):
             parts = {obj: mask for obj in meshes if masked and (mask := selected_parts(obj)).any()}
             for obj in parts or meshes:
-                add_rule(obj, self.kind, parts.get(obj), bones)
+                add_rule(obj, self.kind, parts.get(obj), posed, bones)
 
 
 class OBJECT_OT_auto_skin_rule_remove(RuleChoice, RuleOperator):
@@ -102,9 +103,9 @@ class OBJECT_OT_auto_skin_rule_bones(RuleChoice, RuleOperator):
         armature = active if active and active.type == "ARMATURE" else find_targets(context).armature
         with outside_edit_mode(context):
             names = _selected_deform_bones(armature)
-        if not names and rule.kind in NEED_BONES:
-            raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select some in Pose Mode.')
-        set_rule_bones(rule, names)
+            if not names and rule.kind in NEED_BONES:
+                raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select some in Pose Mode.')
+            set_bones(rule, armature, names)
 
 
 CLASSES = (OBJECT_OT_auto_skin_rule_add, OBJECT_OT_auto_skin_rule_remove, OBJECT_OT_auto_skin_rule_bones)

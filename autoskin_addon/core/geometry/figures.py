@@ -155,9 +155,9 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
     return mesh, prepare_rig(replace(skeleton, names=telling_names(skeleton.names, skeleton.parents)), centre, scale)
 
 
-def find_figures(mesh: WeldedMesh, rig: Rig) -> list[Figure]:
+def find_figures(mesh: WeldedMesh, rig: Rig, painted_bones: Array | np.bool_ = np.False_) -> list[Figure]:
     if rig.skeleton.deform.all():  # as an importer leaves it
-        rig = rig.subset(~leaf_bones(rig.names, rig.parents))
+        rig = rig.subset(~leaf_bones(rig.names, rig.parents) | painted_bones)
     whole = _survey(mesh, rig, np.arange(len(mesh.points)))
     part_figures, bone_figures = _group(whole)
     if not part_figures.any():

@@ -17,7 +17,7 @@ from ..weights.comparison import leading_bones, on_one_bone, overlap
 from ..weights.influences import Influences
 from .handover import mainstays, plan_handovers
 from .region import LAYER_GAP, THINNEST, VISIBLE_CHANGE, Patch, Region
-from .strands import root_depths
+from .strands import hair_beside_arms, root_depths
 from .teeth import parted_teeth
 
 FAINT = 0.03  # a smaller share is outside the blend, so stray specks of weight do not grow
@@ -130,6 +130,7 @@ def measure_border(region: Region, bones: Array, radius: float) -> Border:
     levels = np.where(depths, np.sign(levels) * depths, levels)
     levels, takers = _with_handovers(patch, bones, rigid & ~hair, levels, depths > 0, with_skin)
     free = patch.free & ~(rigid & (np.bincount(parts, ~patch.free)[parts] > 0))
+    free &= ~hair_beside_arms(patch, bones)
     free &= ~parted_teeth(patch, bones) & ~mainstays(
         patch, rigid, ~bones & (~with_skin | named(region.rig.names, *INNER_ROLES))
     )

@@ -1,6 +1,7 @@
 """Carries a change of the body's weights over to its clothes."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,18 +30,25 @@ UNLIKE = 0.3  # the mean weight by which a part on the head differs from the ski
 SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
 
 
-def update_clothes(job: Job, edited: Array, own: Array, progress: Progress = no_progress) -> Result:
+class History(NamedTuple):
+    """Masks that tell where the clothes may lag. Two meshes that still have their first weights agree."""
+
+    leading: Array  # of the painted meshes' vertices: those that the clothes are to follow,
+    edited: Array  # and those among them that no longer have their first weights
+    rewritten: Array  # of the clothes' vertices, which may have followed an edit that was then taken back
+
+
+def update_clothes(job: Job, history: History, own: Array, progress: Progress = no_progress) -> Result:
     """Skins the clothes again, and keeps the result only around the places where they had lagged behind the body.
 
-    `edited` masks the vertices of the painted meshes whose weights may have changed since the clothes got theirs,
-    and `own` the clothes' own bones.
+    `own` masks the clothes' own bones.
     """
     assert job.edit
     result, clothes = skin(job, progress), job.character
     vertices, hits, gaps, beneath = _skin_beneath(job)
     old, new = (weights.only(~own).normalised() for weights in (job.edit.current, result.weights))
     lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
-    lagging &= any_in(hits.corners, edited)
+    lagging &= any_in(hits.corners, history.edited) | history.rewritten & any_in(hits.corners, history.leading)
     mesh = weld(vertices, clothes.triangles)
     distances = mesh.full_surface.distances_from(mesh.points_of(lagging), mesh.full_surface.edge_lengths)
     # Cloth that hangs free takes its weights from far along the garment, unless it stands in for deleted skin.

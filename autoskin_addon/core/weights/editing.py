@@ -5,21 +5,40 @@ from dataclasses import replace
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, reduce_by, smoothstep
+from ..geometry.arrays import Array, mask_of, reduce_by, smoothstep
 from ..geometry.meshes import all_in, any_in, cells_within, submesh
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh
 from ..job import Edit, Job, Rule
 from ..limits import MAX_INFLUENCES
-from ..skeleton.rig import Rig
+from ..repairs.cropping import bounding_frame
+from ..repairs.mirror_images import mirrored_selection, pair_bones
+from ..skeleton.rig import Rig, prepare_rig
 from .influences import NEGLIGIBLE, Influences
 from .painted import Paint
 from .rules import keep_to_bones, restrict
 
 REACH = 2.5  # of a pin or a patch's rim, in distances to the nearest bone
 THINNEST = 0.02  # the least of that distance, where the character is 2 across
+RING = 0.06  # of that reach: the least width of an edge ring, so that a dense mesh gets no narrower a fade
 DEEP = 4  # reaches from a patch's rim, past which it has no more say
 HELD = 1e4  # the screening that holds a value in place
+
+
+def on_both_sides(job: Job) -> Job:
+    """With X symmetry, the images of the selected vertices and bones are selected too."""
+    edit, character = job.edit, job.character
+    if not (edit and edit.mirror_plane):
+        return job
+    (centre, scale), (normal, origin) = bounding_frame(character.vertices), edit.mirror_plane
+    rig, vertices = prepare_rig(character.skeleton, centre, scale), edit.selected_vertices
+    mirror = pair_bones(rig, normal, (origin - centre) * scale)
+    if not vertices.all():
+        places = ((character.vertices - centre) * scale).astype(np.float32)
+        vertices = mirrored_selection(places, character.triangles, mirror, vertices)
+    twins = mask_of(rig.bones[mirror.partners[edit.selected_bones[rig.bones]]], len(edit.selected_bones))
+    edit = replace(edit, selected_vertices=vertices, selected_bones=edit.selected_bones | twins, mirror_plane=None)
+    return replace(job, edit=edit)
 
 
 def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, paint: Paint) -> tuple[Influences, Array]:
@@ -33,7 +52,7 @@ def merge(job: Job, mesh: WeldedMesh, rig: Rig, weights: Influences, paint: Pain
     current = rig.own_weights(edit.current)
     pinned = edit.pinned & (current.totals > 0)
     weights = _blend_towards(mesh, rig, weights, current, pinned)
-    amounts = np.where(pinned, 0, _change_amounts(mesh, job.character.triangles, edit))
+    amounts = np.where(pinned, 0, _change_amounts(mesh, rig, job.character.triangles, edit))
     weights = _meet_the_rim(mesh, rig, weights, current, edit)
     new = weights[points]
     for lock in edit.locks:
@@ -98,7 +117,7 @@ def _patch(mesh: WeldedMesh, chosen: Array, vertices: Array) -> tuple[Array, Sur
     return np.flatnonzero(chosen), surface, (np.cumsum(chosen) - 1)[mesh.vertex_points[vertices]]
 
 
-def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
+def _change_amounts(mesh: WeldedMesh, rig: Rig, triangles: Array, edit: Edit) -> Array:
     """How far each vertex moves to its new weights. The fade lies inside the selection, so the rest never changes."""
     chosen = edit.selected_vertices
     amounts = np.full(len(mesh.points), edit.strength, np.float32)
@@ -108,10 +127,11 @@ def _change_amounts(mesh: WeldedMesh, triangles: Array, edit: Edit) -> Array:
     ):
         points, faces = submesh(mesh.triangles[~all_in(mesh.triangles, outside)])
         patch, outside = Surface.of(mesh.points[points], faces), outside[points]
-        rings = np.minimum(patch.distances_from(outside, np.ones(len(patch.edges))), edit.border + 1)
+        steps = np.minimum(patch.edge_lengths / (RING * _reach(rig, patch.points)[patch.edges].mean(1)), 1)
+        rings = np.minimum(patch.distances_from(outside, np.maximum(steps, not edit.border)), edit.border + 1)
         # A patch narrower than the border still gets the full strength in its middle.
         patches = kernels.components(len(rings), patch.edges[~any_in(patch.edges, outside)])
-        amounts[points] *= smoothstep(0, np.maximum(reduce_by(np.maximum, patches, rings), 1)[patches], rings)
+        amounts[points] *= smoothstep(0, np.maximum(reduce_by(np.maximum, patches, rings), 1e-6)[patches], rings)
     return amounts[mesh.vertex_points[: len(chosen)]] * chosen
 
 

@@ -1,0 +1,45 @@
+"""The rules that are stored with a mesh. Their bones and parts are found again after a renaming."""
+
+import zlib
+from collections.abc import Sequence
+
+import numpy as np
+from bpy.types import Object, PropertyGroup
+
+from ...core.geometry.arrays import Array
+from .first_names import first_names, keep_first_names
+from .read import read_cells
+
+PART_GROUP = "Auto Skin Part"  # and its numbered namesakes, made for rules
+
+
+def set_bones(rule: PropertyGroup, armature: Object | None, names: Sequence[str]) -> None:
+    rule.bones.clear()
+    if armature and names:
+        keep_first_names(armature)
+        firsts = first_names(armature)
+        for name in names:
+            bone = rule.bones.add()
+            bone.name, bone.first_name = name, firsts[name]
+
+
+def bones_of(rule: PropertyGroup, armature: Object | None) -> list[str]:
+    """Their present names. One that is gone keeps its last."""
+    if not armature or all(bone.name in armature.data.bones for bone in rule.bones):
+        return [bone.name for bone in rule.bones]
+    present = {first: name for name, first in first_names(armature).items()}
+    return [present.get(bone.first_name or bone.name, bone.name) for bone in rule.bones]
+
+
+def checksum_of(vertices: Array) -> str:
+    return f"{zlib.crc32(np.sort(vertices).astype('<i8').tobytes()):x}"
+
+
+def group_of(obj: Object, rule: PropertyGroup, armature: Object | None) -> str | None:
+    """Its present name, or None if it was made for the rule and is gone: an undo in Edit Mode leaves only the rule."""
+    if rule.group in obj.vertex_groups or not rule.group.startswith(PART_GROUP):
+        return rule.group
+    taken = {other.group for other in obj.auto_skin.rules} | set(armature.data.bones.keys() if armature else ())
+    names = [group.name for group in obj.vertex_groups if group.name not in taken]
+    vertices, columns, _ = read_cells(obj, {name: column for column, name in enumerate(names)})
+    return next((name for i, name in enumerate(names) if checksum_of(vertices[columns == i]) == rule.checksum), None)
