@@ -114,9 +114,11 @@ def slid_onto_surface(vertices: Array, triangles: Array, rig: Rig, mirror: Mirro
     """
     mesh = weld(vertices, triangles)
     places = images[mesh.point_vertices]
-    uneven = kernels.closest_points(mesh.points, mesh.triangles, places, 2 * EXACT)[1] > EXACT
-    if not uneven.any():
+    hits, gaps = kernels.closest_points(mesh.points, mesh.triangles, places, 2 * EXACT)
+    if (gaps <= EXACT).all():
         return images
+    # Only a twin vertex holds an image fast. On a flat end, it may lie on the next finger's by chance.
+    uneven = (gaps > EXACT) | (norm(mesh.points[hits.nearest_corners()] - places) > EXACT)
     surface = outward_surface(mesh.points, mesh.triangles, rig)
     facings = replace(mirror, offset=0).reflect(surface.normals[uneven])
     for length in STIFFNESS:
