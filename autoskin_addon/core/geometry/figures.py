@@ -69,7 +69,12 @@ class Figure:
 
     @cached_property
     def mirror(self) -> Mirror | None:
-        return find_mirror(self.rig)
+        """A bone that may carry nothing is no image of one that may."""
+        if not (mirror := find_mirror(self.rig)):
+            return None
+        alike = self.live_bones == self.live_bones[mirror.partners]
+        partners = np.where(alike, mirror.partners, np.arange(len(alike)))
+        return replace(mirror, partners=partners, matched=mirror.matched & alike)
 
     @cached_property
     def chain_bones(self) -> Array:
@@ -156,7 +161,7 @@ def weld_character(character: Character) -> tuple[WeldedMesh, Rig]:
 
 
 def find_figures(mesh: WeldedMesh, rig: Rig, painted_bones: Array | np.bool_ = np.False_) -> list[Figure]:
-    if rig.skeleton.deform.all():  # as an importer leaves it
+    if rig.as_imported:
         rig = rig.subset(~leaf_bones(rig.names, rig.parents) | painted_bones)
     whole = _survey(mesh, rig, np.arange(len(mesh.points)))
     part_figures, bone_figures = _group(whole)

@@ -8,6 +8,7 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, mask_of, norm
 from ..geometry.parts import Enclosures, bone_samples
 from ..geometry.welding import WeldedMesh
+from .doubles import doubled_bones
 from .rig import Rig, faces_in_the_way
 from .roles import (
     FACE_ROLES,
@@ -17,6 +18,7 @@ from .roles import (
     named,
     named_as_mechanism,
     named_beside_deformers,
+    words_of,
 )
 
 WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
@@ -56,13 +58,12 @@ def chains_among(rig: Rig, own_bones: Array) -> Array:
 
 
 def _controls(rig: Rig) -> Array:
-    # Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
     hinted = named_as_mechanism(rig.names, rig.is_ancestor) | np.isin(rig.bones, rig.skeleton.targets)
     # A root that the legs and the spine all hang from is the hips by another name.
     roots = named(rig.names, "root")
     branches = np.bincount(rig.parents[~hinted] + 1, minlength=len(rig) + 1)[1:]
     hinted |= roots & ~(rig.is_ancestor & ~(roots & (branches <= 1))).any(1)
-    return hinted & rig.skeleton.deform.all() | _idle(rig)
+    return hinted & rig.as_imported | _idle(rig)
 
 
 def _idle(rig: Rig) -> Array:
@@ -73,8 +74,10 @@ def _idle(rig: Rig) -> Array:
     # Character Creator's upper jaw, under that, only holds the teeth's bone.
     holders = face_roots[rig.parents] & mask_of(rig.parents[named(rig.names, "teeth")], len(rig))
     holders &= named(rig.names, "jaw") & named(rig.names, "upper")
-    idle = (named_beside_deformers(rig.names) | face_roots | holders) & rig.skeleton.deform.all()
-    return idle | np.isin(rig.bones, rig.skeleton.lost)
+    # Blender's glTF exporter parks unweighted vertices on a bone of its own, at the origin, which never moves.
+    neutral = np.array([words_of(name) == ("neutral", "bone") for name in rig.names]) & (rig.parents < 0)
+    idle = named_beside_deformers(rig.names) | doubled_bones(rig) | face_roots | holders | neutral
+    return idle & rig.as_imported | np.isin(rig.bones, rig.skeleton.lost)
 
 
 def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:

@@ -11,7 +11,7 @@ from ..geometry.arrays import Array, closest_on_segments, dot, mask_of, mean_by,
 from ..weights.influences import Influences
 from .faces import aim_face
 from .hierarchy import ancestry_of, nearest_kept
-from .roles import named
+from .roles import is_relay, named
 from .spines import heads_of_spines
 
 AIMED = 0.9  # the cosine within which a tail counts as pointing at a child
@@ -44,6 +44,16 @@ class Rig:
     def skulls(self) -> Array:
         """A mask of the heads' bones. The networks go by the names alone, as they did in training."""
         return named(self.names, "head") | heads_of_spines(self.names, self.parents, self.is_ancestor)
+
+    @cached_property
+    def as_imported(self) -> bool:
+        """Importers mark every bone Deform. Where someone has cleared it on some, it is meant on the others.
+
+        Clearing the root's alone tells nothing, and MMD Tools clears it on the relays that it adds.
+        """
+        names = self.skeleton.bone_names
+        cleared = np.flatnonzero(~self.skeleton.deform & ~named(names, "root")).tolist()
+        return all(is_relay(names[bone]) for bone in cleared)
 
     @cached_property
     def deepest_first(self) -> list[tuple[int, int]]:

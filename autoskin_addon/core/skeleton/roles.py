@@ -52,9 +52,16 @@ def roles_of(name: str) -> frozenset[str]:
     roles = frozenset().union(*map(_roles_of_word, words + joined))
     if "offset" in words and "twist" in roles:  # Auto-Rig Pro's, which carries the top of the arm
         roles -= {"control"}
+    if is_relay(name):
+        roles |= {"control"}
     if "top" in words and roles & _PAIRED:
         roles = roles - {"end"} | {"upper"}
     return frozenset(role for role in roles if roles.isdisjoint(OUTRANKED_BY.get(role, ())))
+
+
+def is_relay(name: str) -> bool:
+    """MMD Tools passes one bone's turn to another through a "_dummy_" and a "_shadow_" that are named after that."""
+    return len(words := words_of(name)) > 1 and words[0] in ("dummy", "shadow")
 
 
 @functools.lru_cache(maxsize=8192)
@@ -145,7 +152,7 @@ def named_as_mechanism(names: Sequence[str], is_ancestor: Array) -> Array:
     """A mask of the controls, the markers of chains' ends and, among many "DEF" bones, those that hang from none."""
     ends = np.array([any(word in END_MARKERS or RUN_ON.search(word) for word in words_of(name)) for name in names])
     deforming = _deforming(names)
-    apart = ~is_ancestor[:, deforming].any(1) & (deforming.sum() >= MANY_BONES) & ~named(names, *HANGING_ROLES)
+    apart = ~is_ancestor[:, deforming].any(1) & _marks_all_deformers(names) & ~named(names, *HANGING_ROLES)
     return ends | apart | named(names, "control") & ~deforming
 
 
@@ -162,11 +169,17 @@ def named_beside_deformers(names: Sequence[str]) -> Array:
     theirs = {own for own, deforms in zip(words, deforming, strict=True) if deforms}
     # Its old face has no "DEF" bones for the eyes and the teeth.
     beside = named(names, "control", "root") & ~named(names, *INNER_ROLES) | np.array([own in theirs for own in words])
-    return beside & ~deforming & (deforming.sum() >= MANY_BONES)
+    return beside & ~deforming & _marks_all_deformers(names)
 
 
 def _deforming(names: Sequence[str]) -> Array:
     return np.array(["def" in words_of(name) for name in names])
+
+
+def _marks_all_deformers(names: Sequence[str]) -> bool:
+    """Some riggers write "DEF" only where a limb has a control beside it, and skin the trunk to plain names."""
+    deforming, trunk = _deforming(names), named(names, "hips", "spine", "chest")
+    return bool(deforming.sum() >= MANY_BONES and (deforming[trunk].any() or not trunk.any()))
 
 
 def role_table(names: Sequence[str]) -> Array:

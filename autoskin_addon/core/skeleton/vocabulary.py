@@ -4,10 +4,13 @@
 ROLES = {
     "root": "root|master|origin|reference|armature|rootjoint|global|world|main|cog|motion|trajectory|scene",
     "control": "ik|fk|pole|target|tgt|ctrl|ctl|control|con|mch|org|handle|pivot|heel|aim|look|lookat|pv|vis|effector"
-    "|eff|goal|hint|locator|null|grp|offset|controller|compensation",
+    "|eff|goal|hint|locator|null|grp|offset|controller|compensation|loc|sdk|drv|driver|zero|switch|wgt|widget|tweak"
+    "|constraint|com|mass|ref|assimp|upv|properties|settings|footsteps|footroll|(hit|hurt)box|collider|collision"
+    "|anchor|hook|grip",
     "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
     "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
-    "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger|quiver|visor",
+    "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger|quiver|visor"
+    "|att|[vs]?fx|emitter|hardpoint|audio",
     "twist": r"twist\w*|roll|tw",
     "helper": r"helper|hlp|fix|corr\w*|adj\w*|share|bulge|muscle|bicep\w*|tricep\w*|deltoid|volume|fan|assist",
     "hips": "hips?|pelvis|waist|cadera|bassin|koshi|bacino|quadril|becken|hufte|huefte|hanche|taz",
@@ -79,6 +82,7 @@ OTHER_SCRIPTS = dict(
     pair.split(":")
     for names in (
         "全ての親:root センター:root 上半身:spine 下半身:hips つま先:toe スカート:skirt ダミー:socket",
+        "操作中心:root グルーブ:root 両目:control 肩p:control 肩c:control キャンセル:control",
         "手首:wrist 足首:ankle 親指:thumb ひじ:elbow ひざ:knee あご:jaw 顎:jaw 首:neck 頭:head",
         "目:eye 舌:tongue 歯:teeth 眉:brow 髪:hair 胸:breast 肩:shoulder 腕:arm 捩:twist",
         "指:finger 足:thigh 袖:sleeve 先:end まぶた:lid 瞼:lid 唇:lip 耳:ear 尻尾:tail",

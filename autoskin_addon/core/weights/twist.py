@@ -22,7 +22,9 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
     for limb, twists, onward in _twisting_limbs(rig, figure.body_bones):
         axis = rig.heads[onward] - rig.heads[limb]
         starts = dot(rig.heads[twists] - rig.heads[limb], axis) / dot(axis, axis)
-        twists, is_upper = twists[np.argsort(starts)], _span_of(rig, onward) > LONG_NEXT_BONE * norm(axis)
+        # One that the next joint hangs from has the whole turn, wherever it starts. MikuMikuDance's is mid-limb.
+        turns = starts + rig.is_ancestor[twists][:, twists[rig.is_ancestor[onward, twists]]].any(1)
+        twists, is_upper = twists[np.argsort(turns)], _span_of(rig, onward) > LONG_NEXT_BONE * norm(axis)
         is_upper &= roles_of(rig.names[onward]).isdisjoint(("hand", "foot"))  # an import's last tail is a guess
         # Twist bones take the far end of a forearm, and of any limb that hangs from them.
         # An upper arm's undo the shoulder's roll, and take the near one.
@@ -37,7 +39,7 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
             nearness = smoothstep(*HELPER_REACH, norm(points[:, None] - rig.heads[own.bones]) / norm(axis))
             kept = kept.scaled(np.where(bulging[own.bones], HELPER_SHARE * nearness, 1))
         along = dot(points - rig.heads[limb], axis) / dot(axis, axis)
-        ramps = _ramps(along, np.sort(starts), is_near)
+        ramps = _ramps(along, np.sort(turns), is_near)
         shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled((own.totals - kept.totals)[:, None])
         weights = weights.replaced(rows, kept + shared)
     return weights
