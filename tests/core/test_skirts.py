@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from people import Person, grid, skin_of
 from production import BODY, BY_JOINT, PERSON
-from shapes import box, merged, sheet
+from shapes import box, merged, sheet, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
 
@@ -94,6 +94,14 @@ def test_a_loincloth_hangs_from_the_waist_and_lifts_with_the_thighs(side, width,
         assert np.ptp(left) * (0.9 - z.min()) / np.ptp(x) < 1.5  # or a stride would stretch it into a sail
 
 
-def test_a_blade_that_hangs_where_a_loincloth_would_stays_rigid():
-    blade = merged(*box((-0.025, 0.13, 0.45), (0.025, 0.136, 1), 6))
-    assert PERSON.wearing(Thing=blade).skin().weights["Thing"].min(0).max() == 1
+@pytest.mark.parametrize(
+    "thing",
+    [
+        merged(*box((-0.025, 0.13, 0.45), (0.025, 0.136, 1), 6)),
+        merged(*box((-0.09, 0.125, 0.68), (0.09, 0.135, 0.98), 6)),
+        tube(0.035, (0, 0.11, 0.95), (0, 0.2, 0.5), rings=8, capped=False),
+    ],
+    ids=["blade", "book", "open tube"],
+)
+def test_a_solid_that_hangs_where_a_loincloth_would_stays_rigid(thing):
+    assert PERSON.wearing(Thing=thing).skin().weights["Thing"].min(0).max() == 1

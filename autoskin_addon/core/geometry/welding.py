@@ -70,11 +70,17 @@ class WeldedMesh:
         return second < ROD * first
 
     @property
+    def thicknesses_by_part(self) -> Array:
+        """If it is a closed slab."""
+        normals, corners = area_normals(self.points, self.triangles), self.triangles[:, 0]
+        cones = dot(self.points[corners] - self.centres_by_part[self.parts[corners]], normals) / 3
+        volumes, areas = (sum_by(self.parts[corners], each, self.part_count) for each in (cones, norm(normals)))
+        return 2 * np.abs(volumes) / (areas + 1e-12)
+
+    @cached_property
     def thick_sheets(self) -> Array:
         """A mask of the parts that are wide and hold little, as solidified cloth does."""
-        heights = dot(self.points - self.centres_by_part[self.parts], self.full_surface.normals)
-        volumes = np.abs(sum_by(self.parts, self.full_surface.areas * heights, self.part_count)) / 3
-        return (2 * volumes < THIN * self.areas_by_part) & (self.spreads_by_part[0][:, 1] > WIDE)
+        return (self.thicknesses_by_part < THIN) & (self.spreads_by_part[0][:, 1] > WIDE)
 
     def faces_of(self, parts: Array) -> Array:
         """The triangles of the parts of a mask."""

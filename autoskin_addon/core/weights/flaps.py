@@ -15,7 +15,8 @@ CLEAR = 0.35  # its mean gap to the skin
 SPLIT = 1.0  # the change from one leg to the other, over the width of a flap that is as wide as it is long
 NARROW = 0.1  # the least spread across the hips, in their widths; a blade has less
 DOMED = 0.45  # its third spread over its first, as for a plate that cups the hip
-SHEET = 0.1  # of its points are on open edges, if it has one side
+SHEET = 0.5  # the length of its mean normal, if it has one side; an open tube's is 0
+FABRIC = 0.007  # its greatest thickness, where the character is 2 across
 ELSEWHERE = 0.1  # its share on bones that are neither the legs' nor what those hang from
 
 
@@ -34,11 +35,23 @@ def find_flaps(figure: Figure, weights: Influences, eligible: Array) -> Array:
     columns = np.column_stack([across, across**2, gaps / norm(legs.knees - legs.hips).mean()])
     middles, squares, clearances = mean_by(mesh.parts[rows], columns, mesh.full_surface.areas[rows], len(flaps)).T
     flaps &= (np.abs(middles) < 0.5) & (squares - middles**2 > NARROW**2) & (clearances < CLEAR)
-    flaps &= (mesh.borders_by_part > SHEET * np.bincount(mesh.parts)) | mesh.thick_sheets
+    flaps &= _one_sided(figure) | mesh.thick_sheets
     first, _, third = mesh.spreads_by_part[0].T
     flaps &= third < DOMED * first
     others = ~legs.bones & ~legs.trunk | figure.chain_bones
     return flaps & ~figure.holding(legs.bones) & (figure.part_shares(weights, others) < ELSEWHERE)
+
+
+def surely_cloth(figure: Figure, flaps: Array) -> Array:
+    """The others of the mask may as well be books or signs, and the part network decides."""
+    if not flaps.any():
+        return flaps
+    return flaps & (_one_sided(figure) | (figure.mesh.thicknesses_by_part < FABRIC) | (figure.stiffness < 0))
+
+
+def _one_sided(figure: Figure) -> Array:
+    mesh, surface = figure.mesh, figure.mesh.full_surface
+    return norm(mean_by(mesh.parts, surface.normals, surface.areas, mesh.part_count)) > SHEET
 
 
 def hang_flaps(figure: Figure, weights: Influences, flaps: Array) -> Influences:

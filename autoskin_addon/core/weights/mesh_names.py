@@ -30,7 +30,7 @@ STIFFNESS = {
     f"{THINGS}|{NECKWEAR}|{EYEWEAR}|plate|weapon": 30.0,
     "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop|skate|clog": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
-    "|tabard|sleeve|belt|glove|chainmail|mail": -3.0,
+    "|loincloth|tabard|sleeve|belt|glove|chainmail|mail": -3.0,
     "hood|strap|rein|bridle|bandolier|leash|hose|cable|bellow": -6.0,
 }
 LARGEST_PLATE, LEAST_CLOTH = 1.0, 0.2  # extents; a cape may be in the armour's mesh, and a buckle in the coat's

@@ -16,7 +16,7 @@ from .chains import swing_together, swinging_parts, thread_beads
 from .collars import stand_collars
 from .estimate import Estimate, dressed_proxy, estimate
 from .eyes import part_eyes_from_the_rest, set_corneas, set_lid_shells
-from .flaps import find_flaps
+from .flaps import find_flaps, surely_cloth
 from .flat_eyes import set_irises, set_whites
 from .growths import root_growths
 from .influences import Influences
@@ -52,7 +52,7 @@ def estimate_outfits(figure: Figure, paint: Paint, predictor: Predictor | None, 
     def outfit_of(view: Figure, dressed: Estimate) -> Outfit:
         own = loose & ~view.scenery
         flaps = find_flaps(view, dressed.weights, own)
-        eligible = own & ~flaps & ~swinging_parts(view, dressed.weights) & ~find_tongues(view)
+        eligible = own & ~surely_cloth(view, flaps) & ~swinging_parts(view, dressed.weights) & ~find_tongues(view)
         return Outfit(view, own, dressed, flaps, survey(view, eligible, host_parts(view)) if predictor else [])
 
     if not (figure.worn & ~paint.painted).any():
@@ -77,7 +77,8 @@ def fit_outfit(
     for set_parts in SETTLERS:
         weights, settled = set_parts(figure, weights, loose)
         worn, rigid = worn & ~settled, rigid & ~settled
-    weights = dress(figure, dressed, weights, figure.on_body | paint.painted, worn, rigid, outfit.flaps)
+    flaps = outfit.flaps & mask_of(figure.mesh.parts[worn], len(loose))
+    weights = dress(figure, dressed, weights, figure.on_body | paint.painted, worn, rigid, flaps)
     weights = comb_hair(figure, off_the_chains(figure, weights))
     for finish in (thread_beads, set_brows, drape_hair):
         weights = finish(figure, weights, loose)
