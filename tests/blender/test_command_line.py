@@ -83,6 +83,12 @@ def test_a_gltfs_frame_rate_and_extras_survive(animated, tmp_path):
     assert objects["Limb"]["health"] == 7
 
 
+def test_a_gltf_gets_none_of_our_own_records(animated, tmp_path):
+    bpy.context.scene.auto_skin.max_influences = 3
+    convert(save(tmp_path / "in.blend"), tmp_path / "out.gltf")
+    assert "auto_skin" not in (tmp_path / "out.gltf").read_text()
+
+
 def test_unassigned_actions_reach_a_gltf_beside_a_second_armature(rig, animated, tmp_path):
     spare = rig.animation_data.action.copy()
     spare.name, spare.use_fake_user = "Spare", True

@@ -45,6 +45,7 @@ def _prepare_meshes(suffix: str) -> list[str]:
 
 def _export_gltf(path: Path, clips: dict[str, Clip]) -> None:
     unassign_actions()
+    _drop_own_properties()
     for owner in animated_data():
         for track in list(owner.animation_data.nla_tracks):
             owner.animation_data.nla_tracks.remove(track)
@@ -68,6 +69,15 @@ def _export_gltf(path: Path, clips: dict[str, Clip]) -> None:
         export_anim_single_armature=False,
         **merging,
     )
+
+
+def _drop_own_properties() -> None:
+    """The glTF exporter would write them among the user's custom properties."""
+    bones = [bone for armature in bpy.data.armatures for bone in armature.bones]
+    owners = {"auto_skin": [*bpy.data.scenes, *bpy.data.objects], "auto_skin_checksums": bpy.data.meshes}
+    for name, blocks in (owners | {"auto_skin_name": bones}).items():
+        for block in blocks:
+            block.property_unset(name)
 
 
 def _export_fbx(path: Path, clips: dict[str, Clip]) -> None:
