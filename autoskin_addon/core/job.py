@@ -43,6 +43,13 @@ class Lock:
 
 
 @dataclass(frozen=True)
+class XSymmetry:
+    normal: Array  # the armature's X axis
+    origin: Array
+    vertices: Array  # a mask of those that are selected along with their images
+
+
+@dataclass(frozen=True)
 class Edit:
     """Hand work to keep. The arrays are masks."""
 
@@ -53,7 +60,7 @@ class Edit:
     locks: list[Lock] = field(default_factory=list)
     strength: float = 1.0
     border: int = 2  # edge rings over which the new weights fade in
-    mirror_plane: tuple[Array, Array] | None = None  # with X symmetry, the armature's X axis and its origin
+    symmetry: XSymmetry | None = None
 
 
 @dataclass(frozen=True)

@@ -67,3 +67,15 @@ def test_every_selected_linked_duplicate_is_assigned():
     select(rig, *studs)
     ops.auto_skin_assign(bone="hips")
     assert all(moved_by(rig, "hips", each).all() for each in studs)
+
+
+@pytest.mark.parametrize("locked", ["shin.L", "hips"])
+def test_a_lock_that_would_stop_it_is_named_and_no_rule_changes(locked):
+    rig, _, _ = painted_legs()
+    pad = add_mesh(tube(0.03, (0.26, 0, 0.3), (0.26, 0, 0.4), rings=3), "Pad")
+    select(rig, pad)
+    ops.auto_skin_assign(bone="shin.L")
+    (pad.vertex_groups.get(locked) or pad.vertex_groups.new(name=locked)).lock_weight = True
+    with pytest.raises(RuntimeError, match="Locked vertex groups"):
+        ops.auto_skin_assign(bone="hips")
+    assert [bone.name for rule in pad.auto_skin.rules for bone in rule.bones] == ["shin.L"]

@@ -73,3 +73,35 @@ def test_an_assigned_part_keeps_its_bone_when_that_and_its_group_are_renamed():
     ops.auto_skin()
     assert weights(obj, ["last"])[pad].min() == 1
     assert weights(obj, ["a"])[~pad].max() == 1
+
+
+def excluding_b():
+    rig, limb = add_armature(CHAIN), add_mesh()
+    select_bones(rig, "b")
+    select(rig, limb)
+    ops.auto_skin_rule_add(kind="EXCLUDE")
+    ops.auto_skin_rule_bones(mesh="Limb")
+    return rig, limb
+
+
+def test_a_rule_follows_its_bone_when_two_swap_names():
+    rig, limb = excluding_b()
+    for old, new in (("b", "spare"), ("c", "b"), ("spare", "c")):
+        rename(rig, old, new)
+    select(rig, limb)
+    ops.auto_skin()
+    assert weights(limb, "bc").max(0).tolist() == [1, 0]
+    limb.auto_skin.rules[0].bones[0].name = "b"  # a script means the bone that has the name now
+    ops.auto_skin()
+    assert weights(limb, "bc").max(0).tolist() == [0, 1]
+
+
+def test_a_rule_stays_with_a_renamed_bone_that_is_duplicated():
+    rig, limb = excluding_b()
+    rename(rig, "b", "big")
+    select(rig, mode="EDIT")
+    bpy.ops.armature.duplicate()
+    select(rig, limb)
+    ops.auto_skin()
+    assert "big.001" in rig.data.bones
+    assert weights(limb, ["big"]).max() == 0

@@ -167,6 +167,14 @@ def test_add_rule_reaches_every_selected_mesh(rig, limb):
     assert [len(obj.auto_skin.rules) for obj in (limb, *props)] == [0, 1, 1, 1]
 
 
+def test_add_rule_does_not_take_an_empty_selection_for_the_whole_mesh(rig, limb):
+    select_vertices(limb, HEIGHTS > 9)
+    select(limb, mode="EDIT")
+    with pytest.raises(RuntimeError, match="No vertices"):
+        bpy.ops.object.auto_skin_rule_add(kind="RIGID")
+    assert not limb.auto_skin.rules
+
+
 def test_a_rule_excludes_the_bones_picked_in_pose_mode():
     rig, limb = add_armature(CHAIN), add_mesh()
     bpy.ops.object.auto_skin()
@@ -194,6 +202,18 @@ def test_reskinning_follows_x_symmetry(option):
     bpy.ops.object.auto_skin(**{option: True})
     for side, name in ((left, "Bip01_L_shin"), (~left, "Bip01_R_shin")):
         assert border(weights(legs, [name])[side, 0], points[side, 2]) == pytest.approx(0.6, abs=0.04)
+
+
+def test_reskinning_spares_the_hidden_images_of_a_selection():
+    rig, legs, (points, _) = painted_legs(knees=(0.8, 0.8))
+    legs.use_mesh_mirror_x, left, before = True, points[:, 0] > 0, weights(legs, LEG_BONES)
+    select_vertices(legs, left & (np.abs(points[:, 2] - 0.7) < 0.35))
+    legs.data.vertices.foreach_set("hide", ~left)
+    select(rig, legs)
+    bpy.ops.object.auto_skin(only_selected_vertices=True)
+    changed = (weights(legs, LEG_BONES) != before).any(1)
+    assert changed[left].any()
+    assert not changed[~left].any()
 
 
 def test_a_dense_patch_fades_in_over_as_long_a_way_as_a_light_one():

@@ -7,6 +7,7 @@ from painted import along_chain, border, painted_chain
 from scenes import (
     add_mesh,
     paint,
+    rest_points,
     select,
     weights,
 )
@@ -123,10 +124,43 @@ def test_a_garment_with_skin_only_under_its_hems_is_updated(joints):
     assert after[middle] == pytest.approx(along_chain(heights[middle]), abs=2e-3)
 
 
+def skinned_together():
+    rig, limb, _ = painted_chain()
+    sleeve = add_mesh(tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False), "Sleeve")
+    select(rig, limb, sleeve)
+    ops.auto_skin()
+    select(limb)
+    return rig, limb, sleeve
+
+
+def test_the_clothes_keep_a_bone_that_the_body_never_had():
+    rig, limb, sleeve = skinned_together()
+    select(rig, mode="EDIT")
+    bone = rig.data.edit_bones.new("belly")
+    bone.head, bone.tail, bone.parent = (0.03, 0, 0.45), (0.11, 0, 0.45), rig.data.edit_bones["b"]
+    select(sleeve)
+    ops.auto_skin(follow_body=False)
+    before = weights(sleeve, ["belly"])
+    select(limb)
+    ops.auto_skin_adjust(bone="b", reach=0.5)
+    ops.auto_skin_update_clothes()
+    assert before.max() > 0.3
+    assert (weights(sleeve, ["belly"]) == before).all()
+
+
+def test_clothes_that_were_skinned_anew_stay_so_over_untouched_skin():
+    _, limb, sleeve = skinned_together()
+    select(sleeve)
+    ops.auto_skin(method="GEODESIC", follow_body=False)
+    before = weights(sleeve, "abcd")
+    select(limb)
+    ops.auto_skin_update_clothes()
+    assert (weights(sleeve, "abcd") == before).all()
+
+
 def test_the_clothes_lose_a_bone_that_the_body_has_lost():
-    rig, sleeve, _ = dressed_chain()
-    limb = bpy.context.object
-    paint(limb, rig, along_chain(np.array([v.co.z for v in limb.data.vertices]), (0.3, 0.6, 9)), "abcd")
+    rig, limb, sleeve = skinned_together()
+    paint(limb, rig, along_chain(rest_points(limb)[:, 2], (0.3, 0.6, 9)), "abcd")
     assert weights(sleeve, "d").max() > 0.9
     ops.auto_skin_update_clothes()
     assert weights(sleeve, "d").max() < 0.02
@@ -154,13 +188,8 @@ def test_update_clothes_keeps_someone_elses_hair_but_not_a_cuff_like_it(top_bone
 
 
 def test_the_clothes_follow_a_body_back_to_its_first_weights():
-    rig, limb, _ = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve = add_mesh(cloth, "Sleeve")
-    select(rig, limb, sleeve)
-    ops.auto_skin()
+    _, _, sleeve = skinned_together()
     first = weights(sleeve, "abcd")
-    select(limb)
     ops.auto_skin_adjust(bone="a", reach=0.8)
     ops.auto_skin_update_clothes()
     assert np.abs(weights(sleeve, "abcd") - first).max() > 0.3

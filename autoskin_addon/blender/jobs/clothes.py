@@ -13,13 +13,13 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.geometry.layering import find_clothes_of, find_covering
 from ...core.job import Edit, Result
-from ...core.repairs.clothes import History, find_independent, over_selection, own_bones, update_clothes, with_locked
+from ...core.repairs.clothes import find_independent, over_selection, own_bones, update_clothes, with_locked
 from ...core.weights.comparison import difference
 from ...core.weights.influences import Influences
 from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job
-from ..scene.hand_work import is_hand_work, is_recorded, is_rewritten, is_untouched, record_weights
+from ..scene.hand_work import is_hand_work, is_recorded, is_untouched, mark_as_changed, record_weights
 from ..scene.targets import Targets, bound_meshes, quoted
 from ..scene.write import write_weights
 from .scope import Scope, count_vertices, describe_change
@@ -78,28 +78,32 @@ class UpdateClothesTask(Task):
             raise AutoSkinError(f"The body beneath {quoted(gathered.targets.meshes)} has no weights. Skin it first.")
         everything, deform = np.ones(len(job.character.vertices), bool), job.character.skeleton.deform
         edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
-        recorded, by_hand = ~everything, ~everything
+        recorded, by_hand, first = ~everything, ~everything, ~everything
         for obj, mesh, rows in gathered.each():
             own = np.arange(mesh.own_count)
             recorded[rows] = mesh.repeat(is_recorded(obj, own))
             by_hand[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
+            first[rows] = mesh.repeat(is_untouched(obj, armature, edit.current[rows[own]]))
         kept = by_hand & self._keep_hand_work
         if self._keep_hand_work and not recorded.all():
             kept |= ~recorded & worker.call(find_independent, job, edit.current)
         self._current, self._kept = edit.current, kept
-        self._own_bones = worker.call(own_bones, job, edit.current, recorded & ~by_hand)
+        self._changed: dict[Object, Array] = {}
+        edited, changed = map(np.concatenate, zip(*(self._edits(armature, body) for body in job.painted), strict=True))
+        self._own_bones = worker.call(own_bones, job, edit.current, first, changed)
         selected = ~kept if self._within is None else self._within & ~kept
         job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))
-        leading = [np.full(len(b.vertices), self._leading is None or b.name in self._leading) for b in job.painted]
-        edited = [self._edited(armature, b) if own.any() else own for b, own in zip(job.painted, leading, strict=True)]
-        rewritten = [mesh.repeat(is_rewritten(obj)) for obj, mesh, _ in gathered.each()]
-        return job, History(*map(np.concatenate, (leading, edited, rewritten))), self._own_bones
+        return job, edited, self._own_bones
 
-    def _edited(self, armature: Object, body: PaintedMesh) -> Array:
+    def _edits(self, armature: Object, body: PaintedMesh) -> tuple[Array, Array]:
+        """Masks of its vertices: those that the clothes may lag behind, and those that are known to have changed."""
         obj = bpy.data.objects[body.name]
         count = len(obj.data.vertices)
-        untouched = self._keep_hand_work & is_untouched(obj, armature, body.weights[:count])
-        return np.tile(~untouched, len(body.vertices) // count)
+        leads = self._leading is None or body.name in self._leading
+        untouched = is_untouched(obj, armature, body.weights[:count])
+        self._changed[obj] = leads & ~untouched & is_recorded(obj, np.arange(count))
+        edited, copies = leads & ~(untouched & self._keep_hand_work), len(body.vertices) // count
+        return np.tile(edited, copies), np.tile(self._changed[obj], copies)
 
     def check(self, arguments: tuple[Any, ...], result: Result) -> None:
         check_weights(arguments[0], result)
@@ -117,6 +121,9 @@ class UpdateClothesTask(Task):
                 write_weights(obj, armature, new, changed)
                 record_weights(obj, armature, np.flatnonzero(changed), new[changed])
                 counts[obj] = int(changed.sum())
+        for body, changed in self._changed.items():
+            if counts and changed.any() and not (body.data.library or body.data.override_library):
+                mark_as_changed(body, changed)  # so that the clothes also follow it back
         sentences = [describe_change("Updated", counts) if counts else "The clothes already follow the body."]
         if self._kept.any():
             sentences.append(f"Kept the hand work on {count_vertices(int(self._kept.sum()))}.")

@@ -8,9 +8,11 @@ import numpy as np
 from bpy.types import Context, Object
 from mathutils import Matrix
 
+from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array
 from ...core.repairs.loose_parts import whole_parts
 from ...core.repairs.mirror_images import heights, mirrored_selection
+from ...core.repairs.region import VISIBLE_CHANGE
 from ...core.weights.influences import Influences
 from ...worker import worker
 from ..scene.binding import bind, check_bindable
@@ -57,7 +59,9 @@ def add_rule(obj: Object, kind: str, members: Array | None, armature: Object | N
 def assign_parts(context: Context, scope: Scope, name: str) -> str:
     """Puts the selected loose parts, or the whole meshes, on one bone. With X symmetry their images go to its twin."""
     if not scope.masked:  # linked duplicates stand in their own places
-        scope = replace(scope, targets=find_targets(context))
+        shared = {obj.data for obj in scope.targets.meshes}
+        meshes = [obj for obj in find_targets(context).meshes if obj.data in shared]
+        scope = replace(scope, targets=replace(scope.targets, meshes=meshes))
     armature, meshes = scope.targets.armature, scope.targets.meshes
     check_editable(meshes)
     unbound = [obj for obj in meshes if armature not in armatures_of(obj)]
@@ -74,9 +78,11 @@ def assign_parts(context: Context, scope: Scope, name: str) -> str:
     assigned = np.append(placed.rig.bones, -1)[bones]
     swaps = {obj: _swaps_for(obj, mesh, armature, assigned[rows]) for obj, mesh, rows in gathered.each() if mesh.swaps}
 
-    make_single_user(unbound if scope.editing else meshes)
     scene = SceneRegion(placed, bones >= 0, bones >= 0, scope.max_influences, symmetry=False, use_rules=False)
-    region = scene.region
+    region, allowance = scene.region, scene.region.allowance
+    if (allowance.held[allowance.cases, bones[bones >= 0]] | (allowance.room < VISIBLE_CHANGE)).all():
+        raise AutoSkinError(f'Locked vertex groups keep the selection off "{name}". Unlock them, and assign again.')
+    make_single_user(unbound if scope.editing else meshes)
     rows = np.flatnonzero(~(region.pinned & (region.weights.totals > 0)))
     scene.write(region.change(rows, Influences(bones[bones >= 0][rows, None], np.ones((len(rows), 1), np.float32))))
     for obj, mesh, rows in gathered.each():

@@ -10,12 +10,13 @@ from ...core import limits
 from ...core.character import Character, PaintedMesh, join_meshes, named_meshes
 from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array, unit
-from ...core.job import Edit, Job, Lock, Rule, Settings
+from ...core.job import Edit, Job, Lock, Rule, Settings, XSymmetry
 from ...core.weights.influences import Influences
 from ...core.weights.mesh_names import telling_words
 from . import read
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
 from .rules import bones_of, group_of
+from .selection import hidden_vertices
 from .skeleton import read_skeleton
 from .targets import Targets, bound_meshes, rest_matrices
 
@@ -162,6 +163,7 @@ def _gather_edit(gathered: Gathered, options: Options) -> Edit | None:
             raise AutoSkinError(
                 f'No deform bone of "{armature.name}" is selected. Select some, or turn off Selected Bones.'
             )
-    world, mirrored = np.array(armature.matrix_world), partial and any(obj.use_mesh_mirror_x for obj, _, _ in meshes)
-    plane = (unit(world[:3, 0]), world[:3, 3]) if mirrored else None
-    return Edit(gathered.read_weights(), vertices, bones, pinned, locks, options.strength, options.border, plane)
+    world = np.array(armature.matrix_world)
+    mirrored = np.concatenate([mesh.repeat(~hidden_vertices(obj)) & obj.use_mesh_mirror_x for obj, mesh, _ in meshes])
+    symmetry = XSymmetry(unit(world[:3, 0]), world[:3, 3], mirrored) if partial and mirrored.any() else None
+    return Edit(gathered.read_weights(), vertices, bones, pinned, locks, options.strength, options.border, symmetry)

@@ -1,7 +1,7 @@
 """Tells hand work from the weights that Auto Skin wrote, by a short checksum for each vertex.
 
 A checksum is a colour: each bone has one, and a vertex mixes them by its weights. So rounding hardly changes it,
-and a brush stroke does. A fourth byte says whether Auto Skin itself has since given the vertex other weights.
+and a brush stroke does. A fourth byte says whether the vertex is known to have had other weights than its first.
 """
 
 import functools
@@ -57,15 +57,17 @@ def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences
     return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
 
 
-def is_rewritten(obj: Object) -> Array:
-    """A mask of the vertices that Auto Skin has given other weights than at first."""
-    return _stored(obj)[:, CHANNELS] == REWRITTEN
+def mark_as_changed(obj: Object, changed: Array) -> None:
+    """The vertices of a mask never count as untouched again, even if they get their first weights back."""
+    stored = _stored(obj).copy()
+    stored[changed, CHANNELS] = REWRITTEN
+    obj.data.auto_skin_checksums = stored.tobytes()
 
 
 def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
     """A mask of the vertices that still have the first weights that Auto Skin gave them."""
-    rows = np.arange(len(weights))
-    return is_recorded(obj, rows) & ~is_rewritten(obj) & ~is_hand_work(obj, armature, rows, weights)
+    rows, first = np.arange(len(weights)), _stored(obj)[:, CHANNELS] != REWRITTEN
+    return is_recorded(obj, rows) & first & ~is_hand_work(obj, armature, rows, weights)
 
 
 def _updated(stored: Array, checksums: Array) -> Array:

@@ -7,7 +7,7 @@ import numpy as np
 from bpy.types import Object, PropertyGroup
 
 from ...core.geometry.arrays import Array
-from .first_names import first_names, keep_first_names
+from .first_names import first_names, keep_first_names, present_names
 from .read import read_cells
 
 PART_GROUP = "Auto Skin Part"  # and its numbered namesakes, made for rules
@@ -25,10 +25,9 @@ def set_bones(rule: PropertyGroup, armature: Object | None, names: Sequence[str]
 
 def bones_of(rule: PropertyGroup, armature: Object | None) -> list[str]:
     """Their present names. One that is gone keeps its last."""
-    if not armature or all(bone.name in armature.data.bones for bone in rule.bones):
-        return [bone.name for bone in rule.bones]
-    present = {first: name for name, first in first_names(armature).items()}
-    return [present.get(bone.first_name or bone.name, bone.name) for bone in rule.bones]
+    present, bones = (present_names(armature), armature.data.bones) if armature and rule.bones else ({}, ())
+    # A script gives only the name, and means the bone that has it now.
+    return [present.get(bone.first_name or bone.name * (bone.name not in bones), bone.name) for bone in rule.bones]
 
 
 def checksum_of(vertices: Array) -> str:

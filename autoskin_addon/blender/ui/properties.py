@@ -115,9 +115,14 @@ class SceneSettings(SkinOptions, ClothProperties, PropertyGroup):
     show_pins: BoolProperty(name="Show Pins", description="Draw the pins in Weight Paint and Edit Mode", default=True)
 
 
+def _forget_first_name(bone: PropertyGroup, _context: Context) -> None:
+    bone.first_name = ""
+
+
 class RuleBone(PropertyGroup):
     """A script need only set its name."""
 
+    name: StringProperty(update=_forget_first_name)
     first_name: StringProperty(options={"HIDDEN"})
 
 

@@ -8,7 +8,7 @@ from ..jobs.marks import add_rule, selected_parts
 from ..scene.read import selected_bone_names
 from ..scene.rules import set_bones
 from ..scene.selection import shows_selection
-from ..scene.targets import bound_meshes, check_editable, find_targets, outside_edit_mode
+from ..scene.targets import bound_meshes, check_editable, find_targets, outside_edit_mode, quoted
 from .properties import FRESH, RULE_KINDS, PartRule
 
 NEED_BONES = ("BONES", "EXCLUDE")
@@ -78,6 +78,8 @@ selected vertices"""
         bones = _selected_deform_bones(posed) if posed and posed.mode == "POSE" and self.kind in NEED_BONES else []
         with outside_edit_mode(context):
             parts = {obj: mask for obj in meshes if masked and (mask := selected_parts(obj)).any()}
+            if masked and not parts:
+                raise AutoSkinError(f"No vertices of {quoted(meshes)} are selected. Select the parts for the rule.")
             for obj in parts or meshes:
                 add_rule(obj, self.kind, parts.get(obj), posed, bones)
 

@@ -6,6 +6,7 @@ from ..geometry import kernels
 from ..geometry.arrays import Array, largest_of, mask_of, mean_by, norm, reduce_by
 from ..geometry.meshes import all_in
 from ..skeleton.rig import Rig
+from ..skeleton.roles import FACE_ROLES, named
 from ..weights.comparison import leading_bones
 from .survey import PRESENT, SAME_JOINT, Finding, Survey
 
@@ -99,6 +100,8 @@ def _islands(survey: Survey, cells: Array, patches: Array, is_home: Array) -> Ar
     (clusters, bones), weights, count = np.nonzero(survey.carries), survey.weights, len(is_home)
     firm = cells[survey.vertex_clusters, leading_bones(weights)][weights.weights.max(1) >= PLAIN_WEIGHT]
     further = survey.distances[clusters, bones] > FURTHER * survey.nearest[clusters]
+    # A face's bones lie in its skin, so one that is close by can still be several times as far as the nearest.
+    further &= ~named(survey.rig.names, *FACE_ROLES)[bones] | (survey.distances[clusters, bones] > TOUCHING)
     places = survey.parts[clusters] * len(survey.rig) + bones
     suspects = ~is_home & mask_of(patches[firm], count) & (mean_by(patches, further, np.ones(len(bones)), count) > 0.5)
     suspects = suspects[patches] & np.isin(places, places[is_home[patches]])

@@ -1,7 +1,6 @@
 """Carries a change of the body's weights over to its clothes."""
 
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -30,25 +29,18 @@ UNLIKE = 0.3  # the mean weight by which a part on the head differs from the ski
 SPREAD = 0.1  # how far around it the clothes change, in a space where the body is 2 across
 
 
-class History(NamedTuple):
-    """Masks that tell where the clothes may lag. Two meshes that still have their first weights agree."""
-
-    leading: Array  # of the painted meshes' vertices: those that the clothes are to follow,
-    edited: Array  # and those among them that no longer have their first weights
-    rewritten: Array  # of the clothes' vertices, which may have followed an edit that was then taken back
-
-
-def update_clothes(job: Job, history: History, own: Array, progress: Progress = no_progress) -> Result:
+def update_clothes(job: Job, edited: Array, own: Array, progress: Progress = no_progress) -> Result:
     """Skins the clothes again, and keeps the result only around the places where they had lagged behind the body.
 
-    `own` masks the clothes' own bones.
+    `edited` masks the vertices of the painted meshes whose weights may have changed since the clothes got theirs,
+    and `own` the clothes' own bones.
     """
     assert job.edit
     result, clothes = skin(job, progress), job.character
     vertices, hits, gaps, beneath = _skin_beneath(job)
     old, new = (weights.only(~own).normalised() for weights in (job.edit.current, result.weights))
     lagging = result.changed & np.isfinite(gaps) & (difference(old, beneath) - difference(new, beneath) > LAG)
-    lagging &= any_in(hits.corners, history.edited) | history.rewritten & any_in(hits.corners, history.leading)
+    lagging &= any_in(hits.corners, edited)
     mesh = weld(vertices, clothes.triangles)
     distances = mesh.full_surface.distances_from(mesh.points_of(lagging), mesh.full_surface.edge_lengths)
     # Cloth that hangs free takes its weights from far along the garment, unless it stands in for deleted skin.
@@ -105,17 +97,21 @@ def _past_the_skin(job: Job, chosen: Array) -> Array:
     return hits.interpolate(body.on_border) > 0.99
 
 
-def own_bones(job: Job, weights: Influences, ours: Array, progress: Progress = no_progress) -> Array:
+def own_bones(job: Job, weights: Influences, first: Array, edited: Array, progress: Progress = no_progress) -> Array:
     """A mask of the deform bones that the body has no use for, such as a skirt's.
 
-    `ours` masks the clothes' vertices that have the `weights` that Auto Skin gave them. If only those carry a bone
-    that lies in the flesh, they had it from the skin, which has since lost it.
+    `first` masks the clothes' vertices whose `weights` are the first that Auto Skin gave them, and `edited` the skin
+    that is known to have changed. If a bone in the flesh has only such cloth, over such skin, the skin has lost it.
     """
     skeleton, used = job.character.skeleton, _used_by_body(job)
     # Under trousers the skin may be deleted, but the shin still leads from the hips to a foot.
     links = (nearest_kept(skeleton.parents, used) >= 0) & ancestry_of(skeleton.parents)[used].any(0)
     own = skeleton.deform & ~used & ~links
-    doubtful = own & weights.in_use(len(own), BODY_BONE) & ~weights[~ours].in_use(len(own), BODY_BONE)
+    doubtful = own & weights.in_use(len(own), BODY_BONE) & ~weights[~first].in_use(len(own), BODY_BONE)
+    if doubtful.any():
+        _, hits, gaps, _ = _skin_beneath(job)
+        doubtful &= ~weights[np.isfinite(gaps) & ~any_in(hits.corners, edited)].in_use(len(own), BODY_BONE)
+        doubtful &= weights[np.isfinite(gaps)].in_use(len(own), BODY_BONE)
     if doubtful.any():
         figures = find_figures(*weld_character(together(job.character, job.painted)))
         own &= ~(doubtful & mask_of(np.concatenate([each.rig.bones[each.body_bones] for each in figures]), len(own)))

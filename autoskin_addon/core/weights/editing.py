@@ -28,16 +28,16 @@ HELD = 1e4  # the screening that holds a value in place
 def on_both_sides(job: Job) -> Job:
     """With X symmetry, the images of the selected vertices and bones are selected too."""
     edit, character = job.edit, job.character
-    if not (edit and edit.mirror_plane):
+    if not (edit and edit.symmetry):
         return job
-    (centre, scale), (normal, origin) = bounding_frame(character.vertices), edit.mirror_plane
+    (centre, scale), symmetry = bounding_frame(character.vertices), edit.symmetry
     rig, vertices = prepare_rig(character.skeleton, centre, scale), edit.selected_vertices
-    mirror = pair_bones(rig, normal, (origin - centre) * scale)
+    mirror = pair_bones(rig, symmetry.normal, (symmetry.origin - centre) * scale)
     if not vertices.all():
         places = ((character.vertices - centre) * scale).astype(np.float32)
-        vertices = mirrored_selection(places, character.triangles, mirror, vertices)
+        vertices = vertices | mirrored_selection(places, character.triangles, mirror, vertices) & symmetry.vertices
     twins = mask_of(rig.bones[mirror.partners[edit.selected_bones[rig.bones]]], len(edit.selected_bones))
-    edit = replace(edit, selected_vertices=vertices, selected_bones=edit.selected_bones | twins, mirror_plane=None)
+    edit = replace(edit, selected_vertices=vertices, selected_bones=edit.selected_bones | twins, symmetry=None)
     return replace(job, edit=edit)
 
 
