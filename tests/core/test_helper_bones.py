@@ -76,3 +76,10 @@ def test_the_twist_bone_that_the_elbow_hangs_from_ends_the_ramp():
     skinned = replace(person, bones=bones | arm | {"forearm.L": ("twist.L", *arm["forearm.L"][1:])}).skin()
     middles = [np.average(BODY[:, 0], weights=skinned.share("Body", f"twist{step}.L")) for step in (1, 2, 3, "")]
     assert (np.diff(middles) > 0).all()
+
+
+@pytest.mark.parametrize(("parent", "carries_skin"), [("head", True), ("hand.L", False)])
+def test_a_muzzle_is_an_animals_on_a_head_and_a_guns_in_a_hand(parent, carries_skin):
+    start = joint(parent, 0.5)
+    skinned = PERSON.with_bone("Muzzle", parent, start, start + (0, -0.1, 0)).skin()
+    assert (skinned.share("Body", "Muzzle").max() > 0.3) == carries_skin

@@ -52,6 +52,8 @@ def roles_of(name: str) -> frozenset[str]:
     roles = frozenset().union(*map(_roles_of_word, words + joined))
     if "offset" in words and "twist" in roles:  # Auto-Rig Pro's, which carries the top of the arm
         roles -= {"control"}
+    if roles >= {"eye", "socket"} and "socket" in words:  # the skin around an eye
+        roles = roles - {"eye", "socket"} | {"face"}
     if is_relay(name):
         roles |= {"control"}
     if "top" in words and roles & _PAIRED:
@@ -99,6 +101,9 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
         " ".join(word for word in own if word not in shared and not (inner and "end" in _roles_of_word(word)))
         for own, inner in zip(words, leads_on, strict=False)
     ]
+    # On a head, a muzzle is an animal's and no gun's.
+    for bone in np.flatnonzero(named(plain, "head", *FACE_ROLES)[parents] & (parents >= 0)) if plain else ():
+        plain[bone] = plain[bone].replace("muzzle", "snout")
     for limb, joint, hinge in NAMED_BY_JOINT:
         for bone in _above_the_hinges(plain, parents, limb, joint, hinge):
             pieces = [piece for word in plain[bone].split() for piece in _pieces_of(word)]

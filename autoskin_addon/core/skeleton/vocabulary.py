@@ -10,62 +10,68 @@ ROLES = {
     "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
     "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
     "|muzzle|knife|spear|holster|sheath|scabbard|wpn|mount|equip|rifle|pistol|dagger|quiver|visor"
-    "|att|[vs]?fx|emitter|hardpoint|audio",
+    "|att|[vs]?fx|emitter|hardpoint|audio|katana|wand|lantern|torch|magazine|crossbow|shotgun|grenade|wep|equipment|buki",
     "twist": r"twist\w*|roll|tw",
-    "helper": r"helper|hlp|fix|corr\w*|adj\w*|share|bulge|muscle|bicep\w*|tricep\w*|deltoid|volume|fan|assist",
-    "hips": "hips?|pelvis|waist|cadera|bassin|koshi|bacino|quadril|becken|hufte|huefte|hanche|taz",
+    "helper": r"helper|hlp|fix|corr\w*|adj\w*|share|bulge|muscle|bicep\w*|tricep\w*|deltoid|volume|fan|assist"
+    "|latt|trapezius",
+    "hips": "hips?|pelvis|waist|cadera|bassin|kosh?i|bacino|quadril|becken|hufte|huefte|hanche|taz",
     "spine": "spine|torso|abdomen|back|lowerback|body|columna|espina|backbone|stomach|dos|corpo|corps|cuerpo|korper"
-    "|koerper|tronco|torse|coluna|schiena|addome",
+    "|koerper|tronco|torse|coluna|schiena|addome|hara|sebo(ne)?",
     "chest": "chest|upperchest|ribs?|ribcage|thorax|pecho|peito|petto|torax|brust|poitrine",
-    "neck": "neck|cuello|cou|hals|collo|pescoco|sheya",
-    "head": "head|skull|cabeza|tete|kopf|cranium|testa|cabeca|golova",
+    "neck": "neck|cuello|cou|hals|collo|pescoco|sheya|kubi",
+    "head": "head|skull|cabeza|tete|kopf|cranium|testa|cabeca|golova|atama",
     "jaw": "jaw|chin|mandible|mandibula|beak|bill|lowerjaw|kiefer|machoire|unterkiefer|mandibule|mandibola"
-    "|mascella|queixo|menton|kinn",
+    "|mascella|queixo|menton|kinn|ago|maxilla",
     "eye": "eyes?|eyeball|ojo|oeil|auge|olho|occhio|glaz|augen|yeux",
     "iris": "iris|pupil",
     "lid": r"lids?|eyelids?|blink|lash\w*|orbicularis|(under|upper|lower|top|bottom)eye"
-    "|eye(bag|corner|upper|lower|top|bottom)|oberlid|unterlid|augenlid|parpado|palpebra|paupiere|squint",
-    "brow": "brows?|eyebrows?|forehead|ceja|augenbraue|braue|sourcil|sobrancelha|sopracciglio",
-    "lip": "lips?|mouth|oris|boca|upperlip|lowerlip|lippe|oberlippe|unterlippe|mund|labio|labbro|levre|bouche|bocca",
+    "|eye(bag|corner|upper|lower|top|bottom)|oberlid|unterlid|augenlid|parpado|palpebra|paupiere|squint|mabuta",
+    "brow": "brows?|eyebrows?|forehead|ceja|augenbraue|braue|sourcil|sobrancelha|sopracciglio|mayu(ge)?",
+    "lip": "lips?|mouth|oris|boca|upperlip|lowerlip|lippe|oberlippe|unterlippe|mund|labio|labbro|levre|bouche|bocca"
+    "|kuchi(biru)?",
     "face": r"cheek\w*|nose|nostrils?|snout|face|temple|levator|risorius|masseter|facial|nasolabial|infraorbital"
     "|zygomatic|nariz|nase|nez|naso|museau|focinho|mejilla|wange",
     "tongue": "tongue|tounge|lengua|zunge|langue|tong|lingua",
-    "teeth": "teeth|tooth|fangs?|dientes|gums?|zahne|zaehne|dents|denti|dentes",
-    "ear": r"ears?|oreja|antenna\w*|horns?|whiskers?|ohr|ohren|oreille|orelha|orecchio",
+    "teeth": "teeth|tooth|fangs?|dientes|gums?|zahne|zaehne|dents|denti|dentes|incisors?|molars?|dentures?",
+    "ear": r"ears?|oreja|antenna\w*|horns?|whiskers?|ohr|ohren|oreille|orelha|orecchio|mimi",
     "hair": r"hair\w*|ponytail|bangs?|braid|ahoge|beard|mane|pigtail|twintail|fringe|pelo|haar|cheveux|mo?ustache"
-    "|cabello|cabelo|capelli|haare",
+    "|cabello|cabelo|capelli|haare|(side|fore|dread)locks?|dreads?|plait|goatee|sideburns?|quiff|mohawk|wig"
+    "|kami(noke)?|(mae|yoko|ushiro)gami",
     "cloth": r"skirt\w*|cloth\w*|cape|coat\w*|dress|robe|scarf|sleeve|ribbon|cloak|hood|loincloth|tie|strap|apron"
-    "|tabard|falda|jupe|gonna|saia|kleid|capa|umhang|earrings?|necklace|necktie|pendant|tassel|veil",
+    "|tabard|falda|jupe|gonna|saia|kleid|capa|umhang|earrings?|necklace|necktie|pendant|tassel|veil"
+    "|sash|jacket|mantle|poncho|kilt|gown|hem|shawl|bandann?a|tunic|drape|muffler|drawstring|manteau|manto|sukato|sode",
     "gear": "hat|helmet|armou?r|pad|pauldron|bag|backpack|belt|pouch|plate|glasses|piston",
     "jiggle": r"breasts?|bust|boobs?|belly|butt\w*|glute\w*|jiggle|fat|pec\w*",
-    "clavicle": r"clavicle|clav|collar\w*|scapula|clavicula|colar|clavicule|clavicola|omoplate",
-    "shoulder": r"shoulder\w*|hombro|shldr|epaule|schulter|spalla|ombro",
-    "upperarm": "upperarm|uparm|humerus|arm|brazo|bras|oberarm|braco|braccio|humero",
+    "clavicle": r"clavicle|clav|collar\w*|scapula|clavicula|colar|clavicule|clavicola|omoplate|sako(tsu)?",
+    "shoulder": r"shoulder\w*|hombro|shldr|epaule|schulter|spalla|ombro|kata",
+    "upperarm": "upperarm|uparm|humerus|arm|brazo|bras|oberarm|braco|braccio|humero|ude",
     "forearm": "forearm|lowerarm|lowarm|loarm|elbow|ulna|radius|antebrazo|codo|unterarm|antebraco|avambraccio"
-    "|avantbras|coude",
-    "hand": "hand|wrist|mano|paw|mao|poignet",
+    "|avantbras|coude|hiji",
+    "hand": "hand|wrist|mano|paw|mao|poignet|tekubi",
     "palm": r"palm|metacarpal\w*|carpal\w*|meta",
-    "thumb": "thumb|pulgar|pouce|polegar|pollice|daumen",
-    "finger": r"fingers?|index|middle|ring|pinky|pinkie|little|digit|dedo|claws?|phalan\w*|doigt|dito|dita|pointer",
-    "thigh": "thigh|upleg|upperleg|femur|muslo|cuisse|oberschenkel|coxa|coscia|bedro",
-    "leg": "legs?|pierna|pata|jambe|bein|perna|gamba",
-    "shin": "shin|calf|lowerleg|lowleg|loleg|knee|tibia|rodilla|unterschenkel|genou|polpaccio|knie",
-    "foot": "foot|feet|ankle|pie|pied|hoof|fuss|piede|cheville|stopa|huf",
-    "toe": "toes?|ball|toebase",
-    "tail": r"tail|cola|queue|tentacle\w*|trunk|rabo|cauda|coda|schwanz|schweif",
+    "thumb": "thumb|pulgar|pouce|polegar|pollice|daumen|oyayubi",
+    "finger": r"fingers?|index|middle|ring|pinky|pinkie|little|digit|dedo|claws?|phalan\w*|doigt|dito|dita|pointer"
+    "|yubi",
+    "thigh": "thigh|upleg|upperleg|femur|muslo|cuisse|oberschenkel|coxa|coscia|bedro|(futo)?momo",
+    "leg": "legs?|pierna|pata|jambe|bein|perna|gamba|ash?i",
+    "shin": "shin|calf|lowerleg|lowleg|loleg|knee|tibia|rodilla|unterschenkel|genou|polpaccio|knie|hiza",
+    "foot": "foot|feet|ankle|pie|pied|hoof|fuss|piede|cheville|stopa|huf|ashikubi",
+    "toe": "toes?|ball|toebase|tsumasaki",
+    "tail": r"tail|cola|queue|tentacle\w*|trunk|rabo|cauda|coda|schwanz|schweif|sh?ippo",
     "wing": "wings?|ala|feathers?|asa|aile|flugel",
     "fin": "fins?|flippers?|fluke|aleta|dorsal|barbatana|flosse",
-    "upper": "upper|up|sup|upr",
+    "upper": "upper|up|sup|upr|maxilla",
     "lower": "lower|low|lo|inf|bottom|lwr|bot",
 }
 # The more exact role wins: an "eye lid" is no eye, and a "hand index" no hand.
 OUTRANKED_BY = {
-    "upperarm": ("forearm",),
+    "upperarm": ("forearm", "clavicle", "palm", "finger", "thumb"),
     "hand": ("finger", "thumb"),
     "leg": ("thigh", "shin"),
+    "lip": ("jaw", "teeth", "tongue"),
     "eye": ("lid", "brow"),
     "face": ("eye", "teeth", "tongue", "jaw", "lid", "brow", "lip"),
-    "root": ("jaw", "tongue", "tail"),
+    "root": ("jaw", "tongue", "tail", "lid", "lip", "brow"),
 }
 # In Maya's and Daz's rigs, the upper arm is the "shoulder" that leads to an elbow, and the thigh a "hip" or a "leg".
 NAMED_BY_JOINT = (("upperarm", "shoulder", "forearm"), ("thigh", "hips", "shin"), ("thigh", "leg", "shin"))
