@@ -19,6 +19,7 @@ from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named
 from ..skeleton.symmetry import find_mirror, symmetrise_nodes
 from .influences import Influences
 from .postprocess import postprocess
+from .twist import twists_at_the_end
 
 # Nodes for a light mesh and for a dense one, which has finer work to keep and takes longer in any case.
 LIGHT_AND_DENSE = (8000, 12_000)  # points
@@ -54,7 +55,8 @@ class Estimate:
 
 def body_proxy(figure: Figure, detail: float = 1) -> Proxy:
     """Of the body alone, so that nothing else that is selected can change its weights. `detail` scales its nodes."""
-    mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(figure.body_bones)
+    bones = figure.body_bones & ~twists_at_the_end(figure.rig, figure.body_bones)  # they get their share by a ramp
+    mesh, rig = figure.mesh.within(figure.on_body), figure.rig.subset(bones)
     radii, least = spacings(mesh.points, rig), BODY_BUDGETS
     if (fine := named(rig.names, *FINE_ROLES)).any():
         radii = radii * (1 + COARSENING * smoothstep(*FINE_REACH, rig.subset(fine).distances_to(mesh.points)))

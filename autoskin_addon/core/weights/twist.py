@@ -11,7 +11,7 @@ from ..skeleton.vocabulary import ROLES
 from .influences import Influences
 
 ALIGNED = 0.97  # the cosine between a twist bone and its limb
-OFF_AXIS, SAME_START = 0.08, 0.01  # of the limb's length
+OFF_AXIS, SAME_START, NEAR_THE_END = 0.08, 0.01, 0.2  # of the limb's length
 LONG_NEXT_BONE = 0.7  # of the limb's length: a forearm or a shin follows, and not a hand or a foot
 RAMP = (0.1, 0.9)  # along the limb; the joints' own blends take the ends
 HELPER_SHARE, HELPER_REACH = 0.35, (0.35, 0.1)  # of its estimate, and in limbs' lengths from its head
@@ -43,6 +43,15 @@ def ramp_twists(figure: Figure, weights: Influences) -> Influences:
         shared = Influences(np.tile(bones, (len(rows), 1)), ramps).scaled((own.totals - kept.totals)[:, None])
         weights = weights.replaced(rows, kept + shared)
     return weights
+
+
+def twists_at_the_end(rig: Rig, usable: Array) -> Array:
+    """A mask of those at a wrist or an ankle. By their place they would take the palm or the heel."""
+    at_end = np.zeros(len(rig), bool)
+    for limb, twists, onward in _twisting_limbs(rig, usable) if named(rig.names, "twist").any() else ():
+        near = norm(rig.heads[twists] - rig.heads[onward]) < NEAR_THE_END * norm(rig.heads[onward] - rig.heads[limb])
+        at_end[twists] = near & _ends_a_limb(rig)[onward] & ~rig.is_ancestor[onward, twists]
+    return at_end
 
 
 def _ramps(along: Array, starts: Array, is_near: bool) -> Array:
@@ -79,7 +88,7 @@ def _helpers_of(rig: Rig, limb: int, onward: int) -> tuple[Array, Array]:
 def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
     """Each limb that has twist bones, those bones, and the bone that follows the limb.
 
-    A twist bone lies along its limb, short of the next joint. With no telling name it must also lead nowhere.
+    A twist bone lies along its limb. With no telling name it must also lead nowhere.
     """
     sizes, is_named, limbs = rig.is_ancestor.sum(0), named(rig.names, "twist"), []
     at_tail = norm(rig.heads - rig.tails[rig.parents]) < OFF_AXIS * norm(rig.tails - rig.heads)[rig.parents]
@@ -99,15 +108,21 @@ def _twisting_limbs(rig: Rig, usable: Array) -> list[tuple[int, Array, int]]:
         likely = (dot(unit(runs), unit(end - head)) > ALIGNED) & (
             np.minimum(norm(runs), norm(starts - head)) > length / 5
         )
-        twists = twists[on_limb & (is_named[twists] | likely) & (norm(starts - end) > OFF_AXIS * length)]
+        # One at an elbow is the forearm's. A hand has none, so one at the wrist is this limb's.
+        short = (norm(starts - end) > OFF_AXIS * length) | is_named[twists] & _ends_a_limb(rig)[following]
+        twists = twists[on_limb & (is_named[twists] | likely) & short]
         if len(twists):
             limbs.append((limb, twists, following))
     return limbs
 
 
+def _ends_a_limb(rig: Rig) -> Array:
+    return named(rig.names, "hand", "foot")
+
+
 def _under_their_limbs(rig: Rig, twists: Array) -> Array:
     """The parents, with a twist bone that starts beside its limb's bone, as a Biped's does, hung from that."""
-    parents, limbs = rig.parents.copy(), ~twists & mask_of(rig.parents, len(rig))
+    parents, limbs = rig.parents.copy(), ~twists & mask_of(rig.parents, len(rig)) & ~_ends_a_limb(rig)
     for twist in np.flatnonzero(twists & ~twists[parents] & (parents >= 0)).tolist():
         beside = limbs & (rig.parents == parents[twist]) & (norm(rig.heads - rig.heads[twist]) < SAME_PLACE)
         if beside.sum() == 1:
