@@ -182,3 +182,18 @@ def test_an_iris_of_one_quad_turns_with_its_eye():
     person, (xs, zs) = with_face(PERSON).without("LeftEye", "RightEye"), np.mgrid[-0.012:0.012:2j, -0.012:0.012:2j]
     irises = [grid(eye + np.dstack([xs, 0 * xs - 0.022, zs])) for eye in EYES]
     assert person.wearing(Right=irises[0], Left=irises[1]).skin().share("Left", "eye.L").min() == 1
+
+
+def test_eye_bones_that_start_behind_their_balls_take_no_lashes():
+    person = with_face(PERSON)
+    for name in ("eye.L", "eye.R"):
+        head = np.add(person.bones[name][1], (0, 0.045, 0))
+        person = person.with_bone(name, "head", head, head + (0, 0, 0.03))
+    skinned = person.wearing(Lashes=lashes()).skin()
+    assert (skinned.share("LeftEye", "eye").min(), skinned.share("Lashes", "eye").max()) == (1, 0)
+
+
+def test_a_jaw_that_is_named_mouth_takes_the_lower_teeth():
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    skinned = person.renamed({"jaw": "Mouth"}).skin()
+    assert (skinned.share("Lower", "Mouth").min(), skinned.share("Upper", "head").min()) == (1, 1)

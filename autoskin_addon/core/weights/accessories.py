@@ -61,7 +61,9 @@ def dress(
     weights = hang_flaps(figure, lay(weights, pending & large, skin), flaps & hosts)
     eligible = mask_of(mesh.parts[pending & large | rigid], mesh.part_count)
     weights, trims = follow_garments(figure, weights, hosts & ~figure.body, eligible)
-    weights = lay(weights, pending & ~large, skin | (figure.worn & (large | ~pending)))
+    # What turns with an eye has its bone already. A lash only lies near.
+    in_eye = weights.only(named(figure.rig.names, "eye", "iris") & own_bones).totals > 0.5
+    weights = lay(weights, pending & ~large, skin | (figure.worn & ~in_eye & (large | ~pending)))
     weights = hang_flaps(figure, weights, flaps & ~hosts & ~trims)
     return rivet(figure, weights, rigid & ~trims[mesh.parts], hosts & ~figure.body)
 

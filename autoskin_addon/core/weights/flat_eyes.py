@@ -9,12 +9,13 @@ from ..skeleton.faces import paired_eyes
 from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.rig import SAME_PLACE
 from ..skeleton.roles import FACE_ROLES, eye_joints, named
-from .eyes import small_discs
+from .eyes import may_be_eyes, small_discs
 from .influences import Influences
 
 FURTHEST = 7.0  # from the bone's head, in the disc's first spreads
 TO_ONE_SIDE = 0.92  # its distance from its own eye's bone over that from the next
 FILLED = 5.0  # its area over the square of its first spread; with less it may be a hoop, with a hole in the middle
+GLINT = 0.5  # the most of its first spread, for a highlight that is as long and thin as a lash
 FLAT, WIDE, LEAST_IRIS = 0.15, 0.92, 0.35  # over a white's first spread: its third, its second, and its iris's first
 
 
@@ -48,6 +49,7 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
         if len(own := np.flatnonzero(discs & (distances.argmin(1) == eye))):
             iris = own[nearest[own].argmin()]
             on_it = (norm(centres - centres[iris]) < 1.5 * first[iris]) & (first < 1.1 * first[iris])
+            on_it &= may_be_eyes(figure) | (first < GLINT * first[iris])  # or it is a lash
             bones[eligible & on_it] = eyes[eye]
     return weights.riding(bones[mesh.parts]), bones[mesh.parts] >= 0
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry.arrays import Array
+from ..geometry.arrays import Array, norm
 from ..geometry.figures import Figure
 from ..skeleton.roles import named
 from ..skeleton.vocabulary import ROLES
@@ -33,6 +33,14 @@ def with_jaw_named(figure: Figure, weights: Influences) -> Figure:
     branches = rig.carried(skin[None])[0]
     likely &= (branches > LEAST_JAW * branches[rig.parents]) & (branches < skin[rig.parents])
     for jaw in np.flatnonzero(likely & rig.ends_a_chain(skin)[rig.parents]).tolist():
-        if find_slit(figure, weights, jaw, int(rig.parents[jaw])):
+        if _is_hinged_mouth(figure, weights, jaw) or find_slit(figure, weights, jaw, int(rig.parents[jaw])):
             return replace(figure, rig=rig.renamed({jaw: "jaw"}))
     return figure
+
+
+def _is_hinged_mouth(figure: Figure, weights: Influences, bone: int) -> bool:
+    """A "mouth" that starts by the skull's joint, far behind its skin. One that only slides the lips starts in them."""
+    rig, mesh = figure.rig, figure.mesh
+    areas = weights.only(rig.is_ancestor[:, bone]).totals * mesh.full_surface.areas * figure.on_body
+    skin, skull = np.average(mesh.points, 0, areas + 1e-20), rig.heads[rig.parents[bone]]
+    return bool(named(rig.names, "lip")[bone] and norm(skull - rig.heads[bone]) < norm(skin - rig.heads[bone]))
