@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from people import Skinned
 from production import BODY, PERSON
+from shapes import sheet
 
 from autoskin_addon.core.api import skin_arrays
 
@@ -83,3 +84,29 @@ def test_a_muzzle_is_an_animals_on_a_head_and_a_guns_in_a_hand(parent, carries_s
     start = joint(parent, 0.5)
     skinned = PERSON.with_bone("Muzzle", parent, start, start + (0, -0.1, 0)).skin()
     assert (skinned.share("Body", "Muzzle").max() > 0.3) == carries_skin
+
+
+@pytest.mark.parametrize(("limb", "end"), [("forearm.L", "hand.L"), ("shin.L", "foot.L")])
+def test_a_twist_bone_at_the_end_of_a_limb_leaves_the_hand_or_the_foot_alone(limb, end):
+    skinned = PERSON.with_bone("twist.L", limb, joint(end), joint(limb, 1.25)).skin()
+    assert np.abs(skinned.share("Body", end) - PERSON.skin().share("Body", end)).max() < 0.05
+    assert skinned.share("Body", "twist").max() > 0.6
+
+
+@pytest.mark.parametrize("names", [{"hips": "COM"}, {"spine": "spine_fk"}, {"chest": "chest_ctrl"}])
+def test_the_only_bone_in_a_stretch_of_the_trunk_keeps_its_skin(names):
+    assert PERSON.renamed(names).skin().share("Body", *names.values()).max() > 0.7
+
+
+def test_a_characters_name_says_nothing_though_the_hair_lacks_it():
+    person = PERSON.with_chain("Hair", "head", [(0, 0.16, height) for height in np.linspace(1.7, 1.3, 7)])
+    renamed = person.renamed({name: f"Torch_{name}" for name in PERSON.bones})
+    assert (renamed.skin().weights["Body"] == person.skin().weights["Body"]).all()
+
+
+def test_a_pauldrons_bone_under_the_skin_moves_only_the_plate():
+    person = PERSON.with_bone("Pauldron.L", "shoulder.L", (0.15, 0, 1.445), (0.26, 0, 1.415))
+    skinned = person.wearing(
+        Pauldron=sheet((0.13, -0.06, 1.485), (0, 0.12, 0), (0.15, 0, -0.04))
+    ).skin_with_mesh_names()
+    assert (skinned.share("Body", "Pauldron").max(), skinned.share("Pauldron", "Pauldron").min()) == (0, 1)

@@ -107,3 +107,15 @@ def test_a_lens_before_the_eye_stays_with_the_skull_by_its_name(name, turns):
     points, faces = ball((0, 0, 0), 0.025)
     skinned = person.wearing(**{name: (front + points * (1, 0.15, 1), faces)}).skin_with_mesh_names()
     assert (skinned.share(name, "head").min() < 0.5) == turns
+
+
+def test_a_hat_rides_on_its_bone_in_the_skull():
+    person = PERSON.with_bone("Hat", "head", (0, -0.01, 1.76), (0, -0.01, 1.85))
+    hat = tube(0.13, (0, -0.01, 1.73), (0, -0.01, 1.9), rings=5)
+    assert person.wearing(Hat=hat).skin_with_mesh_names().share("Hat", "Hat").min() == 1
+
+
+def test_glasses_ride_on_their_bone_though_the_eyes_are_nearer():
+    person = with_face(PERSON).with_bone("Glasses", "head", (0, -0.14, 1.73), (0, -0.17, 1.73))
+    lenses = [tube(0.022, (x, -0.138, 1.71), (x, -0.142, 1.71), rings=3) for x in (-0.042, 0.042)]
+    assert person.wearing(Glasses=join(*lenses)).skin_with_mesh_names().share("Glasses", "Glasses").min() == 1

@@ -56,7 +56,8 @@ def compute_part_features(figure: Figure, survey: PartSurvey, weights: Influence
         figure.enclosure_table(parts) ** 2 * usable,
     ]
     owned = figure.skin_shares(weights)
-    choices, offered = _choose(figure, tables, owned, usable)
+    namesakes = [figure.hints.claims[figure.hints.meshes[parts]] > 0] if figure.hints else []
+    choices, offered = _choose(figure, tables + namesakes, owned, usable)
     closed = ((mesh.borders_by_part == 0) & ~figure.body & (mesh.extents_by_part > LEAST_SOLID))[parts]
     if closed.any():
         offered &= ~(closed[:, None] & _out_of_touch(figure, survey, host, choices, owned))

@@ -5,13 +5,14 @@ import numpy as np
 from ..geometry import kernels
 from ..geometry.arrays import Array, mask_of, norm
 from .rig import SAME_PLACE, Rig
-from .roles import roles_of, words_of
+from .roles import words_of
 
+MARKS = {"d", "def", "deform", "bind", "bnd", "skin", "skn", "sk", "stretch"}
 LEAST_LINK = 0.02  # in a space where the character is 2 across
 
 
 def doubled_bones(rig: Rig) -> Array:
-    """A mask of the bones with a copy at their joint, whose name has one more word: "Shin" beside "Stretch_Shin".
+    """A mask of the bones with a copy at their joint, whose name adds a mark: "Shin" beside "Stretch_Shin".
 
     A word marks copies only if some of them form a chain of their own.
     """
@@ -19,7 +20,7 @@ def doubled_bones(rig: Rig) -> Array:
     pairs: dict[str, set[tuple[int, int]]] = {}
     for bone, copy in np.argwhere(together).tolist():
         own, theirs = set(words_of(rig.names[bone])), set(words_of(rig.names[copy]))
-        if own and own < theirs and len(extra := theirs - own) == 1 and not roles_of(word := extra.pop()):
+        if own and own < theirs and len(extra := theirs - own) == 1 and (word := extra.pop()) in MARKS:
             pairs.setdefault(word, set()).add((bone, copy))
     leads_on = (rig.parents >= 0) & (norm(rig.heads - rig.heads[rig.parents]) > LEAST_LINK)
     doubled = [

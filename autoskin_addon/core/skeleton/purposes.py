@@ -26,11 +26,12 @@ IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than th
 CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is under this share of its gap to the body
 LARGEST_EYE, OFF_CENTRE = 0.4, 0.35  # its extent, and the share of that between its middle and its bone's head
 ON_SURFACE = 0.0065  # a bone this near to the body's surface is in a tongue or in teeth that are modelled onto it
+BY_ITS_GEAR = 0.05  # a pauldron's bone with an accessory this near is that one's, even in the flesh
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
 # Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
 EXTREMITIES = ("head", "jaw", "hand", "finger", "foot", "tail", "wing")
 SOLE_REACHES = dict.fromkeys(EXTREMITIES, 0.6) | dict.fromkeys(INNER_ROLES, 0)
-LINK_REACH, LINK_GAP = 0.25, 0.2  # the same for a link of a limb, and how far its tail may be from its child's head
+LINK_REACH, LINK_GAP = 0.15, 0.2  # the same for a link of a limb, and how far its tail may be from its child's head
 LARGEST_LIMB = 0.25  # of the bones
 
 
@@ -135,6 +136,8 @@ def _accessory_bones(rig: Rig, place: _Placement) -> Array:
 
     own = free & (place.wrapped | (over_chain(place.to_accessories) < CLAIM * over_chain(place.to_body)))
     own |= inner & (place.to_accessories < INNER_CLAIM * place.to_body)
+    # What is near a hat's bone may be hair.
+    own |= named(rig.names, "gear") & ~branches_named(rig, "head") & (place.to_accessories < BY_ITS_GEAR)
     # These hold whether or not their parts are selected, so that a body can be skinned first.
     outside = over_chain(place.in_flesh) < 0.5
     in_cavity = inner & place.in_body & (place.to_body > ON_SURFACE)
@@ -178,7 +181,8 @@ def _spare_bones(rig: Rig, hinted: Array, sure: Array, samples: Array, depths: A
 
 
 def _links(rig: Rig, hinted: Array) -> Array:
-    """A mask of the limbs' bones that end where an ordinary child begins, as a "heel" does at the toes."""
+    """A mask of those in a limb or a spine that end where an ordinary child begins, as a "heel" does at the toes."""
     gaps, lengths = norm(rig.heads - rig.tails[rig.parents]), norm(rig.tails - rig.heads)
     links = mask_of(rig.parents[~hinted & (gaps < LINK_GAP * lengths[rig.parents])], len(rig))
-    return links & ~named(rig.names, "root") & (rig.is_ancestor.sum(0) < LARGEST_LIMB * len(rig))
+    in_a_chain = (rig.is_ancestor.sum(0) < LARGEST_LIMB * len(rig)) | (rig.parents >= 0) & ~hinted[rig.parents]
+    return links & ~named(rig.names, "root") & in_a_chain

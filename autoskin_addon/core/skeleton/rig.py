@@ -19,6 +19,7 @@ PARALLEL = 0.999  # the cosine within which two bones point the same way
 SAME_PLACE = 2e-3  # in a space where the character is 2 across
 CHAIN_END = 0.3  # the least share of its branch's skin, for a bone that ends a chain
 LEAF_LENGTH = 0.7  # of the way from the parent, for a bone whose tail says nothing
+JIGGLE_LENGTH = 1.0  # the same from its axis
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,7 @@ def prepare_rig(skeleton: Skeleton, centre: Array, scale: float) -> Rig:
         return ((points - centre) * scale).astype(np.float32)
 
     heads = place(skeleton.heads)
-    tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents)
+    tails = _aim_tails(heads, place(skeleton.tails), skeleton.parents, named(skeleton.bone_names, "jiggle"))
     tails = aim_face(heads, tails, skeleton.parents, skeleton.bone_names)
     placed = replace(skeleton, heads=heads, tails=tails, curves={b: place(line) for b, line in skeleton.curves.items()})
     bones = np.flatnonzero(skeleton.deform)
@@ -148,7 +149,7 @@ def faces_in_the_way(points: Array, faces: Array, places: Array, spans: Array, r
     return kernels.cast_rays(points, faces, origins, reach * (places - origins))[0]
 
 
-def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:
+def _aim_tails(heads: Array, tails: Array, parents: Array, jiggling: Array) -> Array:
     """Formats that store only joints leave tails pointing anywhere. Where most do, aim them all anew."""
     count = len(heads)
     reach = np.where(parents[:, None] >= 0, heads - heads[parents], 0)
@@ -162,7 +163,11 @@ def _aim_tails(heads: Array, tails: Array, parents: Array) -> Array:
     # Long chains outweigh twigs, so that a spine bone follows the spine and not an accessory.
     descendants = ancestry_of(parents).sum(0)
     towards_children = mean_by(owners, heads[children], descendants[children], count)
-    return np.where(mask_of(owners, count)[:, None], towards_children, heads + LEAF_LENGTH * reach)
+    # A breast or a belly stands out from its parent's bone, wherever along that it starts.
+    along = unit(towards_children - heads)[parents]
+    outwards = reach - along * dot(reach, along)[:, None]
+    ways = np.where((jiggling & (norm(outwards) > SAME_PLACE))[:, None], JIGGLE_LENGTH * outwards, LEAF_LENGTH * reach)
+    return np.where(mask_of(owners, count)[:, None], towards_children, heads + ways)
 
 
 def deform_parents(skeleton: Skeleton, tolerance: float) -> Array:

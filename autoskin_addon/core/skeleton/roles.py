@@ -17,6 +17,7 @@ INNER_ROLES = ("eye", "iris", "teeth", "tongue")  # these usually have parts of 
 HANGING_ROLES = ("hair", "cloth")
 FACE_ROLES = ("jaw", "lid", "brow", "lip", "face")
 LIMB_ROLES = ("head", "neck", "upperarm", "forearm", "hand", "thumb", "finger", "thigh", "leg", "shin", "foot", "toe")
+MAIN_ROLES = {"hips", "spine", "chest", "neck", "head", "upperarm", "forearm", "thigh", "leg", "shin"}
 END_MARKERS = {"end", "nub", "site"}  # a "tip" or a "top" is often a real bone
 RUN_ON = re.compile(r"\w(control|ctrl|target)[lr]?$|^ik\w{3}")  # as in "spinecontrol" and "ikelbow"
 LONGEST_RUN = 40  # letters
@@ -92,8 +93,9 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
     A limb's bone that is named for its joint gets the limb's name.
     """
     words = [words_of(name) for name in names]
-    counts = Counter(word for own in words for word in set(own) if word not in PREFIXES)
-    shared = {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
+    # Bones that were added later, for hair or props, often lack the character's name.
+    main = [own for own in words if any(_roles_of_word(word) & MAIN_ROLES for word in own)]
+    shared = _shared_by(words) | {word for word in _shared_by(main) if not _roles_of_word(word) & MAIN_ROLES}
     # A file that was exported twice has end bones on its end bones.
     markers = _end_markers(names) if len(names) else np.zeros(len(parents), bool)
     leads_on = mask_of(parents[~markers], len(parents)) | mask_of(parents, len(parents)) & ~markers
@@ -102,13 +104,18 @@ def telling_names(names: Sequence[str], parents: Array) -> tuple[str, ...]:
         for own, inner in zip(words, leads_on, strict=False)
     ]
     # On a head, a muzzle is an animal's and no gun's.
-    for bone in np.flatnonzero(named(plain, "head", *FACE_ROLES)[parents] & (parents >= 0)) if plain else ():
+    for bone in np.flatnonzero(named(plain, "head", *FACE_ROLES)[parents] & (parents >= 0)).tolist() if plain else ():
         plain[bone] = plain[bone].replace("muzzle", "snout")
     for limb, joint, hinge in NAMED_BY_JOINT:
         for bone in _above_the_hinges(plain, parents, limb, joint, hinge):
             pieces = [piece for word in plain[bone].split() for piece in _pieces_of(word)]
             plain[bone] = " ".join([limb, *(piece for piece in pieces if joint not in _roles_of_word(piece))])
     return tuple(plain)
+
+
+def _shared_by(names: list[tuple[str, ...]]) -> set[str]:
+    counts = Counter(word for words in names for word in set(words) if word not in PREFIXES)
+    return {word for word, count in counts.items() if count >= max(SHARED_WORD * len(names), MANY_BONES)}
 
 
 def _end_markers(names: Sequence[str]) -> Array:

@@ -2,10 +2,10 @@
 
 # Whole words. The order is that of the network's input, so a new role needs a new model format.
 ROLES = {
-    "root": "root|master|origin|reference|armature|rootjoint|global|world|main|cog|motion|trajectory|scene",
+    "root": "root|master|origin|reference|armature|rootjoint|global|world|main|cog|com|motion|trajectory|scene",
     "control": "ik|fk|pole|target|tgt|ctrl|ctl|control|con|mch|org|handle|pivot|heel|aim|look|lookat|pv|vis|effector"
-    "|eff|goal|hint|locator|null|grp|offset|controller|compensation|loc|sdk|drv|driver|zero|switch|wgt|widget|tweak"
-    "|constraint|com|mass|ref|assimp|upv|properties|settings|footsteps|footroll|(hit|hurt)box|collider|collision"
+    "|eff|goal|hint|locator|null|grp|offset|controller|compensation|loc|sdk|drv|driver|zero|switch|wgt|widget|ragdoll"
+    "|constraint|ph|ofmass|ref|assimp|upv|properties|settings|footsteps|footroll|(hit|hurt)box|collider|collision"
     "|anchor|hook|grip",
     "end": "end|nub|tip|leaf|top|site|ee|dummy|last",
     "socket": r"socket|attach\w*|prop|tag|slot|weapon|sword|gun|shield|bow|axe|staff|item|holder|camera|cam|marker"
@@ -39,7 +39,7 @@ ROLES = {
     "|kami(noke)?|(mae|yoko|ushiro)gami",
     "cloth": r"skirt\w*|cloth\w*|cape|coat\w*|dress|robe|scarf|sleeve|ribbon|cloak|hood|loincloth|tie|strap|apron"
     "|tabard|falda|jupe|gonna|saia|kleid|capa|umhang|earrings?|necklace|necktie|pendant|tassel|veil"
-    "|sash|jacket|mantle|poncho|kilt|gown|hem|shawl|bandann?a|tunic|drape|muffler|drawstring|manteau|manto|sukato|sode",
+    "|sash|tops|jacket|mantle|poncho|kilt|gown|hem|shawl|bandann?a|tunic|drape|muffler|drawstring|manteau|manto|sukato|sode",
     "gear": "hat|helmet|armou?r|pad|pauldron|bag|backpack|belt|pouch|plate|glasses|piston",
     "jiggle": r"breasts?|bust|boobs?|belly|butt\w*|glute\w*|jiggle|fat|pec\w*",
     "clavicle": r"clavicle|clav|collar\w*|scapula|clavicula|colar|clavicule|clavicola|omoplate|sako(tsu)?",

@@ -100,9 +100,9 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     The head turns inside a collar and the face moves behind glasses, and hair rides on no other part of the body.
     """
     solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
-    for bone in np.flatnonzero(figure.live_bones & ~figure.body_bones):
+    for bone in np.flatnonzero(figure.live_bones & (~figure.body_bones | named(figure.rig.names, "gear"))):
         # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
-        theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(THINGS, word)}
+        theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(f"{THINGS}|hat", word)}
         theirs |= {f"{word}s" for word in theirs}
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
