@@ -86,12 +86,14 @@ def test_a_loincloth_hangs_from_the_waist_and_lifts_with_the_thighs(side, width,
     if thick:
         cloth = merged(*box(cloth[0].min(0) - (0.02, 0, 0), cloth[0].max(0) + (0.02, 0.005, 0), 10))
     skinned, (x, _, z) = PERSON.wearing(Cloth=cloth).skin(), cloth[0].T
+    # Further out, the skin at the waist has some thigh.
     assert skinned.share("Cloth", "hips", "spine")[(z > 0.99) & (np.abs(x) < 0.07)].min() > 0.8
     assert skinned.share("Cloth", "thigh", "shin")[z < 0.63].min() > 0.9
     left = skinned.share("Cloth", "thigh.L", "shin.L")[z == z.min()]
     assert left[x[z == z.min()] > 0].min() > 0.5
     if width < 0.15:
-        assert np.ptp(left) * (0.9 - z.min()) / np.ptp(x) < 1.5  # or a stride would stretch it into a sail
+        assert np.ptp(left) < 0.4  # or a stride would stretch it into a sail
+        assert np.ptp(left) * (0.9 - z.min()) / np.ptp(x) < 1.5
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from .skirts import Legs, find_legs
 WAIST, HEM = (-0.7, 0.15), 0.45  # the depths below the hips of its upper edge, and the least of its lower
 HANDOVER, KNEE = (-0.1, 0.7), (0.9, 1.3)  # those over which the thighs take it, and the shins
 CLEAR = 0.35  # its mean gap to the skin
-SPLIT = 1.0  # the change from one leg to the other, over the width of a flap that is as wide as it is long
+SPLIT = 0.8  # the change from one leg to the other, over the width of a flap that is as wide as it is long
 NARROW = 0.1  # the least spread across the hips, in their widths; a blade has less
 DOMED = 0.45  # its third spread over its first, as for a plate that cups the hip
 SHEET = 0.5  # the length of its mean normal, if it has one side; an open tube's is 0
