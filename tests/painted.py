@@ -1,5 +1,6 @@
 """Painted characters for the repairs' tests: weights that are set by hand, and so anyone's."""
 
+import bpy
 import numpy as np
 from scenes import add_armature, add_mesh, paint, select, select_vertices
 from shapes import join, tube
@@ -40,6 +41,16 @@ def painted_chain(rings=49, width=0.2):
     paint(limb, rig, along_chain(mesh[0][:, 2], width=width), "abcd")
     select(rig, limb)
     return rig, limb, mesh
+
+
+def sleeved_chain():
+    """A painted chain, and a sleeve that Auto Skin has made follow it. Then come the heights of each one's vertices."""
+    rig, limb, (points, _) = painted_chain()
+    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
+    sleeve = add_mesh(cloth, "Sleeve")
+    select(rig, sleeve)
+    bpy.ops.object.auto_skin()
+    return rig, limb, sleeve, points[:, 2], cloth[0][:, 2]
 
 
 def leg(side, radius=0.11, **meshing):

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from painted import CHAIN, along_chain, border, masked, painted_chain
+from painted import CHAIN, along_chain, border, masked, sleeved_chain
 from scenes import add_armature, add_mesh, paint, select, select_bones, weights
 from shapes import join, tube
 
@@ -17,29 +17,22 @@ def rename(rig, old, new):
 
 
 def test_the_clothes_of_a_renamed_bone_are_no_hand_work():
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve, names = add_mesh(cloth, "Sleeve"), ["first", *"bcd"]
-    select(rig, sleeve)
-    ops.auto_skin()
+    rig, limb, sleeve, skin_heights, heights = sleeved_chain()
+    names = ["first", *"bcd"]
     rename(rig, "a", "first")
-    paint(limb, rig, along_chain(points[:, 2], (0.4, 0.6, 0.9)), names)
+    paint(limb, rig, along_chain(skin_heights, (0.4, 0.6, 0.9)), names)
     select(limb)
     ops.auto_skin_update_clothes()
-    assert border(weights(sleeve, names)[:, 0], cloth[0][:, 2]) == pytest.approx(0.4, abs=0.015)
+    assert border(weights(sleeve, names)[:, 0], heights) == pytest.approx(0.4, abs=0.015)
 
 
 def test_a_stroke_with_a_duplicated_bone_is_hand_work():
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve = add_mesh(cloth, "Sleeve")
-    select(rig, sleeve)
-    ops.auto_skin()
+    rig, limb, sleeve, skin_heights, heights = sleeved_chain()
     rig.data.bones["b"].auto_skin_name = "a"  # as Duplicate and Symmetrize leave it
-    table, stroke = weights(sleeve, "abcd"), cloth[0][:, 2] < 0.13
+    table, stroke = weights(sleeve, "abcd"), heights < 0.13
     table[stroke] = (0, 1, 0, 0)
     paint(sleeve, rig, table, "abcd")
-    paint(limb, rig, along_chain(points[:, 2], (0.2, 0.6, 0.9)), "abcd")
+    paint(limb, rig, along_chain(skin_heights, (0.2, 0.6, 0.9)), "abcd")
     select(limb)
     ops.auto_skin_update_clothes()
     assert weights(sleeve, "b")[stroke].min() == 1

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from painted import along_chain, border, painted_chain
+from painted import along_chain, border, painted_chain, sleeved_chain
 from scenes import (
     add_mesh,
     paint,
@@ -17,14 +17,10 @@ ops = bpy.ops.object
 
 
 def dressed_chain():
-    rig, limb, (points, _) = painted_chain()
-    cloth = tube(0.12, (0, 0, 0.1), (0, 0, 1.1), rings=41, capped=False)
-    sleeve = add_mesh(cloth, "Sleeve")
-    select(rig, sleeve)
-    ops.auto_skin()
-    paint(limb, rig, along_chain(points[:, 2], (0.4, 0.6, 0.9)), "abcd")
+    rig, limb, sleeve, skin_heights, heights = sleeved_chain()
+    paint(limb, rig, along_chain(skin_heights, (0.4, 0.6, 0.9)), "abcd")
     select(limb, mode="WEIGHT_PAINT")
-    return rig, sleeve, cloth[0][:, 2]
+    return rig, sleeve, heights
 
 
 def test_update_clothes_follows_the_body_and_keeps_hand_work():

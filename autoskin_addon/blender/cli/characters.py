@@ -7,7 +7,7 @@ import bpy
 from bpy.types import Context, Object, Scene
 
 from ...core.errors import AutoSkinError
-from ..scene.targets import Targets, armatures_of, generated_rig, hangs_from_bone, quoted, widgets_of
+from ..scene.targets import Targets, armatures_of, generated_rig, hangs_from_bone, is_linked, quoted, widgets_of
 from .scenery import parts_of_character
 
 
@@ -48,12 +48,8 @@ def find_characters(
     if not characters:
         raise AutoSkinError("It has no mesh to skin. Name one with --mesh if it hangs from a bone or lies apart.")
     # A linked character is skinned in its own file. If there is no other, the error that says so is wanted.
-    local = [(scene, targets) for scene, targets in characters if not all(map(_is_linked, targets.meshes))]
+    local = [(scene, each) for scene, each in characters if not all(is_linked(obj, obj.data) for obj in each.meshes)]
     return local or characters, list(left - {obj for obj, _ in done})
-
-
-def _is_linked(obj: Object) -> bool:
-    return any(block.library or block.override_library for block in (obj, obj.data))
 
 
 def _owners(context: Context, armatures: list[Object], meshes: list[Object], named: bool) -> dict[Object, list[Object]]:

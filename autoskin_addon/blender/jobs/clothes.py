@@ -20,7 +20,7 @@ from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import is_hand_work, is_recorded, is_untouched, mark_as_changed, record_weights
-from ..scene.targets import Targets, bound_meshes, quoted
+from ..scene.targets import Targets, bound_meshes, is_linked, quoted
 from ..scene.write import write_weights
 from .scope import Scope, count_vertices, describe_change
 from .tasks import Task
@@ -83,7 +83,7 @@ class UpdateClothesTask(Task):
             own = np.arange(mesh.own_count)
             recorded[rows] = mesh.repeat(is_recorded(obj, own))
             by_hand[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
-            first[rows] = mesh.repeat(is_untouched(obj, armature, edit.current[rows[own]]))
+            first[rows] = mesh.repeat(is_untouched(obj, by_hand[rows[own]]))
         kept = by_hand & self._keep_hand_work
         if self._keep_hand_work and not recorded.all():
             kept |= ~recorded & worker.call(find_independent, job, edit.current)
@@ -100,7 +100,7 @@ class UpdateClothesTask(Task):
         obj = bpy.data.objects[body.name]
         count = len(obj.data.vertices)
         leads = self._leading is None or body.name in self._leading
-        untouched = is_untouched(obj, armature, body.weights[:count])
+        untouched = is_untouched(obj, is_hand_work(obj, armature, np.arange(count), body.weights[:count]))
         self._changed[obj] = leads & ~untouched & is_recorded(obj, np.arange(count))
         edited, copies = leads & ~(untouched & self._keep_hand_work), len(body.vertices) // count
         return np.tile(edited, copies), np.tile(self._changed[obj], copies)
@@ -122,7 +122,7 @@ class UpdateClothesTask(Task):
                 record_weights(obj, armature, np.flatnonzero(changed), new[changed])
                 counts[obj] = int(changed.sum())
         for body, changed in self._changed.items():
-            if counts and changed.any() and not (body.data.library or body.data.override_library):
+            if counts and changed.any() and not is_linked(body.data):
                 mark_as_changed(body, changed)  # so that the clothes also follow it back
         sentences = [describe_change("Updated", counts) if counts else "The clothes already follow the body."]
         if self._kept.any():

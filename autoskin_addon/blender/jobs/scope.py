@@ -13,7 +13,7 @@ from ..scene.read import selected_bone_names
 from ..scene.regions import Placed
 from ..scene.selection import hidden_vertices, selected_vertices, shows_selection
 from ..scene.shape_keys import our_keys
-from ..scene.targets import Targets, bound_meshes, check_editable, find_targets, quoted
+from ..scene.targets import Targets, bound_meshes, check_editable, find_targets, is_linked, quoted
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Scope:
     def other_meshes(self, context: Context, linked: bool = False) -> list[Object]:
         """The armature's other visible meshes. `linked` ones can only be read."""
         meshes, own = bound_meshes(context, self.targets.armature), {obj.data for obj in self.targets.meshes}
-        local = [obj for obj in meshes if linked or not any(b.library or b.override_library for b in (obj, obj.data))]
+        local = [obj for obj in meshes if linked or not is_linked(obj, obj.data)]
         return list(
             {obj.data: obj for obj in local if obj.data not in own and any(obj.matrix_world.to_scale())}.values()
         )

@@ -4,6 +4,8 @@ from difflib import SequenceMatcher
 
 from bpy.types import Object
 
+from .targets import is_linked
+
 
 def present_names(armature: Object) -> dict[str, str]:
     """By first name. A duplicate has its original's, and the one whose name is most like that is the original."""
@@ -29,7 +31,7 @@ def first_names(armature: Object) -> dict[str, str]:
 
 
 def keep_first_names(armature: Object) -> None:
-    if armature.data.library or armature.data.override_library:
+    if is_linked(armature.data):
         return
     for bone, first in zip(armature.data.bones, first_names(armature).values(), strict=True):
         if bone.auto_skin_name != first:

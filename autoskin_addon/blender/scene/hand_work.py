@@ -64,10 +64,9 @@ def mark_as_changed(obj: Object, changed: Array) -> None:
     obj.data.auto_skin_checksums = stored.tobytes()
 
 
-def is_untouched(obj: Object, armature: Object, weights: Influences) -> Array:
-    """A mask of the vertices that still have the first weights that Auto Skin gave them."""
-    rows, first = np.arange(len(weights)), _stored(obj)[:, CHANNELS] != REWRITTEN
-    return is_recorded(obj, rows) & first & ~is_hand_work(obj, armature, rows, weights)
+def is_untouched(obj: Object, by_hand: Array) -> Array:
+    """A mask of the vertices that still have the first weights that Auto Skin gave them, given that of hand work."""
+    return is_recorded(obj, np.arange(len(by_hand))) & (_stored(obj)[:, CHANNELS] != REWRITTEN) & ~by_hand
 
 
 def _updated(stored: Array, checksums: Array) -> Array:

@@ -27,7 +27,10 @@ def bones_of(rule: PropertyGroup, armature: Object | None) -> list[str]:
     """Their present names. One that is gone keeps its last."""
     present, bones = (present_names(armature), armature.data.bones) if armature and rule.bones else ({}, ())
     # A script gives only the name, and means the bone that has it now.
-    return [present.get(bone.first_name or bone.name * (bone.name not in bones), bone.name) for bone in rule.bones]
+    return [
+        name if not first and name in bones else present.get(first or name, name)
+        for name, first in ((bone.name, bone.first_name) for bone in rule.bones)
+    ]
 
 
 def checksum_of(vertices: Array) -> str:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 import bpy
-from bpy.types import Constraint, Context, Object
+from bpy.types import ID, Constraint, Context, Object
 from mathutils import Matrix
 
 from ...core.errors import AutoSkinError
@@ -41,9 +41,14 @@ def find_targets(context: Context) -> Targets:
     return Targets(armature, meshes)
 
 
+def is_linked(*blocks: ID) -> bool:
+    """Whether any comes from a library, overridden or not."""
+    return any(block.library or block.override_library for block in blocks)
+
+
 def check_editable(meshes: list[Object]) -> None:
     for obj in meshes:
-        if any(block.library or block.override_library for block in (obj, obj.data)):
+        if is_linked(obj, obj.data):
             raise AutoSkinError(
                 f'Mesh "{obj.name}" is linked from a library. Skin it in its own file, '
                 "or use Object > Relations > Make Local."

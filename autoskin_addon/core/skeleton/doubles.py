@@ -29,4 +29,4 @@ def doubled_bones(rig: Rig) -> Array:
         if any(leads_on[bone] and (rig.parents[bone], rig.parents[copy]) in alike for bone, copy in alike)
         for bone, _ in alike
     ]
-    return mask_of(np.array(doubled, int), len(rig))
+    return mask_of(doubled, len(rig))

@@ -69,6 +69,9 @@ def _controls(rig: Rig) -> Array:
 
 def _idle(rig: Rig) -> Array:
     """A mask of the bones that surely carry nothing, wherever they lie."""
+    lost = np.isin(rig.bones, rig.skeleton.lost)
+    if not rig.as_imported:
+        return lost
     # A face's root is the head by another name.
     above_jaw, above_eye = (rig.is_ancestor[named(rig.names, role)].any(0) for role in ("jaw", "eye"))
     face_roots = named(rig.names, "face") & above_jaw & above_eye & rig.skulls[rig.parents]
@@ -77,8 +80,7 @@ def _idle(rig: Rig) -> Array:
     holders &= named(rig.names, "jaw") & named(rig.names, "upper")
     # Blender's glTF exporter parks unweighted vertices on a bone of its own, at the origin, which never moves.
     neutral = np.array([words_of(name) == ("neutral", "bone") for name in rig.names]) & (rig.parents < 0)
-    idle = named_beside_deformers(rig.names) | doubled_bones(rig) | face_roots | holders | neutral
-    return idle & rig.as_imported | np.isin(rig.bones, rig.skeleton.lost)
+    return named_beside_deformers(rig.names) | doubled_bones(rig) | face_roots | holders | neutral | lost
 
 
 def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> tuple[Array, Array]:
