@@ -98,3 +98,23 @@ def test_a_rule_stays_with_a_renamed_bone_that_is_duplicated():
     ops.auto_skin()
     assert "big.001" in rig.data.bones
     assert weights(limb, ["big"]).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("skinned", "copy", "copy_leads"), [(False, "b.001", False), (True, "b", False), (True, "b.001", True)]
+)
+def test_a_rule_stays_with_a_bone_that_is_duplicated_and_then_renamed(skinned, copy, copy_leads):
+    rig, limb = excluding_b()
+    if skinned:
+        ops.auto_skin()
+    select(rig, mode="EDIT")
+    bpy.ops.armature.duplicate()
+    bones = rig.data.edit_bones
+    bones["b"].name = "second"
+    bones["b.001"].name = copy
+    if copy_leads:
+        bones["second"].parent = bones[copy]
+    select(rig, limb)
+    ops.auto_skin()
+    assert weights(limb, ["second"]).max() == 0
+    assert weights(limb, [copy]).max() > 0.5

@@ -1,21 +1,20 @@
 """Each bone keeps the name under which Auto Skin first met it, so that rules and checksums outlast a renaming."""
 
-from difflib import SequenceMatcher
-
+import bpy
 from bpy.types import Object
 
-from .targets import is_linked
+from .targets import armatures_of, is_linked
 
 
 def present_names(armature: Object) -> dict[str, str]:
-    """By first name. A duplicate has its original's, and the one whose name is most like that is the original."""
-    present: dict[str, str] = {}
+    """By first name. Duplicate and Symmetrize copy it, and then the original counts."""
+    bearers: dict[str, list[str]] = {}
     for bone in armature.data.bones:
-        if not (first := bone.auto_skin_name):
-            continue
-        if first not in present or _likeness(first, bone.name) > _likeness(first, present[first]):
-            present[first] = bone.name
-    return present
+        if first := bone.auto_skin_name:
+            bearers.setdefault(first, []).append(bone.name)
+    groups = _group_names(armature) if any(len(names) > 1 for names in bearers.values()) else set()
+    # Blender renames a bone's groups with it, makes none for a copy, and lists that after the original.
+    return {first: max(names, key=lambda name: (name in groups, name == first)) for first, names in bearers.items()}
 
 
 def first_names(armature: Object) -> dict[str, str]:
@@ -38,5 +37,7 @@ def keep_first_names(armature: Object) -> None:
             bone.auto_skin_name = first
 
 
-def _likeness(one: str, other: str) -> float:
-    return SequenceMatcher(None, one, other).ratio()
+def _group_names(armature: Object) -> set[str]:
+    """Of the first mesh that it deforms. A click gives each a group for every bone."""
+    skinned = (obj for obj in bpy.data.objects if obj.vertex_groups and armature in armatures_of(obj))
+    return next((set(obj.vertex_groups.keys()) for obj in skinned), set())
