@@ -158,6 +158,20 @@ def test_a_flat_eyebrow_rides_on_the_bone_at_its_middle_and_a_fringe_does_not(ta
     assert skinned.share("Fringe", "brow").max() == 0
 
 
+@pytest.mark.parametrize(
+    ("head", "tail"), [((0, -0.09, 1.77), (0, -0.3, 1.77)), ((0, -0.02, 1.77), (0, -0.11, 1.772))]
+)
+def test_one_bone_between_the_eyebrows_carries_both_and_nothing_else(head, tail):
+    xs, zs = np.mgrid[0.02:0.075:8j, 1.762:1.778:3j]
+
+    def both(lift):
+        return join(*(grid(np.dstack([sign * xs, 0 * xs - 0.09, zs + lift])) for sign in (1, -1)))
+
+    skinned = PERSON.with_bone("brows", "head", head, tail).wearing(A=both(0), B=both(-0.035), C=both(0.03)).skin()
+    assert skinned.share("A", "brows").min() == 1
+    assert max(skinned.share(other, "brows").mean() for other in "BC") < 0.3
+
+
 def test_a_card_of_a_fringe_that_hangs_over_a_brow_bone_is_no_eyebrow():
     xs, zs = np.mgrid[-0.003:0.003:2j, 1.73:1.81:6j]
     cards = [grid(np.dstack([xs + x, 0 * xs - 0.112, zs])) for x in np.arange(-0.07, 0.071, 0.01)]
