@@ -14,8 +14,9 @@ from .geometry.layering import meshes_beneath
 from .geometry.welding import without_coarser_copies, without_doubled_faces
 from .job import Job, Progress, Result, Settings, no_progress
 from .limits import check_character, check_settings
-from .models import PARTS_MODEL
+from .models import PARTS_MODEL, ROLES_MODEL
 from .network.predictor import PARTS_FORMATS, Predictor
+from .network.role_guesses import ROLES_FORMATS, with_roles_guessed
 from .network.runtime import load_network
 from .skeleton.rig import Rig
 from .skeleton.symmetry import symmetrise_points
@@ -58,6 +59,8 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     figures = find_figures(without_doubled_faces(surface), rig, paint.weights.in_use(len(rig), CARRYING))
     if len(others) > len(beneath) and not is_whole(figures, rig, others):
         return skin(replace(job, painted=beneath, painted_is_body=True), progress, predictor)
+    if predictor:
+        figures = [with_roles_guessed(figure, predictor.guess_roles) for figure in figures]
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
     if named := job.named + [each for each in theirs if telling_words(each.name)]:
         figures = with_hints(figures, mesh, named)
@@ -122,6 +125,7 @@ def warm_up(settings: Settings, progress: Progress = no_progress) -> str:
     corners, triangles = np.eye(4, 3), np.array([(0, 1, 2), (0, 3, 1), (1, 3, 2), (2, 3, 0)])
     skeleton = Skeleton(corners[:2] / 4, corners[1:3] / 4, np.array([-1, 0]), np.ones(2, bool))
     load_network(PARTS_MODEL, PARTS_FORMATS)
+    load_network(ROLES_MODEL, ROLES_FORMATS)
     return skin(Job(Character(corners, triangles, skeleton), settings), progress).device
 
 

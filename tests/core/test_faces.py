@@ -158,9 +158,7 @@ def test_a_flat_eyebrow_rides_on_the_bone_at_its_middle_and_a_fringe_does_not(ta
     assert skinned.share("Fringe", "brow").max() == 0
 
 
-@pytest.mark.parametrize(
-    ("head", "tail"), [((0, -0.09, 1.77), (0, -0.3, 1.77)), ((0, -0.02, 1.77), (0, -0.11, 1.772))]
-)
+@pytest.mark.parametrize(("head", "tail"), [((0, -0.09, 1.77), (0, -0.3, 1.77)), ((0, -0.02, 1.77), (0, -0.11, 1.772))])
 def test_one_bone_between_the_eyebrows_carries_both_and_nothing_else(head, tail):
     xs, zs = np.mgrid[0.02:0.075:8j, 1.762:1.778:3j]
 

@@ -3,8 +3,9 @@
 So a crowd is many separate solves, and a floor or a far prop changes no one's weights.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -183,18 +184,28 @@ def _survey(mesh: WeldedMesh, rig: Rig, rows: Array) -> Figure:
         radii = THINNED_SPACING * spacings(mesh.points, rig) * dense[mesh.parts]
         seeds, spanning, embedding = kernels.coarsen(mesh.points, radii, mesh.triangles)
         thinned = WeldedMesh.of(mesh.points[seeds], spanning)
-    if thinned.part_count == 1 and not hinted_bones(rig).any():  # a bare body, with nothing to tell apart
+    return _sorted_out(partial(Figure, rows, mesh.points, thinned, seeds, embedding), thinned, rig)
+
+
+def _sorted_out(figure_with: Callable[..., Figure], mesh: WeldedMesh, rig: Rig) -> Figure:
+    """Tells the body from the rest, and what each bone is for. `figure_with` takes the fields from `rig` on."""
+    if mesh.part_count == 1 and not hinted_bones(rig).any():  # a bare body, with nothing to tell apart
         body, bones, none = np.ones(1, bool), np.ones(len(rig), bool), np.zeros(0, int)
-        return Figure(
-            rows, mesh.points, thinned, seeds, embedding, rig, Enclosures(*[none] * 5), body, ~body, bones, bones
-        )
-    rays = find_enclosures(thinned, rig)
-    body, scenery = find_body(thinned, rig, rays)
-    rig = with_eyes_named(thinned, rig, body)
-    shells = find_lid_shells(thinned, rig, body)
-    body_bones, live_bones = (bones & ~mask_of(shells, len(rig)) for bones in find_purposes(thinned, rig, rays, body))
-    figure = Figure(rows, mesh.points, thinned, seeds, embedding, rig, rays, body, scenery, body_bones, live_bones)
+        return figure_with(rig, Enclosures(*[none] * 5), body, ~body, bones, bones)
+    rays = find_enclosures(mesh, rig)
+    body, scenery = find_body(mesh, rig, rays)
+    rig = with_eyes_named(mesh, rig, body)
+    shells = find_lid_shells(mesh, rig, body)
+    body_bones, live_bones = (bones & ~mask_of(shells, len(rig)) for bones in find_purposes(mesh, rig, rays, body))
+    figure = figure_with(rig, rays, body, scenery, body_bones, live_bones)
     return replace(figure, lid_shells=shells) if (shells >= 0).any() else figure
+
+
+def with_bones_renamed(figure: Figure, names: dict[int, str]) -> Figure:
+    """The figure as it would have been found with these names."""
+    rig = figure.rig.renamed(names).reframed(np.zeros(3), 1)
+    figure_with = partial(Figure, figure.rows, figure.points, figure.mesh, figure.seeds, figure.embedding)
+    return _framed(_sorted_out(figure_with, figure.mesh, rig))
 
 
 def _framed(figure: Figure) -> Figure:

@@ -124,6 +124,6 @@ def load_network(path: Path, formats: tuple[str, ...] = SKINNING_FORMATS) -> Net
     return _cached_network(path, path.stat().st_mtime_ns, formats)
 
 
-@functools.lru_cache(maxsize=4)
+@functools.lru_cache(maxsize=6)
 def _cached_network(path: Path, _modified: int, formats: tuple[str, ...]) -> Network:
     return Network(path, formats)

@@ -1,0 +1,48 @@
+"""Where the bones' names say nothing, the role network names them."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..geometry.arrays import Array
+from ..geometry.figures import Figure, with_bones_renamed
+from ..skeleton.rig import Rig
+from ..skeleton.roles import named
+from ..skeleton.vocabulary import ROLES
+from .role_features import main_bones, role_features
+
+ROLES_FORMATS = ("roles-1",)
+# The network's answers in order, each with the roles that count as it. The first that a name has wins.
+_ANSWERS = (
+    "end, control, twist, socket, hair, cloth, jiggle, lid, brow, teeth, tongue, eye iris, jaw, lip, ear, face, head, "
+    "neck, tail, wing, fin, toe, finger thumb palm, hand, forearm, upperarm, clavicle shoulder, foot, shin, thigh, "
+    "leg, hips, spine chest, root"
+)
+GUESSES = {roles[0]: roles for roles in map(str.split, _ANSWERS.split(","))}
+LEAST_BONES, MOSTLY_TOLD = 8, 0.5  # a rig with fewer bones, or with roles in this share of its names, is left alone
+SURE = 0.75  # the chance
+MOSTLY_SURE = 0.65  # of the bones; in a rig that it knows less well, even its sure guesses do harm
+
+
+def known_roles(rig: Rig) -> Array:
+    """(bones, guesses): what each name says, if anything. Rigify's skull is a head, and a leg below a thigh a shin."""
+    flags = {name: named(rig.names, *roles) for name, roles in GUESSES.items()}
+    flags["head"] |= rig.skulls
+    flags["shin"] |= flags["leg"] & (flags["thigh"] & ~flags["leg"])[rig.parents] & (rig.parents >= 0)
+    table = np.column_stack(list(flags.values()))
+    return table & (table.cumsum(1) == 1)
+
+
+def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array]) -> Figure:
+    """`ask` runs the network. A name that has a role stays."""
+    told = named(figure.rig.names, *ROLES)
+    if len(told) < LEAST_BONES or told.mean() >= MOSTLY_TOLD:
+        return figure
+    bones = main_bones(figure.rig)
+    rig = figure.rig.subset(bones)
+    chances = np.exp(ask(role_features(figure, rig, known_roles(rig))))[:, :-1]
+    sure = (chances.max(1) > SURE) & ~told[bones]
+    if not sure.any() or (sure | told[bones]).mean() < MOSTLY_SURE:
+        return figure
+    guesses = np.array(list(GUESSES))[chances[sure].argmax(1)]
+    return with_bones_renamed(figure, dict(zip(np.flatnonzero(bones)[sure].tolist(), guesses.tolist(), strict=True)))
