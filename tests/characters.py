@@ -22,7 +22,7 @@ def weights_of(mesh, bones=LIMB, deform=None, **settings):
     return skin(job).weights.dense(len(bones))
 
 
-def save_record(path, mesh, weights, bones=LIMB):
+def save_record(path, mesh, weights, bones=LIMB, named=False):
     skeleton = skeleton_of(bones)
     np.savez(
         path,
@@ -33,4 +33,5 @@ def save_record(path, mesh, weights, bones=LIMB):
         bone_parents=skeleton.parents,
         bone_deform=skeleton.deform,
         weights=weights,
+        **({"bone_names": [bone[0] for bone in bones]} if named else {}),
     )

@@ -56,10 +56,11 @@ def test_a_jaw_whose_tail_points_anywhere_still_takes_the_whole_chin():
     assert skinned.share("Body", "jaw")[points[:, 2] > 1.7].max() < 0.05
 
 
-def test_a_tongue_bends_with_its_bones():
+@with_and_without_names
+def test_a_tongue_bends_with_its_bones(named):
     joints = [(0, -0.045 - 0.02 * step, 1.62) for step in range(3)]
     tongue = blob((joints[0], joints[2], 0.011, 0.009), spacing=0.004)
-    skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin()
+    skinned = with_face(PERSON).with_chain("tongue", "jaw", joints).wearing(Tongue=tongue).skin(named)
     assert skinned.share("Tongue", "tongue1")[tongue[0][:, 1] < -0.08].min() > 0.7
     assert skinned.share("Tongue", "tongue", "jaw").min() > 0.999
     assert skinned.share("Body", "tongue").max() == 0

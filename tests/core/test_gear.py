@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from people import ball, blob, grid, hair_cards, skin_of, skirt_rings
-from production import PERSON, with_either_spine
+from production import PERSON, with_and_without_names, with_either_spine
 from shapes import join, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
@@ -84,16 +84,18 @@ def test_strips_of_armour_all_swing_though_only_every_other_has_a_chain():
     assert skinned.share("Armor", "skirt")[strips[0][:, 2] < 0.7].min() > 0.9
 
 
-def test_a_ponytail_and_the_cape_that_it_lies_on_keep_to_their_own_chains():
-    skinned = replace(CAPED, bones=CAPED.bones | PONYTAILED.bones, meshes=CAPED.meshes | PONYTAILED.meshes).skin()
+@with_and_without_names
+def test_a_ponytail_and_the_cape_that_it_lies_on_keep_to_their_own_chains(named):
+    skinned = replace(CAPED, bones=CAPED.bones | PONYTAILED.bones, meshes=CAPED.meshes | PONYTAILED.meshes).skin(named)
     assert (skinned.share("Cape", "hair").max(), skinned.share("Hair", "cape").max()) == (0, 0)
     assert skinned.share("Hair", "hair")[PONYTAILED.meshes["Hair"][0][:, 2] < 1.4].min() > 0.9
 
 
-def test_leggings_under_a_skirt_take_none_of_its_chains():
+@with_and_without_names
+def test_leggings_under_a_skirt_take_none_of_its_chains(named):
     points, faces = skin_of(bulk=1.08)
     used, triangles = submesh(faces[((points[:, 2] < 1.03) & (np.abs(points[:, 0]) < 0.3))[faces].all(1)])
-    assert SKIRTED.wearing(Leggings=(points[used], triangles)).skin().share("Leggings", "skirt").max() == 0
+    assert SKIRTED.wearing(Leggings=(points[used], triangles)).skin(named).share("Leggings", "skirt").max() == 0
 
 
 @pytest.mark.parametrize(
@@ -142,9 +144,10 @@ def test_a_tail_does_not_lift_the_skirt_that_it_lies_on():
 
 
 @pytest.mark.parametrize("tip", [(0.2, 0.1, 0.35), (0.21, 0.3, 0.4)])
-def test_a_sword_at_the_belt_does_not_swing_with_the_thigh(tip):
+@with_and_without_names
+def test_a_sword_at_the_belt_does_not_swing_with_the_thigh(tip, named):
     sword = tube(0.02, (0.19, -0.04, 0.93), tip, 6, 4)
-    assert rides_on(PERSON.wearing(Sword=sword).skin(), "Sword") == "hips"
+    assert rides_on(PERSON.wearing(Sword=sword).skin(named), "Sword") == "hips"
 
 
 def test_a_sword_that_lies_flat_against_a_leg_stays_straight():

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from people import Person, ball, blob, grid, skin_of
-from production import CHIN, PERSON, teeth_row, with_face
+from production import CHIN, PERSON, teeth_row, with_and_without_names, with_face
 from shapes import box, join, merged, sweep
 
 from autoskin_addon.core.character import Character, PaintedMesh
@@ -44,9 +44,10 @@ def fang(place, root, tip):
 
 
 @pytest.mark.parametrize("tail", [(0, -0.24, 1.62), (0, -0.24, 1.675), (0, -0.05, 1.65)], ids=["chin", "nose", "stub"])
-def test_the_jaws_skin_ends_at_the_slit_wherever_its_bone_points(tail):
+@with_and_without_names
+def test_the_jaws_skin_ends_at_the_slit_wherever_its_bone_points(tail, named):
     person = beast(tail)
-    jaw, (_, ys, zs) = person.skin().share("Body", "jaw"), person.meshes["Body"][0].T
+    jaw, (_, ys, zs) = person.skin(named).share("Body", "jaw"), person.meshes["Body"][0].T
     in_front = (ys < -0.2) & (zs > 1.5)
     assert jaw[in_front & (zs < SLIT)].min() > 0.9
     assert jaw[in_front & (zs > SLIT)].max() < 0.1

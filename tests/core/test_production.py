@@ -147,10 +147,11 @@ def test_a_skirt_follows_its_chains_and_not_the_legs(named):
     assert skinned.share("Body", "skirt").max() == 0
 
 
-def test_sockets_and_controls_take_no_skin_though_marked_deform(bare):
+@with_and_without_names
+def test_sockets_and_controls_take_no_skin_though_marked_deform(bare, named):
     person = PERSON.with_bone("weapon_socket", "hand.R", (-0.74, -0.015, 1.21), (-0.74, -0.1, 1.21))
     person = person.with_bone("hand_ik.L", "", *BONES["hand.L"][1:3])
-    skinned = person.with_bone("holster", "hips", (0.19, 0, 0.9), (0.2, 0, 0.8)).skin()
+    skinned = person.with_bone("holster", "hips", (0.19, 0, 0.9), (0.2, 0, 0.8)).skin(named)
     assert skinned.share("Body", "weapon", "hand_ik", "holster").max() == 0
 
 

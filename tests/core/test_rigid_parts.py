@@ -85,10 +85,11 @@ def test_a_closed_mesh_and_its_double_are_welded_into_one(flipped):
 
 
 @pytest.mark.parametrize(("thickness", "cuts"), [(0.012, 3), (0.035, 2), (0.05, 4)])
-def test_a_separate_sole_bends_with_the_toes_though_their_bone_lies_in_it(thickness, cuts):
+@with_and_without_names
+def test_a_separate_sole_bends_with_the_toes_though_their_bone_lies_in_it(thickness, cuts, named):
     person = PERSON.with_bone("foot.L", "shin.L", (0.135, 0.015, 0.09), (0.14, -0.09, 0.02))
     person = person.with_bone("toe.L", "foot.L", (0.14, -0.09, 0.02), (0.14, -0.18, -0.015))
     sole = merged(*box(np.array([0.09, -0.19, -thickness]), np.array([0.19, 0.06, 0.004]), cuts))
-    toes = person.wearing(Sole=sole).skin().share("Sole", "toe")
+    toes = person.wearing(Sole=sole).skin(named).share("Sole", "toe")
     assert toes[sole[0][:, 1] < -0.18].min() > 0.6
     assert toes[sole[0][:, 1] > 0.05].max() < 0.25

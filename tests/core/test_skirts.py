@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from people import Person, grid, skin_of
-from production import BODY, BY_JOINT, PERSON
+from production import BODY, BY_JOINT, PERSON, with_and_without_names
 from shapes import box, merged, sheet, tube
 
 from autoskin_addon.core.geometry.meshes import submesh
@@ -23,8 +23,9 @@ def test_a_gown_loses_nothing_to_the_limit_of_four_influences(hem, radius):
 
 
 @pytest.mark.parametrize("radius", [0.24, 0.4, 0.6])
-def test_a_gowns_hem_goes_with_the_shins_and_not_the_feet(radius):
-    skinned = PERSON.wearing(Gown=gown(0.03, radius)).skin()
+@with_and_without_names
+def test_a_gowns_hem_goes_with_the_shins_and_not_the_feet(radius, named):
+    skinned = PERSON.wearing(Gown=gown(0.03, radius)).skin(named)
     assert skinned.share("Gown", "shin")[-48:].min() > 0.6
     assert skinned.share("Gown", "foot").max() == 0
 
@@ -81,11 +82,12 @@ def loincloth(side, width, length):
 @pytest.mark.parametrize("side", [-1, 1], ids=["front", "back"])
 @pytest.mark.parametrize(("width", "length"), [(0.1, 0.4), (0.12, 0.75), (0.2, 0.45)])
 @pytest.mark.parametrize("thick", [False, True], ids=["one-sided", "solidified"])
-def test_a_loincloth_hangs_from_the_waist_and_lifts_with_the_thighs(side, width, length, thick):
+@with_and_without_names
+def test_a_loincloth_hangs_from_the_waist_and_lifts_with_the_thighs(side, width, length, thick, named):
     cloth = loincloth(side, width, length)
     if thick:
         cloth = merged(*box(cloth[0].min(0) - (0.02, 0, 0), cloth[0].max(0) + (0.02, 0.005, 0), 10))
-    skinned, (x, _, z) = PERSON.wearing(Cloth=cloth).skin(), cloth[0].T
+    skinned, (x, _, z) = PERSON.wearing(Cloth=cloth).skin(named), cloth[0].T
     # Further out, the skin at the waist has some thigh.
     assert skinned.share("Cloth", "hips", "spine")[(z > 0.99) & (np.abs(x) < 0.07)].min() > 0.8
     assert skinned.share("Cloth", "thigh", "shin")[z < 0.63].min() > 0.9

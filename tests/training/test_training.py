@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 import torch
 from characters import RELEASED, save_record, skeleton_of, weights_of
-from people import Person, ball, hair_cards, painted_weights
+from people import Person, ball, hair_cards, painted_weights, skin_of
 from shapes import LIMB, join, tube
 
 from autoskin_addon.core.character import Character
@@ -19,6 +19,8 @@ from autoskin_addon.core.job import Settings, no_progress
 from autoskin_addon.core.models import PARTS_MODEL, SKINNING_MODEL
 from autoskin_addon.core.network.features import Features, compute_features
 from autoskin_addon.core.network.predictor import Predictor
+from autoskin_addon.core.network.role_features import role_features
+from autoskin_addon.core.network.role_guesses import ROLES_FORMATS, known_roles
 from autoskin_addon.core.network.runtime import load_network
 from autoskin_addon.core.prior.distances import compute_distances
 from autoskin_addon.core.prior.heat import compute_heat
@@ -317,6 +319,23 @@ def test_the_reach_network_learns_a_house_style(studio, tmp_path):
     untrained, trained = map(float, re.findall(r"after Reach ([\d.]+)", result.stdout))
     assert trained < 0.8 * untrained
     assert load_network(model, REACH_FORMATS).format == REACH_FORMATS[-1]
+
+
+def test_the_role_network_learns_names_and_is_exported_for_any_number_of_bones(tmp_path):
+    for number, bulk in enumerate((0.9, 1.0, 1.1)):
+        mesh, skeleton = skin_of(bulk, 0.04), Person().skeleton()
+        bones = list(zip(skeleton.names, skeleton.heads, skeleton.tails, skeleton.parents, strict=True))
+        save_record(tmp_path / f"person{number}--a.npz", mesh, painted_weights(mesh[0], bulk), bones, named=True)
+    model = tmp_path / "out/roles.onnx"
+    arguments = (tmp_path, "-o", model, "--validate", "person1", "--steps", 150, "--samples", 16, "--batch", 2)
+    result = run_training(*arguments, module="training.roles")
+    assert result.returncode == 0, result.stderr
+    untrained, trained = map(float, re.findall(r"right ([\d.]+)", result.stdout))
+    assert untrained < 0.3 < 0.6 < trained
+    (figure,) = find_figures(*weld_character(load_record(tmp_path / "person1--a.npz").character))
+    known = known_roles(figure.rig)
+    chances = load_network(model, ROLES_FORMATS).run(role_features(figure, figure.rig, 0 * known), "CPU").values
+    assert (chances.argmax(1) == known.argmax(1)).mean() > 0.6
 
 
 @pytest.mark.parametrize("sign", [-1, 1])

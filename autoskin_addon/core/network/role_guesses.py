@@ -20,6 +20,7 @@ _ANSWERS = (
 )
 GUESSES = {roles[0]: roles for roles in map(str.split, _ANSWERS.split(","))}
 LEAST_BONES, MOSTLY_TOLD = 8, 0.5  # a rig with fewer bones, or with roles in this share of its names, is left alone
+CHAINS = ("tongue", "hair", "cloth", "tail", "ear", "finger")
 SURE = 0.75  # the chance
 MOSTLY_SURE = 0.65  # of the bones; in a rig that it knows less well, even its sure guesses do harm
 
@@ -39,10 +40,24 @@ def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array])
     if len(told) < LEAST_BONES or told.mean() >= MOSTLY_TOLD:
         return figure
     bones = main_bones(figure.rig)
-    rig = figure.rig.subset(bones)
-    chances = np.exp(ask(role_features(figure, rig, known_roles(rig))))[:, :-1]
-    sure = (chances.max(1) > SURE) & ~told[bones]
-    if not sure.any() or (sure | told[bones]).mean() < MOSTLY_SURE:
+    rig, chances = figure.rig.subset(bones), np.zeros((len(told), len(GUESSES)))
+    chances[bones] = np.exp(ask(role_features(figure, rig, known_roles(rig))))[:, :-1]
+    if mirror := figure.mirror:
+        chances = (chances + chances[mirror.partners]) / 2
+    guesses, sure = np.array(list(GUESSES))[chances.argmax(1)], chances.max(1) > SURE
+    if (sure | told)[bones].mean() < MOSTLY_SURE:
         return figure
-    guesses = np.array(list(GUESSES))[chances[sure].argmax(1)]
-    return with_bones_renamed(figure, dict(zip(np.flatnonzero(bones)[sure].tolist(), guesses.tolist(), strict=True)))
+    names = {
+        bone: str(guesses[bone])
+        for bone in np.flatnonzero(_trusted(figure.rig, guesses, sure) & bones & ~told).tolist()
+    }
+    return with_bones_renamed(figure, names) if names else figure
+
+
+def _trusted(rig: Rig, guesses: Array, sure: Array) -> Array:
+    """A mask of the sure guesses, and of those that continue a sure one's chain."""
+    # On a head, what looks like a socket is as likely a short jaw, which would lose its skin.
+    trusted = sure & ~((guesses == "socket") & rig.is_ancestor[:, guesses == "head"].any(1))
+    for bone, parent in reversed(rig.deepest_first):
+        trusted[bone] |= trusted[parent] and guesses[bone] == guesses[parent] and guesses[bone] in CHAINS
+    return trusted
