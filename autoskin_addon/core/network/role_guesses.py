@@ -47,11 +47,8 @@ def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array])
     guesses, sure = np.array(list(GUESSES))[chances.argmax(1)], chances.max(1) > SURE
     if (sure | told)[bones].mean() < MOSTLY_SURE:
         return figure
-    names = {
-        bone: str(guesses[bone])
-        for bone in np.flatnonzero(_trusted(figure.rig, guesses, sure) & bones & ~told).tolist()
-    }
-    return with_bones_renamed(figure, names) if names else figure
+    renamed = np.flatnonzero(_trusted(figure.rig, guesses, sure) & bones & ~told).tolist()
+    return with_bones_renamed(figure, {bone: str(guesses[bone]) for bone in renamed}) if renamed else figure
 
 
 def _trusted(rig: Rig, guesses: Array, sure: Array) -> Array:
