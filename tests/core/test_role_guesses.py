@@ -4,17 +4,17 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from people import hair_cards, robot
-from production import PERSON, with_face
+from people import hair_cards, painted_weights, robot
+from production import BODY, PERSON, with_face
 from scipy.spatial.transform import Rotation
 from shapes import join
 
 from autoskin_addon.core.character import Character
+from autoskin_addon.core.checks.faults import CheckJob, find_faults
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
-from autoskin_addon.core.job import Settings, no_progress
-from autoskin_addon.core.network.predictor import Predictor
 from autoskin_addon.core.network.role_features import MOST_BONES
 from autoskin_addon.core.network.role_guesses import GUESSES, with_roles_guessed
+from autoskin_addon.core.weights.influences import Influences
 
 RIGHT = {
     "head": "head",
@@ -33,7 +33,7 @@ def guessed(person, kept=(), ask=None, matrix=None):
     matrix = np.eye(3) if matrix is None else matrix
     skeleton = replace(skeleton, heads=skeleton.heads @ matrix, tails=skeleton.tails @ matrix, names=names)
     (figure,) = find_figures(*weld_character(Character(points @ matrix, faces, skeleton)))
-    figure = with_roles_guessed(figure, ask or Predictor(Settings(device="CPU"), no_progress).guess_roles)
+    figure = with_roles_guessed(figure, ask) if ask else with_roles_guessed(figure)
     return dict(zip(person.bones, figure.rig.names, strict=True))
 
 
@@ -92,3 +92,25 @@ def test_only_the_main_bones_of_a_huge_rig_are_asked_about():
     names = guessed(person, ask=ask)
     assert asked == [MOST_BONES]
     assert {names[name] for name in PERSON.bones} == {"twist"}
+
+
+def idle_bones(points, faces, weights):
+    count, bones = weights.shape
+    character, poses = Character(points, faces, PERSON.skeleton(named=False)), np.empty((0, bones, 3, 4))
+    masks = np.zeros(count, bool), np.ones(count, bool)
+    job = CheckJob(character, Influences.from_dense(weights), bones, poses, np.zeros(count, int), 1, *masks)
+    return [list(PERSON.bones)[found.bones[0]] for found in find_faults(job) if found.kind == "IDLE"]
+
+
+def test_check_weights_takes_no_nameless_hand_for_the_marker_of_an_arms_end():
+    weights, (forearm, hand) = painted_weights(BODY), map(list(PERSON.bones).index, ("forearm.L", "hand.L"))
+    assert idle_bones(*PERSON.meshes["Body"], weights) == []
+    weights[:, forearm] += weights[:, hand]
+    weights[:, hand] = 0
+    assert idle_bones(*PERSON.meshes["Body"], weights) == ["hand.L"]
+
+
+@pytest.mark.parametrize("faces", [[], [(0, 1, 2)], [(0, 0, 1)]], ids=["none", "one", "collapsed"])
+def test_check_weights_takes_a_scrap_of_a_mesh_on_a_nameless_rig(faces):
+    points = BODY[:3]
+    assert idle_bones(points, np.array(faces, int).reshape(-1, 3), painted_weights(points)) == []

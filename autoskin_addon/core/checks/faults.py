@@ -9,6 +9,7 @@ from ..geometry.arrays import Array
 from ..geometry.surface import Surface
 from ..geometry.welding import WeldedMesh, weld
 from ..job import Progress, no_progress
+from ..network.role_guesses import named_as_in_a_click
 from ..repairs.cropping import bounding_frame
 from ..skeleton.rig import prepare_rig
 from ..weights.comparison import difference
@@ -38,8 +39,8 @@ def find_faults(job: CheckJob, progress: Progress = no_progress) -> list[Finding
     progress(0.2, "Checking weights")
     character = job.character
     centre, scale = bounding_frame(character.vertices)
-    rig = prepare_rig(character.skeleton, centre, scale)
     mesh = weld(((character.vertices - centre) * scale).astype(np.float32), character.triangles)
+    rig = named_as_in_a_click(mesh, prepare_rig(character.skeleton, centre, scale))
     weights = rig.own_weights(job.weights)
     survey = Survey.of(mesh, rig, weights.normalised())
     masks = {

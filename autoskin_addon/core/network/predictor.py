@@ -1,4 +1,4 @@
-"""The networks of a click, as the pipeline asks them."""
+"""The two networks of a click, as the pipeline asks them."""
 
 from pathlib import Path
 
@@ -6,12 +6,11 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..job import Progress, Settings
-from ..models import PARTS_MODEL, ROLES_MODEL
+from ..models import PARTS_MODEL
 from ..prior.heat import Heat
 from ..weights.influences import Influences
 from .features import compute_features
 from .part_features import PartFeatures
-from .role_guesses import ROLES_FORMATS
 from .runtime import NETWORK_STAGE, load_network
 
 PARTS_FORMATS = ("parts-3",)
@@ -26,9 +25,6 @@ class Predictor:
         self._skinning, self._settings, self._progress = load_network(Path(settings.model)), settings, progress
         self.grid, self.device = self._skinning.grid, "CPU"
         self.notes: list[str] = []
-
-    def guess_roles(self, inputs: dict[str, Array]) -> Array:
-        return load_network(ROLES_MODEL, ROLES_FORMATS).run(inputs, "CPU").values
 
     def correct(self, heat: Heat) -> Influences:
         features = compute_features(heat, self._skinning.candidate_count, self._skinning.format)

@@ -5,11 +5,15 @@ from collections.abc import Callable
 import numpy as np
 
 from ..geometry.arrays import Array
-from ..geometry.figures import Figure, with_bones_renamed
+from ..geometry.figures import Figure, find_figures, with_bones_renamed
+from ..geometry.welding import WeldedMesh
+from ..limits import MAX_PARTS
+from ..models import ROLES_MODEL
 from ..skeleton.rig import Rig
 from ..skeleton.roles import named
 from ..skeleton.vocabulary import ROLES
 from .role_features import main_bones, role_features
+from .runtime import load_network
 
 ROLES_FORMATS = ("roles-1",)
 # The network's answers in order, each with the roles that count as it. The first that a name has wins.
@@ -34,12 +38,15 @@ def known_roles(rig: Rig) -> Array:
     return table & (table.cumsum(1) == 1)
 
 
-def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array]) -> Figure:
-    """`ask` runs the network. A name that has a role stays."""
-    told = named(figure.rig.names, *ROLES)
-    if len(told) < LEAST_BONES or told.mean() >= MOSTLY_TOLD:
+def _ask_network(inputs: dict[str, Array]) -> Array:
+    return load_network(ROLES_MODEL, ROLES_FORMATS).run(inputs, "CPU").values
+
+
+def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array] = _ask_network) -> Figure:
+    """A name that has a role stays."""
+    if not _is_nameless(figure.rig):
         return figure
-    bones = main_bones(figure.rig)
+    told, bones = named(figure.rig.names, *ROLES), main_bones(figure.rig)
     rig, chances = figure.rig.subset(bones), np.zeros((len(told), len(GUESSES)))
     chances[bones] = np.exp(ask(role_features(figure, rig, known_roles(rig))))[:, :-1]
     if mirror := figure.mirror:
@@ -49,6 +56,21 @@ def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array])
         return figure
     renamed = np.flatnonzero(_trusted(figure.rig, guesses, sure) & bones & ~told).tolist()
     return with_bones_renamed(figure, {bone: str(guesses[bone]) for bone in renamed}) if renamed else figure
+
+
+def named_as_in_a_click(mesh: WeldedMesh, rig: Rig) -> Rig:
+    """For work that has no figures of its own. What a click would refuse keeps its names."""
+    if not (_is_nameless(rig) and len(mesh.triangles) and mesh.part_count <= MAX_PARTS):
+        return rig
+    names = dict[int, str]()
+    for figure in find_figures(mesh, rig):
+        own = with_roles_guessed(figure).rig
+        names |= zip(np.searchsorted(rig.bones, own.bones).tolist(), own.names, strict=True)
+    return rig.renamed(names)
+
+
+def _is_nameless(rig: Rig) -> bool:
+    return bool(len(rig) >= LEAST_BONES and named(rig.names, *ROLES).mean() < MOSTLY_TOLD)
 
 
 def _trusted(rig: Rig, guesses: Array, sure: Array) -> Array:
