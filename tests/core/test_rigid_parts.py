@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from characters import weights_of
-from people import blob, grid, robot, skin_of, skirt_rings
+from people import Person, blob, grid, robot, skin_of, skirt_rings
 from production import PERSON, with_and_without_names
 from shapes import box, join, largest_difference, merged, tube
 
@@ -93,3 +93,10 @@ def test_a_separate_sole_bends_with_the_toes_though_their_bone_lies_in_it(thickn
     toes = person.wearing(Sole=sole).skin(named).share("Sole", "toe")
     assert toes[sole[0][:, 1] < -0.18].min() > 0.6
     assert toes[sole[0][:, 1] > 0.05].max() < 0.25
+
+
+def test_a_body_whose_only_main_bone_is_a_toe_is_no_sole():
+    bones = {"eye": ("", (0, 0, 0.1), (0, 0, 0.5)), "toe": ("eye", (0, 0, 0.5), (0, 0, 0.9))}
+    body = tube(0.1, (0, 0, 0), (0, 0, 1))
+    toe = Person(bones, {"Body": body}).skin().share("Body", "toe")
+    assert toe[body[0][:, 2] > 0.8].min() > 0.9

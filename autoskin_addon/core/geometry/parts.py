@@ -112,6 +112,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         # A toe's bone often lies on the floor, and so in a sole.
         toes = named(rig.names, "toe") & in_skin[rig.parents] & ~leads_on
         body &= np.bincount(rays.parts, counted & ~toes[rays.bones], count) >= (held > 0)
+        body[skin] = True
         # Nor is a curtain of hair a limb, though it half surrounds its bones: from there the skin is in plain view.
         in_view = np.bincount(rays.bones, rays.first * (rays.parts == skin), len(rig))[rays.bones]
         own = (structural & ~in_skin)[rays.bones] & (rays.met > ENCLOSED / 2) & (rays.parts != skin)
