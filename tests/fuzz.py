@@ -18,6 +18,7 @@ from autoskin_addon.core.errors import AutoSkinError
 from autoskin_addon.core.geometry import kernels
 from autoskin_addon.core.job import Job
 from autoskin_addon.core.network.features import compute_features
+from autoskin_addon.core.network.role_guesses import GUESSES
 from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.weights.influences import Influences
 
@@ -27,6 +28,11 @@ class WithoutNetworks:
 
     def __init__(self, grid):
         self.grid, self.device, self.notes = grid, "CPU", []
+
+    def guess_roles(self, inputs):
+        assert all(np.isfinite(array).all() for array in inputs.values())
+        answers = np.random.default_rng(self.grid).integers(len(GUESSES), size=len(inputs["heads"]))
+        return np.log(np.eye(len(GUESSES) + 1)[answers] + 1e-6)
 
     def correct(self, heat):
         assert all(np.isfinite(array).all() for array in compute_features(heat).inputs.values())

@@ -60,7 +60,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     if len(others) > len(beneath) and not is_whole(figures, rig, others):
         return skin(replace(job, painted=beneath, painted_is_body=True), progress, predictor)
     if predictor:
-        figures = [with_roles_guessed(figure) for figure in figures]
+        figures = [with_roles_guessed(figure, predictor.guess_roles) for figure in figures]
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
     if named := job.named + [each for each in theirs if telling_words(each.name)]:
         figures = with_hints(figures, mesh, named)

@@ -1,4 +1,4 @@
-"""The two networks of a click, as the pipeline asks them."""
+"""The networks of a click, as the pipeline asks them."""
 
 from pathlib import Path
 
@@ -11,6 +11,7 @@ from ..prior.heat import Heat
 from ..weights.influences import Influences
 from .features import compute_features
 from .part_features import PartFeatures
+from .role_guesses import ask_role_network
 from .runtime import NETWORK_STAGE, load_network
 
 PARTS_FORMATS = ("parts-3",)
@@ -25,6 +26,9 @@ class Predictor:
         self._skinning, self._settings, self._progress = load_network(Path(settings.model)), settings, progress
         self.grid, self.device = self._skinning.grid, "CPU"
         self.notes: list[str] = []
+
+    def guess_roles(self, inputs: dict[str, Array]) -> Array:
+        return ask_role_network(inputs)
 
     def correct(self, heat: Heat) -> Influences:
         features = compute_features(heat, self._skinning.candidate_count, self._skinning.format)

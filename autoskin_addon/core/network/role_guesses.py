@@ -38,11 +38,11 @@ def known_roles(rig: Rig) -> Array:
     return table & (table.cumsum(1) == 1)
 
 
-def _ask_network(inputs: dict[str, Array]) -> Array:
+def ask_role_network(inputs: dict[str, Array]) -> Array:
     return load_network(ROLES_MODEL, ROLES_FORMATS).run(inputs, "CPU").values
 
 
-def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array] = _ask_network) -> Figure:
+def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array] = ask_role_network) -> Figure:
     """A name that has a role stays."""
     if not _is_nameless(figure.rig):
         return figure
