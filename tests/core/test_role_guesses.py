@@ -13,7 +13,7 @@ from autoskin_addon.core.character import Character
 from autoskin_addon.core.checks.faults import CheckJob, find_faults
 from autoskin_addon.core.geometry.figures import find_figures, weld_character
 from autoskin_addon.core.network.role_features import MOST_BONES
-from autoskin_addon.core.network.role_guesses import GUESSES, with_roles_guessed
+from autoskin_addon.core.network.role_guesses import GUESSES, ask_role_network, with_roles_guessed
 from autoskin_addon.core.weights.influences import Influences
 
 RIGHT = {
@@ -26,14 +26,14 @@ RIGHT = {
 }
 
 
-def guessed(person, kept=(), ask=None, matrix=None):
+def guessed(person, kept=(), ask=ask_role_network, matrix=None):
     """Each bone's name as the pipeline sees it, when only those of `kept` are given."""
     (points, faces), skeleton = join(*person.meshes.values()), person.skeleton()
     names = tuple(name if name in kept else f"Bone.{number:03}" for number, name in enumerate(skeleton.names))
     matrix = np.eye(3) if matrix is None else matrix
     skeleton = replace(skeleton, heads=skeleton.heads @ matrix, tails=skeleton.tails @ matrix, names=names)
     (figure,) = find_figures(*weld_character(Character(points @ matrix, faces, skeleton)))
-    figure = with_roles_guessed(figure, ask) if ask else with_roles_guessed(figure)
+    figure = with_roles_guessed(figure, ask)
     return dict(zip(person.bones, figure.rig.names, strict=True))
 
 

@@ -69,7 +69,7 @@ class WeldedMesh:
         first, second, _ = self.spreads_by_part[0].T
         return second < ROD * first
 
-    @property
+    @cached_property
     def thicknesses_by_part(self) -> Array:
         """If it is a closed slab."""
         normals, corners = area_normals(self.points, self.triangles), self.triangles[:, 0]

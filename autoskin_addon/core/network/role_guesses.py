@@ -15,6 +15,7 @@ from ..skeleton.vocabulary import ROLES
 from .role_features import main_bones, role_features
 from .runtime import load_network
 
+RoleNetwork = Callable[[dict[str, Array]], Array]
 ROLES_FORMATS = ("roles-1",)
 # The network's answers in order, each with the roles that count as it. The first that a name has wins.
 _ANSWERS = (
@@ -42,10 +43,14 @@ def ask_role_network(inputs: dict[str, Array]) -> Array:
     return load_network(ROLES_MODEL, ROLES_FORMATS).run(inputs, "CPU").values
 
 
-def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array] = ask_role_network) -> Figure:
-    """A name that has a role stays."""
+def with_roles_guessed(figure: Figure, ask: RoleNetwork) -> Figure:
+    return with_bones_renamed(figure, names) if (names := _guessed_names(figure, ask)) else figure
+
+
+def _guessed_names(figure: Figure, ask: RoleNetwork) -> dict[int, str]:
+    """By bone. A name that has a role stays."""
     if not _is_nameless(figure.rig):
-        return figure
+        return {}
     told, bones = named(figure.rig.names, *ROLES), main_bones(figure.rig)
     rig, chances = figure.rig.subset(bones), np.zeros((len(told), len(GUESSES)))
     chances[bones] = np.exp(ask(role_features(figure, rig, known_roles(rig))))[:, :-1]
@@ -53,9 +58,9 @@ def with_roles_guessed(figure: Figure, ask: Callable[[dict[str, Array]], Array] 
         chances = (chances + chances[mirror.partners]) / 2
     guesses, sure = np.array(list(GUESSES))[chances.argmax(1)], chances.max(1) > SURE
     if (sure | told)[bones].mean() < MOSTLY_SURE:
-        return figure
+        return {}
     renamed = np.flatnonzero(_trusted(figure.rig, guesses, sure) & bones & ~told).tolist()
-    return with_bones_renamed(figure, {bone: str(guesses[bone]) for bone in renamed}) if renamed else figure
+    return {bone: str(guesses[bone]) for bone in renamed}
 
 
 def named_as_in_a_click(mesh: WeldedMesh, rig: Rig) -> Rig:
@@ -64,7 +69,7 @@ def named_as_in_a_click(mesh: WeldedMesh, rig: Rig) -> Rig:
         return rig
     names = dict[int, str]()
     for figure in find_figures(mesh, rig):
-        own = with_roles_guessed(figure).rig
+        own = figure.rig.renamed(_guessed_names(figure, ask_role_network))
         names |= zip(np.searchsorted(rig.bones, own.bones).tolist(), own.names, strict=True)
     return rig.renamed(names)
 
