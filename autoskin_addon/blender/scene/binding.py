@@ -3,6 +3,7 @@
 from bpy.types import Modifier, Object
 
 from ...core.errors import AutoSkinError
+from .rules import covers_whole_mesh
 from .targets import armatures_of, bone_constraints, is_superseded_by
 
 # These put the surface far from the mesh's own vertices, which are all that can have weights.
@@ -19,7 +20,7 @@ def check_bindable(obj: Object, armature: Object) -> None:
                 f'Constraint "{constraint.name}" already moves mesh "{obj.name}" with a bone, so weights would move it '
                 "twice. Apply or remove the constraint, or deselect the mesh."
             )
-    if any(rule.kind == "RIGID" and not rule.group for rule in obj.auto_skin.rules):
+    if any(rule.kind == "RIGID" and covers_whole_mesh(obj, rule, armature) for rule in obj.auto_skin.rules):
         return
     for modifier in obj.modifiers:
         if modifier.type == "ARMATURE":

@@ -1,5 +1,6 @@
 """The rules that are stored with a mesh. Their bones and parts are found again after a renaming."""
 
+import secrets
 import zlib
 from collections.abc import Sequence
 
@@ -8,9 +9,23 @@ from bpy.types import Object, PropertyGroup
 
 from ...core.geometry.arrays import Array
 from .first_names import first_names, keep_first_names, present_names
-from .read import read_cells
+from .read import read_cells, read_group_mask
 
-PART_GROUP = "Auto Skin Part"  # and its numbered namesakes, made for rules
+PART_GROUP = "Auto Skin Part"  # begins the names of the groups that are made for rules
+
+
+def new_part_name() -> str:
+    """Join merges groups of one name, even those of objects from different files."""
+    return f"{PART_GROUP} {secrets.token_hex(3)}"
+
+
+def rename_part(obj: Object, rule: PropertyGroup) -> None:
+    """A duplicate has its original's groups, which must not merge once their rules differ."""
+    if rule.group.startswith(PART_GROUP) and rule.group in obj.vertex_groups and obj.data.users == 1:
+        group = obj.vertex_groups[rule.group]
+        sharing, group.name = [other for other in obj.auto_skin.rules if other.group == group.name], new_part_name()
+        for other in sharing:
+            other.group = group.name
 
 
 def set_bones(rule: PropertyGroup, armature: Object | None, names: Sequence[str]) -> None:
@@ -41,7 +56,14 @@ def group_of(obj: Object, rule: PropertyGroup, armature: Object | None) -> str |
     """Its present name, or None if it was made for the rule and is gone: an undo in Edit Mode leaves only the rule."""
     if rule.group in obj.vertex_groups or not rule.group.startswith(PART_GROUP):
         return rule.group
+    if rule.checksum == checksum_of(np.arange(len(obj.data.vertices))):
+        return ""  # it was made for the whole of this mesh
     taken = {other.group for other in obj.auto_skin.rules} | set(armature.data.bones.keys() if armature else ())
     names = [group.name for group in obj.vertex_groups if group.name not in taken]
     vertices, columns, _ = read_cells(obj, {name: column for column, name in enumerate(names)})
     return next((name for i, name in enumerate(names) if checksum_of(vertices[columns == i]) == rule.checksum), None)
+
+
+def covers_whole_mesh(obj: Object, rule: PropertyGroup, armature: Object) -> bool:
+    group = group_of(obj, rule, armature)
+    return group is not None and (not group or bool(read_group_mask(obj, group).all()))

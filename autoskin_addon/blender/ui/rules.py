@@ -1,12 +1,13 @@
 """Operators that add and change the rules of meshes."""
 
+import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 from ...core.errors import AutoSkinError
 from ..jobs.marks import add_rule, selected_parts
 from ..scene.read import selected_bone_names
-from ..scene.rules import set_bones
+from ..scene.rules import new_part_name, rename_part, set_bones
 from ..scene.selection import shows_selection
 from ..scene.targets import bound_meshes, check_editable, find_targets, outside_edit_mode, quoted
 from .properties import FRESH, RULE_KINDS, PartRule
@@ -80,8 +81,9 @@ selected vertices"""
             parts = {obj: mask for obj in meshes if masked and (mask := selected_parts(obj)).any()}
             if masked and not parts:
                 raise AutoSkinError(f"No vertices of {quoted(meshes)} are selected. Select the parts for the rule.")
-            for obj in parts or meshes:
-                add_rule(obj, self.kind, parts.get(obj), posed, bones)
+            names = {obj.data: new_part_name() for obj in meshes}
+            for obj, members in (parts or {obj: np.ones(len(obj.data.vertices), bool) for obj in meshes}).items():
+                add_rule(obj, self.kind, members, names[obj.data], posed, bones)
 
 
 class OBJECT_OT_auto_skin_rule_remove(RuleChoice, RuleOperator):
@@ -101,13 +103,14 @@ class OBJECT_OT_auto_skin_rule_bones(RuleChoice, RuleOperator):
     bl_label = "Use Selected Bones"
 
     def change(self, context: Context) -> None:
-        rule, active = self.find_rule(context)[1], context.object
+        (obj, rule), active = self.find_rule(context), context.object
         armature = active if active and active.type == "ARMATURE" else find_targets(context).armature
         with outside_edit_mode(context):
             names = _selected_deform_bones(armature)
             if not names and rule.kind in NEED_BONES:
                 raise AutoSkinError(f'No deform bone of "{armature.name}" is selected. Select some in Pose Mode.')
             set_bones(rule, armature, names)
+            rename_part(obj, rule)
 
 
 CLASSES = (OBJECT_OT_auto_skin_rule_add, OBJECT_OT_auto_skin_rule_remove, OBJECT_OT_auto_skin_rule_bones)
