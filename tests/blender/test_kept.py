@@ -119,6 +119,7 @@ def test_a_bone_of_that_name_or_another_meshs_group_is_no_use_of_it(hemmed):
     hook = obj.modifiers.new("hem", "HOOK")
     hook.object, hook.subtarget = rig, "hem"
     by_a_constraint(rig, obj)
+    obj.constraints[0].influence = 0  # or it would move the mesh twice, and be refused
     add_nodes(bystander(), node_tree())
     select(obj, rig)
     bpy.ops.object.auto_skin()

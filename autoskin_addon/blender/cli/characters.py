@@ -7,6 +7,7 @@ import bpy
 from bpy.types import Context, Object, Scene
 
 from ...core.errors import AutoSkinError
+from ..scene.carriers import find_carrier
 from ..scene.targets import Targets, armatures_of, generated_rig, hangs_from_bone, is_linked, quoted, widgets_of
 from .scenery import parts_of_character
 
@@ -55,7 +56,7 @@ def find_characters(
 def _owners(context: Context, armatures: list[Object], meshes: list[Object], named: bool) -> dict[Object, list[Object]]:
     """The armatures of each mesh to skin, and none for scenery or for an unbound mesh on a bound character."""
     owners = {obj: armatures_of(obj) for obj in meshes if armatures_of(obj)}
-    unbound = [obj for obj in meshes if obj not in owners and (named or not hangs_from_bone(obj))]
+    unbound = [obj for obj in meshes if obj not in owners and (named or not _is_carried(obj, armatures))]
     bound = set() if named else {armature for found in owners.values() for armature in found}
     rigs = [armature for armature in armatures if not generated_rig(armature)]
     parents = {obj: generated_rig(obj.parent) or obj.parent for obj in unbound if obj.parent in armatures}
@@ -73,6 +74,10 @@ def _owners(context: Context, armatures: list[Object], meshes: list[Object], nam
                 raise AutoSkinError(f'Mesh "{obj.name}" could belong to any of {quoted(rigs)}. Parent it to one.')
             owners[obj] = claims
     return owners
+
+
+def _is_carried(obj: Object, armatures: list[Object]) -> bool:
+    return hangs_from_bone(obj) or any(find_carrier(obj, armature) for armature in armatures)
 
 
 @contextmanager

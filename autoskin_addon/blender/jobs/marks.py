@@ -15,7 +15,7 @@ from ...core.repairs.mirror_images import heights, mirrored_selection
 from ...core.repairs.region import VISIBLE_CHANGE
 from ...core.weights.influences import Influences
 from ...worker import worker
-from ..scene.binding import bind, check_bindable
+from ..scene.binding import bind, check_bindable, check_not_carried
 from ..scene.mirrors import WholeMesh, choose_swaps, set_swaps
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.read import bone_numbers, read_geometry, read_group_mask, read_weights
@@ -69,6 +69,9 @@ def assign_parts(context: Context, scope: Scope, name: str) -> str:
     members, bone = scope.selection(gathered), names.index(name)
     for obj in unbound:
         check_bindable(obj, armature)
+    for obj in meshes:
+        check_not_carried(obj, armature, meshes)
+    keep_parents = [keeps_parent(obj, armature, unbound) for obj in unbound]  # which may refuse too
     if not members.all():
         members = worker.call(whole_parts, placed.vertices, gathered.character.triangles, members)
     bones = np.where(members, bone, -1)
@@ -93,8 +96,8 @@ def assign_parts(context: Context, scope: Scope, name: str) -> str:
                 add_group(obj, twin_name)
     for obj, own_swaps in swaps.items():
         set_swaps(obj, own_swaps)
-    for obj, rest in zip(unbound, rest_matrices(context, armature, unbound), strict=True):
-        if not keeps_parent(obj, armature, unbound):
+    for obj, rest, keep in zip(unbound, rest_matrices(context, armature, unbound), keep_parents, strict=True):
+        if not keep:
             reparent(obj, armature, rest)
         bind(obj, armature)
     counts = scene.finish()

@@ -11,7 +11,7 @@ from ...core.geometry.layering import find_worn
 from ..scene import read
 from ..scene.character import Options, gather_character, gather_painted
 from ..scene.shape_keys import has_cloth_keys
-from ..scene.targets import Targets, armatures_of, outside_edit_mode, quoted
+from ..scene.targets import Targets, outside_edit_mode, quoted
 from .correctives import BodyCorrectivesTask, ClothOptions, CorrectivesTask, FleshOptions, check_body, check_garments
 from .tasks import SkinTask, Task, worker
 
@@ -84,5 +84,4 @@ def find_garments(context: Context, targets: Targets, body_name: str) -> Targets
 
 def _is_skinned(context: Context, obj: Object, armature: Object) -> bool:
     with outside_edit_mode(context):
-        weights = read.read_weights(obj, {bone.name: 0 for bone in armature.data.bones if bone.use_deform})
-    return armature in armatures_of(obj) and bool(weights.weights.any())
+        return read.is_skinned(obj, armature)

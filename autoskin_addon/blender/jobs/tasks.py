@@ -17,7 +17,7 @@ from ...core.errors import AutoSkinError
 from ...core.job import Result
 from ...core.pipeline import skin
 from ...worker import worker
-from ..scene.binding import bind, check_bindable
+from ..scene.binding import bind, check_bindable, check_not_carried
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import record_weights_of
 from ..scene.mirrors import choose_swaps, set_swaps
@@ -131,6 +131,7 @@ class SkinTask(Task):
         armature, objects = gathered.targets.armature, set(gathered.targets.meshes)
         for obj in gathered.targets.meshes:
             check_bindable(obj, armature)
+            check_not_carried(obj, armature, objects)
         self._keep_parents = [keeps_parent(obj, armature, objects) for obj in gathered.targets.meshes]
         job = gather_job(context, gathered, self._options)
         self._current = job.edit.current if job.edit else None

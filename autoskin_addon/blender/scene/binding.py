@@ -1,8 +1,11 @@
 """Binds a mesh to its armature: one Armature modifier, in its place in the stack."""
 
-from bpy.types import Modifier, Object
+from collections.abc import Collection
+
+from bpy.types import Constraint, Modifier, Object
 
 from ...core.errors import AutoSkinError
+from .carriers import find_carrier
 from .rules import covers_whole_mesh
 from .targets import armatures_of, bone_constraints, is_superseded_by
 
@@ -13,13 +16,24 @@ SHAPING = REPEATING | {"ARMATURE", "MIRROR", "BOOLEAN", "LATTICE", "SHRINKWRAP",
 SIMULATING = {"CLOTH", "SOFT_BODY"}
 
 
+def check_not_carried(obj: Object, armature: Object, skinned: Collection[Object]) -> None:
+    """`skinned` are the meshes of this click."""
+    if carrier := find_carrier(obj, armature, skinned):
+        raise _moves_twice(carrier)
+
+
+def _moves_twice(carrier: Constraint | Modifier) -> AutoSkinError:
+    kind = "Constraint" if isinstance(carrier, Constraint) else "Modifier"
+    return AutoSkinError(
+        f'{kind} "{carrier.name}" already moves mesh "{carrier.id_data.name}" with a bone, so weights would move it '
+        f"twice. Apply or remove the {kind.lower()}, or deselect the mesh."
+    )
+
+
 def check_bindable(obj: Object, armature: Object) -> None:
     for constraint in bone_constraints(obj):
         if any(link.target == armature for link in getattr(constraint, "targets", [constraint])):
-            raise AutoSkinError(
-                f'Constraint "{constraint.name}" already moves mesh "{obj.name}" with a bone, so weights would move it '
-                "twice. Apply or remove the constraint, or deselect the mesh."
-            )
+            raise _moves_twice(constraint)
     if any(rule.kind == "RIGID" and covers_whole_mesh(obj, rule, armature) for rule in obj.auto_skin.rules):
         return
     for modifier in obj.modifiers:

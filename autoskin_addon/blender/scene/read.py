@@ -7,6 +7,7 @@ from mathutils import Matrix
 from ...core.geometry.arrays import Array, transform
 from ...core.weights.influences import Influences
 from .evaluation import group_values
+from .targets import armatures_of
 
 # What reading weights costs, in seconds. Only the ratios matter.
 LOOP_COST_PER_VERTEX = 4e-6
@@ -92,6 +93,15 @@ def read_cells(obj: Object, columns: dict[str, int], rows: Array | None = None) 
     table = np.array(cells).reshape(-1, 3)
     table = table[table[:, 2] != 0]
     return table[:, 0].astype(np.int64), table[:, 1].astype(np.int32), table[:, 2].astype(np.float32)
+
+
+def deform_weights(obj: Object, armature: Object) -> Array:
+    """Each vertex's sum."""
+    return read_weights(obj, {bone.name: 0 for bone in armature.data.bones if bone.use_deform}).totals
+
+
+def is_skinned(obj: Object, armature: Object) -> bool:
+    return armature in armatures_of(obj) and bool(deform_weights(obj, armature).any())
 
 
 def read_group_mask(obj: Object, name: str) -> Array:
