@@ -7,6 +7,7 @@ from bpy.types import Constraint, Modifier, Object
 from ...core.errors import AutoSkinError
 from .carriers import find_carrier
 from .rules import covers_whole_mesh
+from .shape_keys import follow_rig
 from .targets import armatures_of, bone_constraints, is_superseded_by
 
 # These put the surface far from the mesh's own vertices, which are all that can have weights.
@@ -56,6 +57,7 @@ def bind(obj: Object, armature: Object) -> None:
         modifier.use_vertex_groups, modifier.use_bone_envelopes = True, False
     modifier = modifier or stack.new("Armature", "ARMATURE")
     modifier.object = armature
+    follow_rig(obj, armature)
     if len(stack) == 1:
         return
     earliest = 0

@@ -9,12 +9,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from bpy.types import FCurve, Object, ShapeKey
+from bpy.types import Object, ShapeKey
 
 from ...core.correctives.job import Ramp
 from ...core.geometry.arrays import Array, norm
+from .key_drivers import curve_of, reads_own_rig, targets_of
 from .read import read_attribute
-from .targets import armatures_of
 
 # On the shape key datablock: a record for each key, by its name, and the basis that they were written on.
 RECORDS, BASIS = "auto_skin_keys", "auto_skin_rest"
@@ -31,11 +31,6 @@ def positions_of(key: ShapeKey) -> Array:
 
 def offsets_of(key: ShapeKey) -> Array:
     return positions_of(key).astype(float) - positions_of(key.id_data.reference_key)
-
-
-def curve_of(key: ShapeKey) -> FCurve | None:
-    animation = key.id_data.animation_data
-    return animation and animation.drivers.find(key.path_from_id("value"))
 
 
 def start_records(obj: Object) -> None:
@@ -58,7 +53,7 @@ def write_and_record(obj: Object, key: ShapeKey, kind: str, ramp: Ramp, offsets:
     step = float(np.abs(offsets).max()) / OFFSET_STEPS
     steps = np.rint(offsets / step).astype("<i2")
     key.data.foreach_set("co", (positions_of(key.relative_key) + steps * step).astype(np.float32).ravel())
-    target = _targets_of(key)[0]
+    target = targets_of(curve_of(key))[0]
     key.id_data[RECORDS][key.name] = {
         "kind": kind,
         "ramp": [*ramp.direction, *map(float, (ramp.start, ramp.end, ramp.power, ramp.two_sided))],
@@ -72,7 +67,7 @@ def write_and_record(obj: Object, key: ShapeKey, kind: str, ramp: Ramp, offsets:
 
 def recorded_ramp(key: ShapeKey, bones: dict[str, int]) -> Ramp | None:
     """What drives a corrective, if it has a record. `bones` numbers the bones that drivers may read."""
-    record, targets = key.id_data.get(RECORDS, {}).get(key.name), _targets_of(key)
+    record, targets = key.id_data.get(RECORDS, {}).get(key.name), targets_of(curve_of(key))
     if not (record and targets and targets[0].bone_target in bones):
         return None
     *direction, start, end, power, two_sided = record["ramp"]
@@ -94,7 +89,7 @@ class Records:
         record = self._records.get(key.name)
         if not record or record["settings"] != _settings_of(self.obj, key):
             return False
-        if not all(_reads_bone(target, record) for target in _targets_of(key)):
+        if not all(_reads_bone(target, record) for target in targets_of(curve_of(key))):
             return False
         return self._agreement(key, record) == 1 and not self._peaks_at_new_vertices(key)
 
@@ -168,13 +163,10 @@ def _scrambled_numbers(count: int) -> Array:
     return (np.arange(1, count + 1, dtype=np.int64) ** 2 % PRIME * SCRAMBLE % PRIME).astype(np.int32)
 
 
-def _targets_of(key: ShapeKey) -> list[Any]:
-    curve = curve_of(key)
-    return [target for variable in curve.driver.variables for target in variable.targets] if curve else []
-
-
 def _reads_bone(target: Any, record: Any) -> bool:
     """Blender points a driver at a bone's new name by itself."""
+    if getattr(target.id, "type", None) != "ARMATURE":  # the rig is deleted
+        return bool(target.bone_target == record["bone"])
     bones = target.id.data.bones
     if target.bone_target == record["bone"] or record["bone"] in bones or target.bone_target not in bones:
         return bool(target.bone_target == record["bone"])
@@ -184,12 +176,12 @@ def _reads_bone(target: Any, record: Any) -> bool:
 def _settings_of(obj: Object, key: ShapeKey) -> str:
     curve = curve_of(key)
     assert curve
-    driver, armatures = curve.driver, armatures_of(obj)
+    driver = curve.driver
     settings = [
         (key.slider_min, key.slider_max, key.mute, key.lock_shape, key.vertex_group, key.interpolation),
         key.relative_key == key.id_data.reference_key,
         (curve.mute, curve.lock, curve.extrapolation, len(curve.keyframe_points), len(curve.modifiers)),
         (driver.type, driver.expression, driver.use_self, [(v.name, v.type) for v in driver.variables]),
-        [(t.id in armatures, t.transform_type, t.rotation_mode, t.transform_space) for t in _targets_of(key)],
+        [(reads_own_rig(obj, t), t.transform_type, t.rotation_mode, t.transform_space) for t in targets_of(curve)],
     ]
     return f"{zlib.crc32(repr(settings).encode()):08x}"

@@ -10,8 +10,8 @@ from bpy.types import Object, ShapeKey
 
 from ...core.geometry.arrays import Array, norm
 from .joints import turning_bone
-from .key_records import curve_of, offsets_of
-from .targets import armatures_of
+from .key_drivers import curve_of, reads_own_rig
+from .key_records import offsets_of
 
 # On the shape key datablock: three numbers for each key, and the sum of its offsets' lengths.
 SIGNATURES, SIZES = "auto_skin_signatures", "auto_skin_sizes"
@@ -52,11 +52,13 @@ class OldRecords:
             return False
         (variable,) = curve.driver.variables
         target = variable.targets[0]
-        if variable.type != "TRANSFORMS" or target.id not in armatures_of(self.obj):
+        if variable.type != "TRANSFORMS" or not reads_own_rig(self.obj, target):
             return False
-        named = [
-            b for b in target.id.pose.bones if b.name.startswith(name["stem"]) and b.name.endswith(name["side"] or "")
-        ]
+        pose = getattr(target.id, "pose", None)  # none once the rig is deleted
+        turning = (
+            {b.name: turning_bone(b).name for b in pose.bones} if pose else {target.bone_target: target.bone_target}
+        )
+        named = [bone for bone in turning if bone.startswith(name["stem"]) and bone.endswith(name["side"] or "")]
         return (
             (key.slider_min, key.slider_max) == (0 if name["sign"] else -1, 1)
             and key.relative_key == key.id_data.reference_key
@@ -64,7 +66,7 @@ class OldRecords:
             and (curve.driver.type, curve.driver.use_self) == ("SCRIPTED", False)
             and (target.rotation_mode, target.transform_space) == ("QUATERNION", "LOCAL_SPACE")
             and target.transform_type == f"ROT_{name['axis']}"
-            and any(turning_bone(bone).name == target.bone_target for bone in named)
+            and any(turning[bone] == target.bone_target for bone in named)
         )
 
 

@@ -7,10 +7,10 @@ from bpy.types import Object, PoseBone, ShapeKey
 from ...core.correctives.job import Corrective, Ramp
 from ...core.geometry.arrays import Array
 from .joints import turning_bone
+from .key_drivers import VARIABLE, curve_of, marked_curves, reads_own_rig, targets_of
 from .key_records import (
     RECORDS,
     Records,
-    curve_of,
     forget_records,
     offsets_of,
     recorded_ramp,
@@ -18,8 +18,8 @@ from .key_records import (
     write_and_record,
 )
 from .old_key_records import SIGNATURES, SIZES, OldRecords
+from .targets import armatures_of
 
-VARIABLE = "auto_skin_turn"  # every corrective's driver has it
 CLOTH, VOLUME = "Cloth", "Volume"  # the kinds of corrective, which begin their names
 NAMED_AXIS = 0.45  # a key's name lists the axes with this much of its main one
 OWN_BASIS = "auto_skin_basis"  # on the shape key datablock: whether Auto Skin added the basis
@@ -27,11 +27,9 @@ OWN_BASIS = "auto_skin_basis"  # on the shape key datablock: whether Auto Skin a
 
 def our_keys(obj: Object) -> list[ShapeKey]:
     """The correctives, edited or not. The user's own key is none, even with a driver pasted from one."""
-    keys = obj.data.shape_keys
-    if not keys or not keys.animation_data:
+    if not (paths := {curve.data_path for curve in marked_curves(obj)}):
         return []
-    paths = {curve.data_path for curve in keys.animation_data.drivers if VARIABLE in curve.driver.variables}
-    records = _records_of(obj)
+    keys, records = obj.data.shape_keys, _records_of(obj)
     return [key for key in keys.key_blocks if key.path_from_id("value") in paths and records.wrote(key)]
 
 
@@ -60,6 +58,14 @@ def add_key(obj: Object, armature: Object, kind: str, ramp: Ramp, offsets: Array
     key.value = 0
     _drive(key, turning_bone(bone), ramp)
     write_and_record(obj, key, kind, ramp, offsets)
+
+
+def follow_rig(obj: Object, armature: Object) -> None:
+    """Points the correctives that read a rig which the mesh has left at the same bones of this one."""
+    armatures, targets = armatures_of(obj), [target for key in our_keys(obj) for target in targets_of(curve_of(key))]
+    for target in [target for target in targets if target.id not in armatures and reads_own_rig(obj, target)]:
+        if target.bone_target in armature.data.bones:
+            target.id = armature
 
 
 def remove_keys(obj: Object) -> tuple[int, list[str]]:
