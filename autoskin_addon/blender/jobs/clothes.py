@@ -20,6 +20,7 @@ from ...worker import worker
 from ..scene import read
 from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import is_hand_work, is_recorded, is_untouched, mark_as_changed, record_weights
+from ..scene.lost_bones import has_lost_bones
 from ..scene.targets import Targets, bound_meshes, is_linked, quoted
 from ..scene.write import write_weights
 from .scope import Scope, count_vertices, describe_change
@@ -78,12 +79,13 @@ class UpdateClothesTask(Task):
             raise AutoSkinError(f"The body beneath {quoted(gathered.targets.meshes)} has no weights. Skin it first.")
         everything, deform = np.ones(len(job.character.vertices), bool), job.character.skeleton.deform
         edit = job.edit or Edit(gathered.read_weights(), everything, deform, ~everything)
-        recorded, by_hand, first = ~everything, ~everything, ~everything
+        recorded, by_hand, first, lacking = ~everything, ~everything, ~everything, ~everything
         for obj, mesh, rows in gathered.each():
             own = np.arange(mesh.own_count)
             recorded[rows] = mesh.repeat(is_recorded(obj, own))
             by_hand[rows] = mesh.repeat(is_hand_work(obj, armature, own, edit.current[rows[own]]))
             first[rows] = mesh.repeat(is_untouched(obj, by_hand[rows[own]]))
+            lacking[rows] = mesh.repeat(has_lost_bones(obj, armature, edit.current.totals[rows[own]]))
         kept = by_hand & self._keep_hand_work
         if self._keep_hand_work and not recorded.all():
             kept |= ~recorded & worker.call(find_independent, job, edit.current)
@@ -92,6 +94,7 @@ class UpdateClothesTask(Task):
         edited, changed = map(np.concatenate, zip(*(self._edits(armature, body) for body in job.painted), strict=True))
         self._own_bones = worker.call(own_bones, job, edit.current, first, changed)
         selected = ~kept if self._within is None else self._within & ~kept
+        self._lacking = lacking & selected & ~edit.pinned  # these change even where their shares match the skin's
         job = replace(job, edit=with_locked(replace(edit, selected_vertices=selected), self._own_bones))
         return job, edited, self._own_bones
 
@@ -116,7 +119,7 @@ class UpdateClothesTask(Task):
             old, new = self._current[rows].only(gathered.character.skeleton.deform & ~locked), result.weights[rows]
             own = old.only(self._own_bones)
             new = Influences(np.hstack([new.bones, own.bones]), np.hstack([new.weights, own.weights]))
-            changed = result.changed[rows] & (difference(old, new) > NOTICEABLE)
+            changed = (result.changed | self._lacking)[rows] & (difference(old, new) > NOTICEABLE)
             if changed.any():
                 write_weights(obj, armature, new, changed)
                 record_weights(obj, armature, np.flatnonzero(changed), new[changed])

@@ -13,12 +13,14 @@ from bpy.types import Object
 from ...core.geometry.arrays import Array
 from ...core.weights.influences import Influences
 from .first_names import first_names, keep_first_names
+from .lost_bones import SLACK, read_lost_weights
 from .read import bone_mask
 
 CHANNELS = 3
 UNKNOWN, DARKEST, BRIGHTEST = 1, 2, 255  # no byte is 0, which would end the string that holds them
 REWRITTEN = 2
 TOLERANCE = 3  # of a channel; about 0.03 of weight
+TELLING = 0.1  # with more weight than this, a bone's colour shows in a checksum
 
 
 def record_weights(obj: Object, armature: Object, rows: Array, weights: Influences) -> None:
@@ -54,7 +56,10 @@ def is_hand_work(obj: Object, armature: Object, rows: Array, weights: Influences
     locked = {group.name for group in obj.vertex_groups if group.lock_weight}
     unlocked = weights.only(~bone_mask(armature, locked))
     differences = [_difference(stored, _checksums(armature, some)) for some in (weights, unlocked)]
-    return (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
+    changed = (stored[:, 0] != UNKNOWN) & (np.minimum(*differences) > TOLERANCE) & (weights.totals > 0)
+    if changed.any():
+        changed[_only_lost_bones(obj, armature, rows, weights)] = False
+    return changed
 
 
 def mark_as_changed(obj: Object, changed: Array) -> None:
@@ -67,6 +72,18 @@ def mark_as_changed(obj: Object, changed: Array) -> None:
 def is_untouched(obj: Object, by_hand: Array) -> Array:
     """A mask of the vertices that still have the first weights that Auto Skin gave them, given that of hand work."""
     return is_recorded(obj, np.arange(len(by_hand))) & (_stored(obj)[:, CHANNELS] != REWRITTEN) & ~by_hand
+
+
+def _only_lost_bones(obj: Object, armature: Object, rows: Array, weights: Influences) -> Array:
+    """The places in `rows` that lack weight, but are as recorded once deleted bones count."""
+    short, names, shares = read_lost_weights(obj, armature, rows, weights.totals)
+    firsts, left = tuple(first_names(armature).values()), weights[short]
+    bones = np.broadcast_to(len(firsts) + np.arange(len(names)), shares.shape)
+    whole = Influences(np.hstack([left.bones, bones]), np.hstack([left.weights, shares]))
+    same = _difference(_stored(obj)[rows[short]], _mixed((*firsts, *names), whole)) <= TOLERANCE
+    # A bone that was renamed took the name of its colour with it, which leaves only the sum to go by.
+    nameless = ~(shares[same] > TELLING).any(0)
+    return short[same | (shares[:, nameless].any(1) & (np.abs(whole.totals - 1) < SLACK))]
 
 
 def _updated(stored: Array, checksums: Array) -> Array:
@@ -86,7 +103,11 @@ def _stored(obj: Object) -> Array:
 
 
 def _checksums(armature: Object, weights: Influences) -> Array:
-    colours, shares = _colours(tuple(first_names(armature).values())), weights.normalised().weights
+    return _mixed(tuple(first_names(armature).values()), weights)
+
+
+def _mixed(names: tuple[str, ...], weights: Influences) -> Array:
+    colours, shares = _colours(names), weights.normalised().weights
     mixed = np.column_stack([np.einsum("nk,nk->n", channel.take(weights.bones), shares) for channel in colours])
     return np.clip(np.rint(mixed), DARKEST, BRIGHTEST).astype(np.uint8)
 
