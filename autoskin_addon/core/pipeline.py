@@ -22,6 +22,7 @@ from .skeleton.rig import Rig
 from .skeleton.symmetry import symmetrise_points
 from .weights import editing, rules
 from .weights.accessories import park_scenery
+from .weights.belongings import give_belongings
 from .weights.estimate import body_proxy, estimate
 from .weights.gear import with_gear
 from .weights.hoses import plug_in_hoses
@@ -29,7 +30,7 @@ from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
 from .weights.machines import armour_share, fasten_bolts, machine_share
-from .weights.mesh_names import telling_words, with_hints
+from .weights.mesh_names import with_hints
 from .weights.outfit import estimate_outfits, fit_outfit
 from .weights.overlaps import match_overlaps
 from .weights.painted import Paint, paint_of
@@ -62,8 +63,7 @@ def skin(job: Job, progress: Progress = no_progress, predictor: Predictor | None
     if predictor:
         figures = [with_roles_guessed(figure, predictor.guess_roles) for figure in figures]
     theirs = named_meshes([each.name for each in others], [len(each.vertices) for each in others], own)
-    if named := job.named + [each for each in theirs if telling_words(each.name)]:
-        figures = with_hints(figures, mesh, named)
+    figures = with_hints(figures, mesh, job.named + theirs)
 
     progress(0.3, "Measuring distances")
     wanted = mesh.points_of(np.arange(own)) if others else np.ones(len(mesh.points), bool)
@@ -115,6 +115,7 @@ def skin_figure(
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     if machine_share(figure, weights) or armour_share(figure, weights):
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
+    weights = give_belongings(figure, weights, ~figure.scenery & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights

@@ -12,7 +12,6 @@ from ...core.errors import AutoSkinError
 from ...core.geometry.arrays import Array, unit
 from ...core.job import Edit, Job, Lock, Rule, Settings, XSymmetry
 from ...core.weights.influences import Influences
-from ...core.weights.mesh_names import telling_words
 from . import read
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
 from .rules import bones_of, group_of
@@ -69,8 +68,7 @@ def gather_character(context: Context, targets: Targets) -> Gathered:
 def gather_job(context: Context, gathered: Gathered, options: Options) -> Job:
     painted = gather_painted(context, gathered.targets, options.body) if options.follow_body else []
     rules, edit = gather_rules(gathered), _gather_edit(gathered, options)
-    meshes = named_meshes([obj.name for obj in gathered.targets.meshes], list(map(len, gathered.rows)))
-    named = [mesh for mesh in meshes if telling_words(mesh.name)]
+    named = named_meshes([obj.name for obj in gathered.targets.meshes], list(map(len, gathered.rows)))
     return Job(gathered.character, options.settings, painted, bool(options.body), rules, edit, named)
 
 

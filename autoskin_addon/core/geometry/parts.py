@@ -9,6 +9,7 @@ import numpy as np
 
 from ..skeleton.rig import Rig, faces_in_the_way
 from ..skeleton.roles import HANGING_ROLES, INNER_ROLES, named
+from ..skeleton.things import BAGS, HEADWEAR, bones_for
 from . import kernels
 from .arrays import Array, mask_of, mean_by, norm, reduce_by, sum_by
 from .surface import area_normals
@@ -72,7 +73,8 @@ def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
 def structural_bones(rig: Rig) -> Array:
     """A mask of those that their names would put in the body."""
     on_the_floor = named(rig.names, "root") & (rig.parents < 0)  # under any gown
-    return ~named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket", "control") & ~on_the_floor
+    for_things = named(rig.names, *INNER_ROLES, *HANGING_ROLES, "socket") | bones_for(rig, HEADWEAR, BAGS)
+    return ~for_things & ~named(rig.names, "control") & ~on_the_floor
 
 
 def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Array]:

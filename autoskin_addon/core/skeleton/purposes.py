@@ -20,6 +20,7 @@ from .roles import (
     named_beside_deformers,
     words_of,
 )
+from .things import BAGS, HATS, HEADWEAR, bones_for
 
 WRAPPED = 0.5  # of a bone's rays: those that first meet an accessory which encloses it
 IN_FLESH = 0.35  # of a bone's rays: those that leave the body once more than they enter it
@@ -27,6 +28,7 @@ CLAIM, INNER_CLAIM = 0.7, 1.5  # accessories claim a chain whose gap to them is 
 LARGEST_EYE, OFF_CENTRE = 0.4, 0.35  # its extent, and the share of that between its middle and its bone's head
 ON_SURFACE = 0.0065  # a bone this near to the body's surface is in a tongue or in teeth that are modelled onto it
 BY_ITS_GEAR = 0.05  # a pauldron's bone with an accessory this near is that one's, even in the flesh
+COVERED = 0.25  # of a hat's bone's rays: those that meet accessories
 SPARE_REACH = 2.0  # times the depth of flesh: a control this near to ordinary bones has no skin to itself
 # Small rigs skin to their controls. The only bone that is named for one of these need only lie clear of the others.
 EXTREMITIES = ("head", "jaw", "hand", "finger", "foot", "tail", "wing")
@@ -37,7 +39,7 @@ LARGEST_LIMB = 0.25  # of the bones
 
 def hinted_bones(rig: Rig) -> Array:
     """A mask of the bones that may have no business with the body even when nothing else is selected."""
-    return helper_bones(rig) | named(rig.names, *INNER_ROLES, *HANGING_ROLES)
+    return helper_bones(rig) | bones_for(rig, HEADWEAR) | named(rig.names, *INNER_ROLES, *HANGING_ROLES)
 
 
 def helper_bones(rig: Rig) -> Array:
@@ -107,11 +109,16 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
     sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
     sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
     sure |= idle | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
-    spare = _spare_bones(rig, controls | sockets, sure, samples, to_body * place.in_body[:, None])
+    # A hat with nothing over it may be modelled onto the head.
+    headwear = bones_for(rig, HEADWEAR)
+    covered = np.bincount(rays.bones, rays.met * ~body[rays.parts], len(rig)) > COVERED
+    sure |= headwear & (covered | ~bones_for(rig, HATS))
+    spare = _spare_bones(rig, controls | sockets | headwear, sure, samples, to_body * place.in_body[:, None])
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    return carries_body, ~(spare & controls) | (place.wrapped & ~place.in_body & ~idle)
+    live = ~(spare & controls) | (place.wrapped & ~place.in_body & ~idle)
+    return carries_body, live & ~(spare & headwear)
 
 
 @dataclass(frozen=True)
@@ -139,7 +146,8 @@ def _accessory_bones(rig: Rig, place: _Placement) -> Array:
     own = free & (place.wrapped | (over_chain(place.to_accessories) < CLAIM * over_chain(place.to_body)))
     own |= inner & (place.to_accessories < INNER_CLAIM * place.to_body)
     # What is near a hat's bone may be hair.
-    own |= named(rig.names, "gear") & ~branches_named(rig, "head") & (place.to_accessories < BY_ITS_GEAR)
+    gear = named(rig.names, "gear") | bones_for(rig, BAGS)
+    own |= gear & ~branches_named(rig, "head") & (place.to_accessories < BY_ITS_GEAR)
     # These hold whether or not their parts are selected, so that a body can be skinned first.
     outside = over_chain(place.in_flesh) < 0.5
     in_cavity = inner & place.in_body & (place.to_body > ON_SURFACE)

@@ -15,19 +15,19 @@ from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
+from ..skeleton.things import EYEWEAR, ORNAMENTS, thing_nouns
 from ..skeleton.vocabulary import ROLES
 
 ARMS = "sword|blade|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
-    "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle|glasses"
-    f"|goggles|crown|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
+    "(breast|chest|back)plate|cuirass|pauldron|spaulder|vambrace|bracer|greave|helm|helmet|visor|buckle"
+    f"|{EYEWEAR}|{ORNAMENTS}|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
 HAIR = "(hair|ponytail|pigtail|twintail|braid)s?"
-EYEWEAR = "glasses|sunglasses|spectacles|goggles|monocle|eyepatch"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
-    f"{THINGS}|{NECKWEAR}|{EYEWEAR}|plate|weapon": 30.0,
+    f"{THINGS}|{NECKWEAR}|plate|weapon": 30.0,
     "armou?r|fauld|sabaton|pad|hat|bag|backpack|pouch|holster|sheath|piston|prop|skate|clog": 2.5,
     "cloth|clothe|clothing|skirt|dress|robe|cape|cloak|coat|jacket|shirt|tunic|pants|trousers|jeans|scarf|sash|apron"
     "|loincloth|tabard|sleeve|belt|glove|chainmail|mail": -3.0,
@@ -66,11 +66,17 @@ def named_as_solid(name: str) -> bool:
 
 def with_hints(figures: list[Figure], whole: WeldedMesh, meshes: list[NamedMesh]) -> list[Figure]:
     """The meshes' vertices are those of `whole`."""
-    numbers = np.zeros(len(whole.points), np.int32)
-    for number, each in enumerate(meshes, 1):
-        numbers[whole.vertex_points[each.start : each.stop]] = number
-    words = [frozenset[str](), *(telling_words(each.name) for each in meshes)]
-    return [replace(figure, hints=_hints_of(figure, numbers, words)) for figure in figures]
+    nouns = {form for figure in figures for noun in thing_nouns(figure.rig) if noun for form in _forms_of(noun)}
+    numbers, words = np.zeros(len(whole.points), np.int32), [frozenset[str]()]
+    for each in meshes:
+        if own := telling_words(each.name) | nouns.intersection(words_of(each.name)):
+            numbers[whole.vertex_points[each.start : each.stop]] = len(words)
+            words.append(own)
+    return [replace(figure, hints=_hints_of(figure, numbers, words)) for figure in figures] if words[1:] else figures
+
+
+def _forms_of(noun: str) -> set[str]:
+    return {noun, f"{noun}s", f"{noun}es"}
 
 
 def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hints:
@@ -103,9 +109,13 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     for bone in np.flatnonzero(figure.live_bones & (~figure.body_bones | named(figure.rig.names, "gear"))):
         # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
         theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(f"{THINGS}|hat", word)}
-        theirs |= {f"{word}s" for word in theirs}
+        theirs = {form for word in theirs for form in _forms_of(word)}
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
+    firm = np.array([min(map(_value_of, each), default=0) >= 0 for each in words]) & ~_saying(HAIR, words)
+    for bone, noun in enumerate(thing_nouns(figure.rig)):
+        if noun:
+            claims[firm & _saying("|".join(_forms_of(noun)), words), bone] = CLAIM
     collars = solid & _saying(NECKWEAR, words)
     head = branches_named(figure.rig, "head")
     claims[np.ix_(collars, head)] = -2 * CLAIM

@@ -1,0 +1,48 @@
+"""The bones that are named for one thing to wear or to carry, such as `Hat` or `J_Opt_C_Glasses_01`."""
+
+import functools
+import re
+from collections import Counter
+
+import numpy as np
+
+from ..geometry.arrays import Array, mask_of
+from .rig import Rig
+from .roles import PREFIXES, named, roles_of, words_of
+from .vocabulary import FILLERS
+
+HATS = "hat|cap|helm|helmet|hardhat|tophat|beret|beanie|fedora|turban|headgear|headwear"
+EYEWEAR = "glasses|sunglasses|eyeglasses|spectacles|goggles|monocle|eyepatch"
+ORNAMENTS = "crown|tiara|halo|headphones|headset|earmuffs"
+HEADWEAR = f"{HATS}|{EYEWEAR}|{ORNAMENTS}|mask|gasmask"
+BAGS = "backpack|rucksack|jetpack|bag|pouch|canteen|satchel"
+AMBIGUOUS = ("cap", "crown", "mask")  # a knee has a cap too, and a crown may be the head's own bone
+_SUFFIX = re.compile("|".join([FILLERS, *PREFIXES, r"skn|skin|bind|root|socket|attach\w*|slot|mount|prop|\w\w?"]))
+
+
+def thing_nouns(rig: Rig) -> list[str]:
+    """For each bone, the thing's word or nothing. A chain is for something floppy, and two on a hat are its flaps."""
+    nouns = np.array(list(map(_noun_of, rig.names)))
+    if not any(nouns):
+        return nouns.tolist()
+    links = rig.parents[~named(rig.names, "end", "control", "socket")]
+    lone = ~mask_of(links, len(rig)) & (rig.parents >= 0) & (nouns != nouns[rig.parents])
+    lone &= ~np.isin(nouns, AMBIGUOUS) | rig.skulls[rig.parents]
+    counts = Counter(nouns[lone].tolist())
+    flaps = [noun for noun, count in counts.items() if count > 1 and re.fullmatch(HEADWEAR, noun)]
+    return np.where(lone & ~np.isin(nouns, flaps), nouns, "").tolist()
+
+
+def bones_for(rig: Rig, *kinds: str) -> Array:
+    """A mask of those for a thing of any of these kinds."""
+    pattern = re.compile("|".join(kinds))
+    if not any(map(pattern.fullmatch, set(map(_noun_of, rig.names)))):
+        return np.zeros(len(rig), bool)
+    return np.array([bool(pattern.fullmatch(noun)) for noun in thing_nouns(rig)])
+
+
+@functools.lru_cache(maxsize=8192)
+def _noun_of(name: str) -> str:
+    """Its last word that says anything, unless that has another role. So a `hat_brim` is for a brim."""
+    noun = next((word for word in reversed(words_of(name)) if not _SUFFIX.fullmatch(word)), "")
+    return noun if re.fullmatch(f"{HEADWEAR}|{BAGS}", noun) or not roles_of(noun) else ""
