@@ -15,6 +15,7 @@ from ...core.weights.influences import Influences
 from .first_names import first_names, keep_first_names
 from .lost_bones import SLACK, read_lost_weights
 from .read import bone_mask
+from .vertex_numbers import keep_numbers, read_numbers
 
 CHANNELS = 3
 UNKNOWN, DARKEST, BRIGHTEST = 1, 2, 255  # no byte is 0, which would end the string that holds them
@@ -28,7 +29,7 @@ def record_weights(obj: Object, armature: Object, rows: Array, weights: Influenc
     keep_first_names(armature)
     stored = _stored(obj).copy()
     stored[rows] = _updated(stored[rows], _checksums(armature, weights))
-    obj.data.auto_skin_checksums = stored.tobytes()
+    _store(obj, stored)
 
 
 def record_weights_of(
@@ -42,7 +43,7 @@ def record_weights_of(
         stored[places[-1]] = own
     stored = np.where(changed[:, None], _updated(stored, _checksums(armature, weights)), stored)
     for obj, rows in zip(objects, places, strict=True):
-        obj.data.auto_skin_checksums = stored[rows].tobytes()
+        _store(obj, stored[rows])
 
 
 def is_recorded(obj: Object, rows: Array) -> Array:
@@ -66,7 +67,7 @@ def mark_as_changed(obj: Object, changed: Array) -> None:
     """The vertices of a mask never count as untouched again, even if they get their first weights back."""
     stored = _stored(obj).copy()
     stored[changed, CHANNELS] = REWRITTEN
-    obj.data.auto_skin_checksums = stored.tobytes()
+    _store(obj, stored)
 
 
 def is_untouched(obj: Object, by_hand: Array) -> Array:
@@ -99,7 +100,14 @@ def _difference(stored: Array, checksums: Array) -> Array:
 def _stored(obj: Object) -> Array:
     """The record is of no use once vertices have been added or deleted."""
     stored, shape = np.frombuffer(obj.data.auto_skin_checksums, np.uint8), (len(obj.data.vertices), CHANNELS + 1)
-    return stored.reshape(shape) if stored.size == shape[0] * shape[1] else np.full(shape, UNKNOWN, np.uint8)
+    if stored.size != shape[0] * shape[1]:
+        return np.full(shape, UNKNOWN, np.uint8)
+    numbers = read_numbers(obj.data)
+    return stored.reshape(shape) if numbers is None else stored.reshape(shape).take(numbers, 0)
+
+
+def _store(obj: Object, stored: Array) -> None:
+    obj.data.auto_skin_checksums = stored.take(np.argsort(keep_numbers(obj.data), kind="stable"), 0).tobytes()
 
 
 def _checksums(armature: Object, weights: Influences) -> Array:

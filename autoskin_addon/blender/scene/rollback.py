@@ -11,6 +11,7 @@ from bpy.types import FCurve, Key, Mesh, Modifier, Object
 from mathutils import Matrix
 
 from .read import read_attribute
+from .vertex_numbers import forget_numbers
 
 ARMATURE_SETTINGS = (
     "object",
@@ -64,6 +65,8 @@ class _MeshState:
     def restore(self) -> None:
         self._restore_groups()
         _assign(self.obj.data, {"auto_skin_checksums": self.checksums})
+        if not self.checksums:
+            forget_numbers(self.obj.data)
         if not self.key_addresses:
             self.obj.shape_key_clear()
         if not self.backup:
