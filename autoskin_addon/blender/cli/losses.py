@@ -101,7 +101,7 @@ def _is_animated(owner: ID) -> bool:
 def _custom_attributes(obj: Object) -> set[str]:
     mesh = obj.data
     usual = {"position", "material_index", "sharp_face", "sharp_edge", "custom_normal", "uv_seam"}
-    names = {attribute.name for attribute in mesh.attributes if not attribute.is_internal}
+    names = {attribute.name for attribute in mesh.attributes if not attribute.name.startswith(".")}  # as Auto Skin's do
     return names - usual - set(mesh.uv_layers.keys()) - set(mesh.color_attributes.keys())
 
 

@@ -1,4 +1,4 @@
-"""A hidden attribute that numbers a mesh's vertices, so that a record of them outlasts a change of their order."""
+"""An attribute that numbers a mesh's vertices, so that a record of them outlasts a change of their order."""
 
 import numpy as np
 from bpy.types import Mesh
