@@ -10,6 +10,7 @@ from .read import deform_weights, is_skinned, read_geometry
 from .targets import armatures_of
 
 TIES = {"ARMATURE", "CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "COPY_ROTATION"}
+DEFORMERS = {"HOOK", "LATTICE", "MESH_DEFORM", "SURFACE_DEFORM"}
 
 
 def find_carrier(obj: Object, armature: Object, skinned: Collection[Object] = ()) -> Constraint | Modifier | None:
@@ -49,15 +50,15 @@ def _follows_skin(target: Object | None, bone: str, armature: Object) -> bool:
 
 
 def _carries(modifier: Modifier, armature: Object, skinned: Collection[Object]) -> bool:
-    if not (modifier.show_viewport or modifier.show_render) or getattr(modifier, "vertex_group", ""):
+    if modifier.type not in DEFORMERS or not (modifier.show_viewport or modifier.show_render):
         return False
-    obj, acts = modifier.id_data, getattr(modifier, "strength", 1) and getattr(modifier, "is_bound", True)
-    if modifier.type == "HOOK" and acts:
+    if modifier.vertex_group or getattr(modifier, "strength", 1) == 0 or not getattr(modifier, "is_bound", True):
+        return False
+    obj = modifier.id_data
+    if modifier.type == "HOOK":
         fades = modifier.falloff_radius and modifier.falloff_type != "NONE"
         whole = not fades and len(modifier.vertex_indices) == len(obj.data.vertices)
         return whole and _follows_skin(modifier.object, modifier.subtarget, armature)
-    if modifier.type not in ("LATTICE", "MESH_DEFORM", "SURFACE_DEFORM") or not acts:
-        return False
     cage = modifier.target if modifier.type == "SURFACE_DEFORM" else modifier.object
     if not cage or not (cage in skinned or _is_wholly_weighted(cage, armature)):
         return False
