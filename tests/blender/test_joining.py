@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from painted import CHAIN, masked
-from scenes import add_armature, add_mesh, rest_points, select, select_bones, weights
+from scenes import add_armature, add_mesh, installed, rest_points, select, select_bones, weights
 from shapes import join, tube
 
 ops = bpy.ops.object
@@ -64,6 +64,17 @@ def test_a_duplicate_whose_rule_got_another_bone_does_not_take_its_originals(cha
     x, _ = join_and_skin(limb, copy, prop)
     assert weights(prop, "d")[x > 0.125].min() == 1
     assert weights(prop, "a")[x < -0.125].min() == 1
+
+
+def test_a_click_says_once_that_a_joined_prop_has_lost_its_bone(chain):
+    rig, limb = chain
+    select(rig, prop := add_mesh(stud(0.15, 0.1), "Prop"))
+    ops.auto_skin_assign(bone="d")
+    join_and_skin(prop, limb)
+    status = installed("blender.ui.status").status
+    assert 'part of "Limb" has lost its rule' in status.message
+    ops.auto_skin()
+    assert "lost its rule" not in status.message
 
 
 def test_a_rule_for_a_whole_mesh_outlasts_its_groups(chain):

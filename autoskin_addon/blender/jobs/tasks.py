@@ -22,6 +22,7 @@ from ..scene.character import Gathered, Options, gather_character, gather_job
 from ..scene.hand_work import record_weights_of
 from ..scene.mirrors import choose_swaps, set_swaps
 from ..scene.parenting import keeps_parent, reparent
+from ..scene.rules import moves_unruled_part
 from ..scene.shape_keys import our_keys
 from ..scene.targets import Targets, check_editable, quoted, rest_matrices
 from ..scene.write import make_single_user, write_weights_of
@@ -145,11 +146,13 @@ class SkinTask(Task):
 
     def apply(self, context: Context, gathered: Gathered, result: Result) -> str:
         armature, objects = gathered.targets.armature, gathered.targets.meshes
-        changed, starts, swaps = result.changed.copy(), [], []
+        changed, starts, swaps, unruled = result.changed.copy(), [], [], []
         for obj, mesh, rows in gathered.each():
             starts.append(rows[0])
             swaps.append(choose_swaps(obj.name, mesh, result.weights[rows], armature) if mesh.swaps else ())
             changed[rows[mesh.own_count :]] = False  # mirror images
+            if moves_unruled_part(obj, armature, result.weights, rows):
+                unruled.append(obj)
         copied, rests = make_single_user(objects), rest_matrices(context, armature, objects)
         write_weights_of(objects, np.array(starts), armature, result.weights, changed, self._current)
         for obj, rest, keep, own_swaps in zip(objects, rests, self._keep_parents, swaps, strict=True):
@@ -167,6 +170,8 @@ class SkinTask(Task):
             sentences.append(f"Made {quoted(copied)} single-user.")
         if kept := list(compress(objects, self._keep_parents)):
             sentences.append(f"Kept the parent of {quoted(kept)}, which moves or shapes it.")
+        if unruled:
+            sentences.append(f"An assigned part of {quoted(unruled)} has lost its rule, and was guessed anew.")
         if corrected := [obj for obj in objects if our_keys(obj)]:
             sentences.append(f"The correctives of {quoted(corrected)} were fitted to the old weights.")
         return " ".join(sentences + result.notes)

@@ -8,8 +8,11 @@ import numpy as np
 from bpy.types import Object, PropertyGroup
 
 from ...core.geometry.arrays import Array
+from ...core.repairs.region import VISIBLE_CHANGE
+from ...core.weights.comparison import difference
+from ...core.weights.influences import Influences
 from .first_names import first_names, keep_first_names, present_names
-from .read import read_cells, read_group_mask
+from .read import bone_numbers, read_cells, read_group_mask, read_weights
 
 PART_GROUP = "Auto Skin Part"  # begins the names of the groups that are made for rules
 
@@ -62,6 +65,18 @@ def group_of(obj: Object, rule: PropertyGroup, armature: Object | None) -> str |
     names = [group.name for group in obj.vertex_groups if group.name not in taken]
     vertices, columns, _ = read_cells(obj, {name: column for column, name in enumerate(names)})
     return next((name for i, name in enumerate(names) if checksum_of(vertices[columns == i]) == rule.checksum), None)
+
+
+def moves_unruled_part(obj: Object, armature: Object, weights: Influences, rows: Array) -> bool:
+    """Whether the mesh's `rows` of these weights take a part off its bone, now that a join has dropped its rule."""
+    ruled = {rule.group for rule in obj.auto_skin.rules}
+    for group in obj.vertex_groups:
+        if group.name.startswith(PART_GROUP) and group.name not in ruled:
+            part = np.flatnonzero(read_group_mask(obj, group.name))
+            old, new = read_weights(obj, bone_numbers(armature), part), weights[rows[part]]
+            if len(part) and (old.weights.max(1) == 1).all() and difference(old, new).max() > VISIBLE_CHANGE:
+                return True
+    return False
 
 
 def covers_whole_mesh(obj: Object, rule: PropertyGroup, armature: Object) -> bool:
