@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from characters import skeleton_of
-from people import Person, grid, skirt_rings
+from people import Person, grid, hair_cards, skin_of, skirt_rings
 from shapes import join, largest_difference, sheet, tube
 
 from autoskin_addon.core.character import Character, PaintedMesh
@@ -84,3 +84,8 @@ def test_cloth_that_only_hangs_beside_the_skin_soon_goes_its_own_way():
     weights = follow(lay_over(mesh, worn, ~worn), arm, chest, attached=1.0 * (heights > 0.85)).dense(2)
     assert weights[heights > 0.95, 1].min() > 0.9
     assert weights[heights < 0.4, 1].max() < 0.03
+
+
+def test_a_suit_does_not_follow_the_hair_that_lies_on_it():
+    suit, hair = Character(*skin_of(bulk=1.1), PERSON.skeleton()), hair_cards(60, 0.5, arc=0.9)
+    assert meshes_beneath(suit, [PaintedMesh("Hair", *hair, Influences.rigid(np.zeros(len(hair[0]))))]) == []

@@ -20,6 +20,7 @@ AROUND = 0.5  # of the skeleton's size
 PROBES, INSET_PROBES = 2000, 100
 LEAST_BODY = 0.15  # of the area of what it wears
 COVERING = 0.15  # of a garment's area, at least, has another mesh between it and the bones
+ONE_SIDED = 4  # times the share that lies the other way round
 LEVEL = -0.25  # meshes that merely meet, as at a neck seam, have a rise of about 0
 
 
@@ -32,11 +33,20 @@ def meshes_beneath(character: Character, context: list[PaintedMesh], reach: floa
     areas = {
         mesh.name: area_of(mesh)
         for mesh in context
-        if rise_above(character, mesh, reach) > LEVEL or _is_inset(character, area, mesh)
+        if _is_not_over(character, mesh, reach) or _is_inset(character, area, mesh)
     }
     total = sum(areas.values())
     least = 0.03 * total if areas and total > LEAST_BODY * area else np.inf
     return [mesh for mesh in context if mesh.name in areas and (areas[mesh.name] > least or _meet(character, mesh))]
+
+
+def _is_not_over(character: Character, mesh: PaintedMesh, reach: float) -> bool:
+    """Hair on the back or a shoe's sole may be no further from a bone than the skin, which it still hides."""
+    rise = rise_above(character, mesh, reach)
+    if not LEVEL < rise < -LEVEL:
+        return rise > LEVEL
+    over = _covering_share(Character(mesh.vertices, mesh.triangles, character.skeleton), [character])
+    return over < max(COVERING, ONE_SIDED * _covering_share(character, [mesh]))
 
 
 def _is_inset(character: Character, area: float, mesh: PaintedMesh) -> bool:
