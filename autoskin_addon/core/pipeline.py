@@ -25,6 +25,7 @@ from .weights.accessories import park_scenery
 from .weights.belongings import give_belongings
 from .weights.estimate import body_proxy, estimate
 from .weights.gear import with_gear
+from .weights.held import grip_things
 from .weights.hoses import plug_in_hoses
 from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
@@ -115,7 +116,8 @@ def skin_figure(
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     if machine_share(figure, weights) or armour_share(figure, weights):
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
-    weights = give_belongings(figure, weights, ~figure.scenery & unpainted)
+    for hand_over in (grip_things, give_belongings):
+        weights = hand_over(figure, weights, ~figure.scenery & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights
     return symmetrise_points(figure.points, mirror, weights, width) if mirror else weights

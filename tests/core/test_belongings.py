@@ -55,7 +55,7 @@ def test_a_pack_comes_off_with_its_pocket(skin):
 
 def test_any_thing_rides_on_the_bone_of_its_name():
     badge = join(ball((0.07, -0.125, 1.3), 0.015), ball((0.07, -0.135, 1.27), 0.012))
-    person = PERSON.with_bone("Medal_jnt", "chest", (0.07, -0.1, 1.31), (0.07, -0.13, 1.31)).wearing(SM_Medals=badge)
+    person = PERSON.with_bone("Medal_jnt", "chest", (0.06, -0.095, 1.35), (0.06, -0.11, 1.35)).wearing(SM_Medals=badge)
     assert_comes_off(person.skin_with_mesh_names(), "SM_Medals", "Medal")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from people import SKULL_CENTRE, Person, ball, grid, robot, skin_of, skirt_rings
+from people import SKULL_CENTRE, Person, ball, grid, hair_cards, robot, skin_of, skirt_rings
 from production import PERSON, with_face
 from shapes import join, tube
 
@@ -119,3 +119,19 @@ def test_glasses_ride_on_their_bone_though_the_eyes_are_nearer():
     person = with_face(PERSON).with_bone("Glasses", "head", (0, -0.14, 1.73), (0, -0.17, 1.73))
     lenses = [tube(0.022, (x, -0.138, 1.71), (x, -0.142, 1.71), rings=3) for x in (-0.042, 0.042)]
     assert person.wearing(Glasses=join(*lenses)).skin_with_mesh_names().share("Glasses", "Glasses").min() == 1
+
+
+def test_the_rims_of_glasses_are_no_irises_for_eye_bones_with_no_balls():
+    points, faces = ball((0, 0, 0), 0.02)
+    lenses = [(np.add(eye, (0, -0.03, 0)) + points * (1, 0.2, 1), faces) for eye in EYES]
+    person = with_face(PERSON).without("LeftEye", "RightEye").wearing(Glasses=join(*lenses))
+    assert person.skin_with_mesh_names().share("Glasses", "eye").max() == 0
+
+
+def test_headphones_do_not_swing_with_the_hair_that_runs_through_them():
+    person, cups = PERSON.wearing(Hair=hair_cards(40, 0.3)), [ball((x, 0, 1.66), 0.035) for x in (-0.135, 0.135)]
+    for side, x in zip("RL", (-0.128, 0.128), strict=True):
+        person = person.with_chain(f"hair.{side}", "head", [(x, 0, z) for z in (1.76, 1.7, 1.62, 1.54)])
+    skinned = person.wearing(Headphones=join(*cups)).skin_with_mesh_names()
+    assert skinned.share("Headphones", "head").min() == 1
+    assert skinned.share("Hair", "hair").max() > 0.9

@@ -9,6 +9,7 @@ from production import CHIN, PERSON, teeth_row, with_and_without_names, with_fac
 from shapes import box, join, merged, sweep
 
 from autoskin_addon.core.character import Character, PaintedMesh
+from autoskin_addon.core.geometry.meshes import submesh
 from autoskin_addon.core.job import Job, Settings
 from autoskin_addon.core.pipeline import skin
 from autoskin_addon.core.weights.influences import Influences
@@ -201,3 +202,24 @@ def test_beads_that_are_sunk_in_the_chest_are_no_teeth():
     skin_and_neck = skin_of(extra=(((0, -0.02, 1.62), (0, -0.11, 1.53), 0.04, 0.028),))
     person = PERSON.with_bone("jaw", "head", (0, -0.02, 1.62), (0, -0.11, 1.53))
     assert person.wearing(Body=skin_and_neck, Beads=join(*beads)).skin().share("Beads", "jaw", "head").max() < 0.2
+
+
+def with_teeth_bones():
+    person = with_face(PERSON).wearing(Upper=teeth_row(1.637), Lower=teeth_row(1.627))
+    for name, parent, height in (("teeth_upper", "head", 1.64), ("teeth_lower", "jaw", 1.624)):
+        person = person.with_bone(name, parent, (0, -0.085, height), (0, -0.05, height))
+    return person
+
+
+def test_a_beard_that_curves_round_the_chin_is_no_row_of_teeth():
+    points, faces = skin_of(spacing=0.01, extra=((*CHIN[:2], CHIN[2] + 0.004, CHIN[3] + 0.004),))
+    used, faces = submesh(faces[((points[:, 1] < -0.085) & (np.abs(points[:, 2] - 1.585) < 0.025))[faces].all(1)])
+    skinned = with_teeth_bones().wearing(Beard=(points[used], faces)).skin()
+    assert skinned.share("Beard", "teeth").max() < 0.05
+    assert skinned.share("Beard", "jaw").mean() > 0.8
+
+
+def test_a_moustache_keeps_off_the_teeth_behind_it():
+    moustache = blob(((-0.02, -0.096, 1.643), (0.02, -0.096, 1.643), 0.005, 0.005), spacing=0.003)
+    skinned = with_teeth_bones().wearing(Moustache=moustache).skin_with_mesh_names()
+    assert skinned.share("Moustache", "teeth").max() == 0

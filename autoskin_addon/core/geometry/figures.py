@@ -42,10 +42,6 @@ class Hints:
     meshes: Array  # each part's row in `claims`
     claims: Array  # (meshes, bones), for riding on each
 
-    def barred_from(self, bones: Array) -> Array:
-        """A mask of the parts whose names keep them off some bones of a mask, as hair's does off the trunk."""
-        return self.claims[:, bones].min(1, initial=0)[self.meshes] < 0
-
     def biases(self, parts: Array, choices: Array) -> Array:
         return np.column_stack([self.claims[self.meshes[parts, None], choices], -self.stiffness[parts]])
 
@@ -98,6 +94,11 @@ class Figure:
     def stiffness(self) -> Array:
         """What its mesh's name says of each part: above 0 for a solid, and below for cloth."""
         return self.hints.stiffness if self.hints else np.zeros(self.mesh.part_count)
+
+    def barred_from(self, bones: Array) -> Array:
+        """A mask of the parts whose meshes' names keep them off some of these bones, as hair's does off the trunk."""
+        hints = self.hints
+        return hints.claims[:, bones].min(1, initial=0)[hints.meshes] < 0 if hints else np.zeros_like(self.body)
 
     @property
     def stand_ins(self) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from . import kernels
-from .arrays import Array, unit
+from .arrays import Array, largest_of, norm, unit
 from .meshes import all_in
 from .welding import WeldedMesh
 
@@ -25,7 +25,13 @@ def find_mouth(mesh: WeldedMesh, skin: Array, chin: Array, eligible: Array, head
     if mouth.any():
         ends = np.stack([centres[near & eligible]] * 2, axis=1)
         mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
-        mouth[mouth] = hidden_shares(mesh.points, mesh.triangles[skin[mesh.triangles[:, 0]]], centres[mouth]) > HIDDEN
+    if mouth.any():
+        # A beard curves round the chin, so its centre is hidden, but none of its surface.
+        rows = np.flatnonzero(mouth[mesh.parts])
+        rows = rows[largest_of(mesh.parts[rows], -norm(mesh.points[rows] - centres[mesh.parts[rows]]))]
+        places = np.vstack([centres[mouth], mesh.points[rows[mesh.parts[rows].argsort()]]])
+        faces = mesh.triangles[skin[mesh.triangles[:, 0]]]
+        mouth[mouth] = hidden_shares(mesh.points, faces, places).reshape(2, -1).min(0) > HIDDEN
     if MANY <= mouth.sum() <= MOST_TEETH:  # an eyelash can be as small and as hidden as a tooth, but it lies apart
         gaps, sizes = kernels.point_distances(centres[mouth], centres[mouth]), mesh.areas_by_part[mouth]
         clusters = kernels.components(len(gaps), np.argwhere(gaps < NEXT_TOOTH * spread))

@@ -104,9 +104,10 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
         to_accessories.mean(1),
     )
     controls, idle = _controls(rig), _idle(rig)
-    # A "Gun_hand" may be a hand, so it has the controls' test.
+    # A "Gun_hand" may be a hand, so it has the controls' test, unless it hangs from one.
     sockets = named(rig.names, "socket")
-    sure = sockets & ~named(rig.names, *LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")
+    limbs = [named(rig.names, role) for role in (*LIMB_ROLES, "hips", "spine", "chest", "tail", "wing", "fin")]
+    sure = sockets & ~np.any([limb & ~(limb & ~sockets)[rig.parents] for limb in limbs], axis=0)
     sure &= ~rig.is_ancestor[~sockets & ~controls].any(0)
     sure |= idle | controls & (rig.parents < 0) & bool(rig.skeleton.lost)  # with the exporter's own root
     # A hat with nothing over it may be modelled onto the head.
@@ -117,8 +118,7 @@ def find_purposes(mesh: WeldedMesh, rig: Rig, rays: Enclosures, body: Array) -> 
     carries_body = ~_accessory_bones(rig, place) & ~spare
     if not carries_body.any():
         return np.ones(len(rig), bool), np.ones(len(rig), bool)
-    live = ~(spare & controls) | (place.wrapped & ~place.in_body & ~idle)
-    return carries_body, live & ~(spare & headwear)
+    return carries_body, ~(spare & (controls | headwear)) | (place.wrapped & ~place.in_body & ~idle)
 
 
 @dataclass(frozen=True)

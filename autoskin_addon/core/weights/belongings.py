@@ -19,7 +19,7 @@ from .long_hair import Head, find_head
 
 # Lengths are in a space where the character is 2 across.
 REACH = 0.05  # from a bone to the box round its thing
-EARRING = 0.4  # of the head's width: the largest piece of what is too small for glasses or a crown
+EARRING = 0.4  # of the head's width: the largest piece of what is not taken unless its bone lies in it
 HUGGING = 0.01  # the mean gap to the skin of a lash, a brow or a strap
 WORN = 0.45  # of a limb's or the trunk's rays, for a garment
 LIMB = 0.01  # of the skin; a bone with more is a foot, even if it is named for the shoe
@@ -72,9 +72,9 @@ class _Search:
             is_shared = (hints.claims[namesakes] > 0).any(0).sum() > 1
             return self._nearest_assembly(bone, own, REACH) if is_shared else own
         eligible = eligible & ~figure.body & (figure.stiffness >= 0)
-        if hints:  # hair, and what is named for another bone
-            eligible &= ~hints.barred_from(figure.body_bones & named(figure.rig.names, "hips", "spine", "chest"))
-            eligible &= ~(hints.claims > 0).any(1)[hints.meshes]
+        eligible &= ~figure.barred_from(figure.body_bones & named(figure.rig.names, "hips", "spine", "chest"))  # hair
+        if hints:  # and what is named for another bone
+            eligible &= hints.claims.max(1)[hints.meshes] <= 0
         if is_headwear and self.head:
             return self._on_the_head(bone, self.head, eligible)
         return self._nearest_assembly(bone, self._pieces(eligible), REACH)
@@ -92,7 +92,8 @@ class _Search:
         pieces = self._pieces(worn) & np.isinf(layers)
         if not bones_for(rig, HATS)[bone]:
             own = self._nearest_assembly(bone, pieces, head.width)
-            return own & (figure.mesh.extents_by_part[own].max(initial=0) > EARRING * head.width)
+            is_large = figure.mesh.extents_by_part[own].max(initial=0) > EARRING * head.width
+            return own if is_large else self._nearest_assembly(bone, pieces, 0)
         outermost = mask_of(layers.argmin(), len(worn)) & np.isfinite(layers)
         assemblies = find_assemblies(figure.mesh, pieces | outermost)
         hat = np.isin(assemblies, assemblies[outermost])

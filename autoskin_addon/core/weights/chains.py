@@ -46,7 +46,7 @@ def thread_beads(figure: Figure, weights: Influences, eligible: Array) -> Influe
     mesh, chains = figure.mesh, figure.chain_bones & named(figure.rig.names, *HANGING_ROLES)
     if not chains.any():
         return weights
-    shares = figure.part_shares(weights, chains)
+    shares, eligible = figure.part_shares(weights, chains), eligible & ~figure.barred_from(chains)
     parts = np.flatnonzero(
         eligible & (mesh.borders_by_part == 0) & (mesh.extents_by_part < LARGEST_BEAD) & (shares < 0.5)
     )

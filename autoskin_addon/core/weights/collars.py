@@ -62,8 +62,7 @@ def _round_the_neck(figure: Figure, head: Head, chosen: Array) -> Array:
     mesh, depths = figure.mesh, head.depths(figure.mesh.points)
     tops, feet = (reduce_by(extreme, mesh.parts, depths) for extreme in (np.minimum, np.maximum))
     chosen = chosen & (tops > HIGHEST * depths[head.skin].min()) & (feet > FOOT[0]) & (feet < FOOT[1])
-    if figure.hints:
-        chosen &= ~figure.hints.barred_from(head.trunk)
+    chosen &= ~figure.barred_from(head.trunk)
     if not len(rows := np.flatnonzero(chosen[mesh.parts])):
         return chosen
     offsets = mesh.points[rows] - head.joint

@@ -23,7 +23,9 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     """Gives each eye bone that carries nothing its disc, with the highlights on that. The mask is of their points."""
     mesh, rig = figure.mesh, figure.rig
     eyes = np.flatnonzero(named(rig.names, "eye") & ~named(rig.names, "iris") & figure.live_bones)
-    busy = rig.carried(weights.in_use(len(rig), 0.5)[None].astype(np.float32))[0, eyes] > 0
+    # The corner of a lash is no load.
+    loads = figure.body | (figure.part_shares(weights, rig.is_ancestor[:, eyes].sum(1) > 0) > 0.5)
+    busy = rig.carried(weights[loads[mesh.parts]].in_use(len(rig), 0.5)[None].astype(np.float32))[0, eyes] > 0
     together = norm(rig.heads[eyes, None] - rig.heads[eyes]) < SAME_PLACE  # one eye may have several bones
     firsts = ~np.tril(together, -1).any(1)
     eyes, idle = eyes[firsts], ~(together & busy).any(1)[firsts]
@@ -32,6 +34,7 @@ def set_irises(figure: Figure, weights: Influences, eligible: Array) -> tuple[In
     centres, first = mesh.centres_by_part, mesh.spreads_by_part[0][:, 0]
     distances = kernels.point_distances(centres, rig.heads[eyes])
     nearest, next_nearest = np.sort(distances, axis=1).T[:2]
+    eligible = eligible & ~figure.barred_from(eyes)
     discs = eligible & small_discs(mesh) & (nearest < FURTHEST * first)
     discs &= nearest < TO_ONE_SIDE * next_nearest
     # A cap of hair lies across the plane between the two nearest eyes.

@@ -15,8 +15,9 @@ from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
 from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
-from ..skeleton.things import EYEWEAR, ORNAMENTS, thing_nouns
+from ..skeleton.things import EYEWEAR, HEADWEAR, ORNAMENTS, thing_nouns
 from ..skeleton.vocabulary import ROLES
+from .influences import Influences
 
 ARMS = "sword|blade|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
@@ -24,6 +25,8 @@ THINGS = (
     f"|{EYEWEAR}|{ORNAMENTS}|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
 HAIR = "(hair|ponytail|pigtail|twintail|braid)s?"
+FACIAL_HAIR = "(beard|mo?ustache|goatee|stubble|sideburn)s?"
+ON_THE_SKULL = f"({HEADWEAR}|headband|horn|antler)s?"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
 STIFFNESS = {
@@ -51,7 +54,8 @@ def _value_of(word: str) -> float:
 def telling_words(name: str) -> frozenset[str]:
     words = words_of(name)
     words = (*words, *map("".join, pairwise(words)))  # as a "KneePad" is
-    return frozenset(word for word in words if _value_of(word) or re.fullmatch(HAIR, word))
+    others = f"{HAIR}|{FACIAL_HAIR}|{ON_THE_SKULL}"
+    return frozenset(word for word in words if _value_of(word) or re.fullmatch(others, word))
 
 
 def _stiffness_of(words: Iterable[str]) -> float:
@@ -106,13 +110,14 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     The head turns inside a collar and the face moves behind glasses, and hair rides on no other part of the body.
     """
     solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
-    for bone in np.flatnonzero(figure.live_bones & (~figure.body_bones | named(figure.rig.names, "gear"))):
+    for bone in np.flatnonzero(figure.live_bones & (~figure.body_bones | named(figure.rig.names, "gear"))).tolist():
         # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
         theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(f"{THINGS}|hat", word)}
         theirs = {form for word in theirs for form in _forms_of(word)}
         if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
             claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
-    firm = np.array([min(map(_value_of, each), default=0) >= 0 for each in words]) & ~_saying(HAIR, words)
+    hair = _saying(HAIR, words)
+    firm = np.array([min(map(_value_of, each), default=0) >= 0 for each in words]) & ~hair
     for bone, noun in enumerate(thing_nouns(figure.rig)):
         if noun:
             claims[firm & _saying("|".join(_forms_of(noun)), words), bone] = CLAIM
@@ -121,8 +126,22 @@ def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
     claims[np.ix_(collars, head)] = -2 * CLAIM
     face = named(figure.rig.names, "eye", "iris", *FACE_ROLES) & (claims.max(0) <= 0)
     claims[np.ix_(solid & _saying(EYEWEAR, words), face)] = -2 * CLAIM
-    claims[np.ix_(_saying(HAIR, words) & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
+    claims[np.ix_(hair & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
+    locks = named(figure.rig.names, "hair") & (claims.max(0) <= 0)
+    claims[np.ix_(_saying(ON_THE_SKULL, words) & ~hair, locks)] = -2 * CLAIM
+    claims[np.ix_(_saying(FACIAL_HAIR, words), ~locks)] = -2 * CLAIM
     return claims
+
+
+def off_barred_bones(figure: Figure, estimate: Influences) -> Influences:
+    """What a name keeps off the hair's, the teeth's or a prop's bones goes as the skin beneath it does."""
+    mesh, hints = figure.mesh, figure.hints
+    if not hints or not len(rows := np.flatnonzero(figure.barred_from(~figure.body_bones)[mesh.parts] & figure.worn)):
+        return estimate
+    own = estimate[rows]
+    barred = (hints.claims[hints.meshes[mesh.parts[rows], None], own.bones] < 0) & ~figure.body_bones[own.bones]
+    heirs = figure.nearest_skin(estimate, mesh.points[rows])[0].only(figure.body_bones).normalised()
+    return estimate.replaced(rows, (own.scaled(~barred) + heirs.scaled(own.scaled(barred).totals[:, None])).sorted())
 
 
 def _segments_held(figure: Figure) -> Array:

@@ -22,6 +22,7 @@ from .growths import root_growths
 from .influences import Influences
 from .locks import comb_hair
 from .long_hair import drape_hair
+from .mesh_names import off_barred_bones
 from .painted import Paint
 from .rigid import stiffen, survey
 from .soles import set_soles
@@ -47,7 +48,7 @@ def estimate_outfits(figure: Figure, paint: Paint, predictor: Predictor | None, 
     def first_guess(view: Figure) -> Estimate:
         dressed = estimate(view, dressed_proxy(view), predictor, symmetry)
         weights = swing_together(view, part_eyes_from_the_rest(view, dressed.weights))
-        return replace(dressed, weights=off_the_chains(view, weights))
+        return replace(dressed, weights=off_barred_bones(view, off_the_chains(view, weights)))
 
     def outfit_of(view: Figure, dressed: Estimate) -> Outfit:
         own = loose & ~view.scenery

@@ -34,7 +34,7 @@ def set_teeth(figure: Figure, weights: Influences, eligible: Array) -> tuple[Inf
         loads = jaw_loads(figure, weights, jaws & (skulls == skull))
         jaw = int((loads * ~is_upper).argmax())
         sides = np.array([jaw, (loads * is_upper).argmax() if (loads * is_upper).any() else skull])
-        free = eligible & ~find_tongues(figure) & ~_round_the_eyes(figure, skull)
+        free = eligible & ~figure.barred_from(jaws) & ~find_tongues(figure) & ~_round_the_eyes(figure, skull)
         free &= figure.part_shares(weights, named(rig.names, "eye", "lid")) < 0.5
         weights, in_skin = _set_in_skin(figure, weights, free, sides, skull)
         loose = find_loose_sides(figure, weights, free & ~in_skin, jaw, skull)

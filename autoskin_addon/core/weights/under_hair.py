@@ -48,8 +48,7 @@ def apart_from_hair(figure: Figure, estimate: Influences, eligible: Array) -> tu
     loads = eligible & large & loose & (shaped & clear | (figure.stiffness > 0))
     loads &= head.depths(mesh.centres_by_part) > np.where(near, HANGING, 0)
     loads &= figure.part_shares(estimate, head.bones & ~figure.body_bones) < SWINGING
-    if figure.hints:
-        loads &= ~figure.hints.barred_from(head.trunk & figure.body_bones)
+    loads &= ~figure.barred_from(head.trunk & figure.body_bones)
     if not loads.any():
         return None
     hair = on_head & ~loads & above & hanging & near & (large | ~clear | ~closed)
