@@ -230,3 +230,20 @@ def test_a_meshs_name_tells_steel_from_cloth(name, rigid):
     select(body, shell, armature)
     bpy.ops.object.auto_skin()
     assert (weights(shell, bone_names(armature)).min(0).max() == 1) == rigid
+
+
+def test_range_of_motion_folds_a_nameless_rigs_elbows_one_way_and_after_its_shoulders():
+    rig, body, _ = build_character()
+    elbow, shoulder = (bone_names(rig).index(name) for name in ("forearm.L", "upper_arm.L"))
+    for number, bone in enumerate(list(rig.data.bones)):
+        bone.name = f"Bone.{number:03}"
+    select(body, rig)
+    targets = installed("blender.scene.targets").find_targets(bpy.context)
+    gathered = installed("blender.scene.character").gather_character(bpy.context, targets)
+    exercises = installed("blender.ui.range_of_motion").exercises_for(
+        installed("blender.scene.regions").Placed(gathered)
+    )
+    assert shoulder in exercises[0].bones
+    ((least, most),) = next(each for each in exercises if elbow in each.bones).ranges
+    assert least == 0
+    assert most > np.radians(90)

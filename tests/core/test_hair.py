@@ -143,10 +143,11 @@ def test_a_horn_that_sweeps_down_clear_of_the_back_stays_rigid(side):
 
 
 @pytest.mark.parametrize("parent", ["neck", "chest"])
-def test_hair_keeps_chains_that_hang_from_below_the_head(parent):
+@with_and_without_names
+def test_hair_keeps_chains_that_hang_from_below_the_head(parent, named):
     joints = [(0, 0.125 + 0.1 * (1.7 - z), z) for z in np.linspace(1.58, 1.25, 4)]
     hair = hair_cards(14, 0.6, arc=0.5)
-    skinned = PERSON.with_chain("hair", parent, joints).wearing(Hair=hair).skin()
+    skinned = PERSON.with_chain("hair", parent, joints).wearing(Hair=hair).skin(named)
     assert skinned.share("Hair", "hair")[hair[0][:, 2] < 1.42].min() > 0.9
 
 

@@ -9,6 +9,8 @@ from mathutils import Matrix
 
 from ...core.checks.range_of_motion import Exercise, plan_exercises
 from ...core.errors import AutoSkinError
+from ...core.network.role_guesses import guess_names, is_nameless
+from ...worker import worker
 from ..scene.character import gather_character
 from ..scene.joints import read_joints
 from ..scene.preview_armature import PreviewArmature
@@ -20,6 +22,16 @@ from .modal import moves_the_view, set_hints
 SECONDS_PER_MOTION = 1.6
 GAIN_STEP, GAIN_RANGE = 0.125, (0.125, 2.0)  # the factor on every angle
 HINTS = "Left, Right: Joint   Up, Down: Angle   Space: Pause   Esc: End"
+
+
+def exercises_for(placed: Placed) -> list[Exercise]:
+    armature, rig = placed.gathered.targets.armature, placed.rig
+    selected = placed.bone_mask(list(selected_bone_names(armature)) if armature.mode == "POSE" else [])
+    if is_nameless(rig):
+        names = worker.call(guess_names, placed.vertices, placed.gathered.character.triangles, rig)
+        rig = rig.renamed(dict(enumerate(names)))
+    joints = read_joints(armature)
+    return plan_exercises(rig, placed.mirror, joints.axes[rig.bones], joints.limits[rig.bones], selected)
 
 
 def swing(exercise: Exercise, seconds: float) -> tuple[int, float]:
@@ -44,14 +56,11 @@ class OBJECT_OT_auto_skin_motion(Operator):
     def invoke(self, context: Context, _event: Event) -> set[str]:
         try:
             placed = Placed(gather_character(context, find_targets(context)))
+            self._exercises = exercises_for(placed)
         except AutoSkinError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        armature, rig = placed.gathered.targets.armature, placed.rig
-        selected = placed.bone_mask(list(selected_bone_names(armature)) if armature.mode == "POSE" else [])
-        joints = read_joints(armature)
-        self._exercises = plan_exercises(rig, placed.mirror, joints.axes[rig.bones], joints.limits[rig.bones], selected)
-        self._names, self._preview = rig.names, PreviewArmature(context, armature)
+        self._names, self._preview = placed.rig.names, PreviewArmature(context, placed.gathered.targets.armature)
         self._index, self._seconds, self._gain, self._paused, self._clock = 0, 0.0, 1.0, False, time.monotonic()
         self._timer = context.window_manager.event_timer_add(1 / 30, window=context.window)
         context.window_manager.modal_handler_add(self)

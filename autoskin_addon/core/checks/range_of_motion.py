@@ -79,6 +79,7 @@ def _main_joints(rig: Rig) -> Array:
     names, axes = rig.names, unit(rig.tails - rig.heads)
     stems = [re.sub(r"\.\d{3}$", "", name) for name in names]
     halves = np.array([parent >= 0 and stem == names[parent] for stem, parent in zip(stems, rig.parents, strict=True)])
+    halves &= np.not_equal(stems, names)  # guessed names have no numbers
     halves &= (dot(axes, axes[rig.parents]) > np.cos(STRAIGHT)) & named(names, *RANGES) & ~named(names, "spine")
     minor = named(names, *NOT_JOINTS, *FACE) | halves | (rig.parents < 0)
     # A face rig has many bones along the jaw, and one that opens it.

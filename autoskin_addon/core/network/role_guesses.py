@@ -6,7 +6,8 @@ import numpy as np
 
 from ..geometry.arrays import Array
 from ..geometry.figures import Figure, find_figures, with_bones_renamed
-from ..geometry.welding import WeldedMesh
+from ..geometry.welding import WeldedMesh, weld
+from ..job import Progress, no_progress
 from ..limits import MAX_PARTS
 from ..models import ROLES_MODEL
 from ..skeleton.rig import Rig
@@ -49,7 +50,7 @@ def with_roles_guessed(figure: Figure, ask: RoleNetwork) -> Figure:
 
 def _guessed_names(figure: Figure, ask: RoleNetwork) -> dict[int, str]:
     """By bone. A name that has a role stays."""
-    if not _is_nameless(figure.rig):
+    if not is_nameless(figure.rig):
         return {}
     told, bones = named(figure.rig.names, *ROLES), main_bones(figure.rig)
     rig, chances = figure.rig.subset(bones), np.zeros((len(told), len(GUESSES)))
@@ -65,7 +66,7 @@ def _guessed_names(figure: Figure, ask: RoleNetwork) -> dict[int, str]:
 
 def named_as_in_a_click(mesh: WeldedMesh, rig: Rig) -> Rig:
     """For work that has no figures of its own. What a click would refuse keeps its names."""
-    if not (_is_nameless(rig) and len(mesh.triangles) and mesh.part_count <= MAX_PARTS):
+    if not (is_nameless(rig) and len(mesh.triangles) and mesh.part_count <= MAX_PARTS):
         return rig
     names = dict[int, str]()
     for figure in find_figures(mesh, rig):
@@ -74,7 +75,11 @@ def named_as_in_a_click(mesh: WeldedMesh, rig: Rig) -> Rig:
     return rig.renamed(names)
 
 
-def _is_nameless(rig: Rig) -> bool:
+def guess_names(vertices: Array, triangles: Array, rig: Rig, progress: Progress = no_progress) -> tuple[str, ...]:
+    return named_as_in_a_click(weld(vertices, triangles), rig).names
+
+
+def is_nameless(rig: Rig) -> bool:
     return bool(len(rig) >= LEAST_BONES and named(rig.names, *ROLES).mean() < MOSTLY_TOLD)
 
 

@@ -9,7 +9,7 @@ from ..geometry.arrays import Array, dot, mask_of, unit
 from ..geometry.figures import Figure
 from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import named
+from ..skeleton.roles import HANGING_ROLES, named
 from .accessories import host_parts
 from .chains import strand_parts
 from .influences import Influences
@@ -47,20 +47,30 @@ def off_the_chains(figure: Figure, weights: Influences) -> Influences:
     return weights
 
 
+def _nameless_hair(figure: Figure, weights: Influences, rooted: Array, strands: Array) -> Array:
+    """A mask of the chains with no telling name that swing only strands, of which some are rooted on the head."""
+    rig, nameless = figure.rig, figure.chain_bones & ~named(figure.rig.names, *HANGING_ROLES)
+    if not nameless.any():
+        return nameless
+    kin = (rig.is_ancestor | rig.is_ancestor.T) & nameless
+    own, others = (weights[some[figure.mesh.parts]].in_use(len(rig), MOSTLY) for some in (rooted & strands, ~strands))
+    return nameless & kin[:, own].any(1) & ~kin[:, others].any(1)
+
+
 def _barred(figure: Figure, weights: Influences) -> Iterator[tuple[Array, Array]]:
     """Masks of some parts, and of the chains that they may not have."""
     mesh, rig, chains = figure.mesh, figure.rig, figure.chain_bones
     if figure.gear is not None:
         yield figure.gear, chains
     head, strands = branches_named(rig, "head"), strand_parts(mesh)
-    hair = chains & (head | named(rig.names, "hair"))
+    rooted = mask_of(mesh.parts[weights.only(head & ~chains).totals > ON_HEAD], mesh.part_count) & ~figure.body
+    hair = chains & (head | named(rig.names, "hair") | _nameless_hair(figure, weights, rooted, strands))
     cloth = chains & ~hair
     on_hair, on_cloth = figure.part_shares(weights, hair), figure.part_shares(weights, cloth)
     yield on_cloth > on_hair, hair
     yield on_hair > on_cloth, cloth
 
     garments = figure.holding(figure.body_bones) & ~figure.body
-    rooted = mask_of(mesh.parts[weights.only(head & ~chains).totals > ON_HEAD], mesh.part_count) & ~figure.body
     capes = host_parts(figure) & ~(figure.body | rooted | strands | figure.holding(hair))
     locks = rooted & (strands | (~garments & (on_cloth < MOSTLY)))
     # A chain that swings some hair is not the cape's, even if it runs through that.
