@@ -202,3 +202,18 @@ def test_limiting_a_garments_influences_is_no_hand_work():
     select(limb)
     ops.auto_skin_update_clothes()
     assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.4, abs=0.015)
+
+
+@pytest.mark.parametrize("remodelled", [False, True])
+def test_clothes_follow_a_painted_body_that_is_skinned_anew(remodelled):
+    _, sleeve, heights = dressed_chain()
+    limb = bpy.context.object
+    ops.auto_skin_update_clothes()
+    if remodelled:
+        select(limb, mode="EDIT")
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.mesh.poke()
+    select(limb)
+    ops.auto_skin(follow_body=False)
+    ops.auto_skin_update_clothes()
+    assert border(weights(sleeve, "a")[:, 0], heights) == pytest.approx(0.3, abs=0.03)

@@ -19,12 +19,12 @@ from ...core.pipeline import skin
 from ...worker import worker
 from ..scene.binding import bind, check_bindable, check_not_carried
 from ..scene.character import Gathered, Options, gather_character, gather_job
-from ..scene.hand_work import record_weights_of
+from ..scene.hand_work import is_recorded, mark_as_changed, record_weights_of
 from ..scene.mirrors import choose_swaps, set_swaps
 from ..scene.parenting import keeps_parent, reparent
 from ..scene.rules import moves_unruled_part
 from ..scene.shape_keys import our_keys
-from ..scene.targets import Targets, check_editable, quoted, rest_matrices
+from ..scene.targets import Targets, bound_meshes, check_editable, quoted, rest_matrices
 from ..scene.write import make_single_user, write_weights_of
 from .validation import check_finite, check_weights
 
@@ -120,6 +120,14 @@ class Task(ABC):
         return gather_character(context, self.targets(context))
 
 
+def _mark_unrecorded_changes(context: Context, targets: Targets) -> None:
+    """Clothes that are left out of a click may follow earlier weights of which there is no record."""
+    bound = set(bound_meshes(context, targets.armature))
+    for obj in bound.intersection(targets.meshes) if bound.difference(targets.meshes) else ():
+        if (unknown := ~is_recorded(obj, np.arange(len(obj.data.vertices)))).any():
+            mark_as_changed(obj, unknown)
+
+
 class SkinTask(Task):
     function = staticmethod(skin)
 
@@ -154,6 +162,7 @@ class SkinTask(Task):
             if moves_unruled_part(obj, armature, result.weights, rows):
                 unruled.append(obj)
         copied, rests = make_single_user(objects), rest_matrices(context, armature, objects)
+        _mark_unrecorded_changes(context, gathered.targets)
         write_weights_of(objects, np.array(starts), armature, result.weights, changed, self._current)
         for obj, rest, keep, own_swaps in zip(objects, rests, self._keep_parents, swaps, strict=True):
             if not keep:
