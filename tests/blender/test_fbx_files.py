@@ -146,7 +146,9 @@ def test_each_clip_keeps_its_name_and_moves_only_its_own(rig, limb, tmp_path, ro
 def test_a_conversion_names_what_is_lost(rig, limb, tmp_path):
     bind_badly(limb, rig)
     rig.data.bones["lower"].bbone_segments = 4
-    assert "bendy bones" in convert(save(tmp_path / "in.blend"), tmp_path / "out.glb")
+    bpy.ops.object.curves_random_add()
+    message = convert(save(tmp_path / "in.blend"), tmp_path / "out.glb")
+    assert all(words in message for words in ("bendy bones", "hair curves"))
     gltf = Gltf.limb()
     assert "cannot hold" not in convert(gltf.save(tmp_path / "plain.glb"), tmp_path / "plain.fbx")
     gltf.root["extensionsUsed"], gltf.root["asset"]["copyright"] = ["VRM"], "CC0"

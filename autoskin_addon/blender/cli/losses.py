@@ -81,6 +81,7 @@ def lost_from_scene(suffix: str) -> list[str]:
         "bendy bones": any(bone.bone.use_deform and bone.bone.bbone_segments > 1 for bone in bones),
         "Preserve Volume": any(m.type == "ARMATURE" and m.use_deform_preserve_volume for m in modifiers),
         "simulations and particles": any(modifier.type in SIMULATIONS for modifier in modifiers),
+        "hair curves": any(obj.type == "CURVES" for obj in objects),
         "live modifiers": any(modifier.type not in {"ARMATURE", *SIMULATIONS} for modifier in modifiers),
         "vertex groups that are no bone's": any(set(obj.vertex_groups.keys()) - bone_names for obj in meshes),
         f"the custom attributes {', '.join(custom)}": custom,
