@@ -123,6 +123,14 @@ def test_assign_refuses_an_animated_parent_on_a_bone_before_it_writes(rig, limb)
     assert snapshot() == before
 
 
+def test_the_command_line_leaves_out_a_mesh_whose_cage_it_will_skin(rig, limb):
+    cage = caged("SURFACE_DEFORM")(limb, rig).target
+    cage.modifiers.clear()
+    cage.parent = limb.parent = rig
+    (found,) = installed("blender.cli.characters").characters_in(bpy.context, [])
+    assert found.meshes == [cage]
+
+
 def test_a_cage_that_the_same_click_would_skin_counts(rig, limb):
     cage = caged("SURFACE_DEFORM")(limb, rig).target
     cage.modifiers.clear()
@@ -146,6 +154,7 @@ def test_the_command_line_leaves_it_out(rig, limb, tie):
         changed(constraint("COPY_TRANSFORMS"), enabled=False),
         changed(constraint("COPY_LOCATION"), influence=0),
         changed(constraint("COPY_ROTATION"), subtarget=""),
+        changed(constraint("COPY_LOCATION"), subtarget="control", use_offset=True),
         changed(hook, subtarget="control"),
         changed(hook, vertex_group="Top"),
         changed(hook, falloff_radius=0.1),

@@ -56,7 +56,7 @@ def find_characters(
 def _owners(context: Context, armatures: list[Object], meshes: list[Object], named: bool) -> dict[Object, list[Object]]:
     """The armatures of each mesh to skin, and none for scenery or for an unbound mesh on a bound character."""
     owners = {obj: armatures_of(obj) for obj in meshes if armatures_of(obj)}
-    unbound = [obj for obj in meshes if obj not in owners and (named or not _is_carried(obj, armatures))]
+    unbound = [obj for obj in meshes if obj not in owners and (named or not _is_carried(obj, armatures, meshes))]
     bound = set() if named else {armature for found in owners.values() for armature in found}
     rigs = [armature for armature in armatures if not generated_rig(armature)]
     parents = {obj: generated_rig(obj.parent) or obj.parent for obj in unbound if obj.parent in armatures}
@@ -76,8 +76,8 @@ def _owners(context: Context, armatures: list[Object], meshes: list[Object], nam
     return owners
 
 
-def _is_carried(obj: Object, armatures: list[Object]) -> bool:
-    return hangs_from_bone(obj) or any(find_carrier(obj, armature) for armature in armatures)
+def _is_carried(obj: Object, armatures: list[Object], meshes: list[Object]) -> bool:
+    return hangs_from_bone(obj) or any(find_carrier(obj, armature, meshes) for armature in armatures)
 
 
 @contextmanager

@@ -15,7 +15,7 @@ DEFORMERS = {"HOOK", "LATTICE", "MESH_DEFORM", "SURFACE_DEFORM"}
 
 def find_carrier(obj: Object, armature: Object, skinned: Collection[Object] = ()) -> Constraint | Modifier | None:
     """`skinned` are the meshes of this click. On a mesh that has its weights, whatever else moves it is meant to."""
-    carriers = [tie for tie in _live_ties(obj) if any(_bones_behind(tie, armature, {obj}))]
+    carriers = [tie for tie in _live_ties(obj) if any(map(_moves_skin, _bones_behind(tie, armature, {obj})))]
     carriers += [modifier for modifier in obj.modifiers if _carries(modifier, armature, skinned)]
     return carriers[0] if carriers and not is_skinned(obj, armature) else None
 
@@ -43,10 +43,9 @@ def _bones_moving(target: Object | None, bone: str, armature: Object, seen: set[
             yield from _bones_behind(tie, armature, seen)
 
 
-def _follows_skin(target: Object | None, bone: str, armature: Object) -> bool:
-    """A control that hangs from no deform bone adds a motion that weights do not have."""
-    bones = _bones_moving(target, bone, armature, set())
-    return any(each.use_deform for moving in bones for each in (moving, *moving.parent_recursive))
+def _moves_skin(bone: Bone) -> bool:
+    """A control with no deform bone above or below it adds a motion that weights do not have."""
+    return any(each.use_deform for each in (bone, *bone.parent_recursive, *bone.children_recursive))
 
 
 def _carries(modifier: Modifier, armature: Object, skinned: Collection[Object]) -> bool:
@@ -58,7 +57,7 @@ def _carries(modifier: Modifier, armature: Object, skinned: Collection[Object]) 
     if modifier.type == "HOOK":
         fades = modifier.falloff_radius and modifier.falloff_type != "NONE"
         whole = not fades and len(modifier.vertex_indices) == len(obj.data.vertices)
-        return whole and _follows_skin(modifier.object, modifier.subtarget, armature)
+        return whole and any(map(_moves_skin, _bones_moving(modifier.object, modifier.subtarget, armature, set())))
     cage = modifier.target if modifier.type == "SURFACE_DEFORM" else modifier.object
     if not cage or not (cage in skinned or _is_wholly_weighted(cage, armature)):
         return False
