@@ -51,26 +51,32 @@ def test_a_body_that_is_joined_into_an_assigned_prop_keeps_its_bones(chain):
     assert weights(prop, "d")[(x < 0.125) & (z < 0.5)].max() == 0
 
 
-def test_a_duplicate_whose_rule_got_another_bone_does_not_take_its_originals(chain):
-    rig, limb = chain
-    select(rig, prop := add_mesh(stud(0.15, 0.1), "Prop"))
+def with_low_stud_assigned(rig):
+    select(rig, prop := add_mesh(join(stud(0.15, 0.1), stud(0.15, 0.7)), "Prop"))
+    ops.auto_skin()
+    masked(prop, rig, rest_points(prop)[:, 2] < 0.3)
     ops.auto_skin_assign(bone="d")
+    return prop
+
+
+@pytest.mark.parametrize("change", [ops.auto_skin_rule_bones, ops.auto_skin_rule_remove])
+def test_a_duplicate_whose_rule_has_changed_does_not_take_its_originals(chain, change):
+    rig, limb = chain
+    prop = with_low_stud_assigned(rig)
     select(prop)
     ops.duplicate()
     copy = bpy.context.object
     copy.location.x = -0.3
     select_bones(rig, "a")
-    ops.auto_skin_rule_bones()
-    x, _ = join_and_skin(limb, copy, prop)
-    assert weights(prop, "d")[x > 0.125].min() == 1
-    assert weights(prop, "a")[x < -0.125].min() == 1
+    change()
+    x, z = join_and_skin(limb, copy, prop)
+    assert weights(prop, "d")[(x > 0.125) & (z < 0.3)].min() == 1
+    assert weights(prop, "a")[(x < -0.125) & (z < 0.3)].min() == 1
 
 
 def test_a_click_says_once_that_a_joined_prop_has_lost_its_bone(chain):
     rig, limb = chain
-    select(rig, prop := add_mesh(stud(0.15, 0.1), "Prop"))
-    ops.auto_skin_assign(bone="d")
-    join_and_skin(prop, limb)
+    join_and_skin(with_low_stud_assigned(rig), limb)
     status = installed("blender.ui.status").status
     assert 'part of "Limb" has lost its rule' in status.message
     ops.auto_skin()
@@ -81,6 +87,17 @@ def test_a_rule_for_a_whole_mesh_outlasts_its_groups(chain):
     select(chain[0], prop := add_mesh(stud(0.15, 0.1), "Prop"))
     ops.auto_skin_assign(bone="d")
     prop.vertex_groups.clear()
+    ops.auto_skin()
+    assert weights(prop, "d").min() == 1
+
+
+def test_a_rule_for_a_whole_mesh_outlasts_a_remesh_and_takes_no_influence(chain):
+    select(chain[0], prop := add_mesh(stud(0.15, 0.1), "Prop"))
+    ops.auto_skin_assign(bone="d")
+    assert not any(name.startswith("Auto Skin") for name in prop.vertex_groups.keys())  # noqa: SIM118
+    select(prop)
+    prop.modifiers.new("Remesh", "REMESH").voxel_size = 0.01
+    ops.modifier_apply(modifier="Remesh")
     ops.auto_skin()
     assert weights(prop, "d").min() == 1
 

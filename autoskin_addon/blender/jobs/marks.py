@@ -40,8 +40,8 @@ def with_images(placed: Placed, selected: Array) -> Array:
     )
 
 
-def add_rule(obj: Object, kind: str, members: Array, part: str, armature: Object | None, bones: Sequence[str]) -> None:
-    """The vertices of the mask become the group `part`. A whole mesh's do too, since another may be joined to it."""
+def add_rule(obj: Object, kind: str, members: Array | None, armature: Object | None, bones: Sequence[str]) -> None:
+    """For the vertices of a mask, or with None, for the whole mesh."""
     rules = obj.auto_skin.rules
     for index, rule in reversed(list(enumerate(rules))):
         if (group := group_of(obj, rule, armature)) is None:
@@ -49,9 +49,10 @@ def add_rule(obj: Object, kind: str, members: Array, part: str, armature: Object
         else:  # or the new group could take the name that a renamed one had
             rule.group = group
     rule = rules.add()
-    rule.kind, rule.group, rule.checksum = kind, part, checksum_of(np.flatnonzero(members))
-    if part not in obj.vertex_groups:  # a linked duplicate may have made it
-        obj.vertex_groups[add_group(obj, part)].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
+    rule.kind = kind
+    if members is not None and not members.all():
+        rule.group, rule.checksum = add_group(obj, new_part_name()), checksum_of(np.flatnonzero(members))
+        obj.vertex_groups[rule.group].add(np.flatnonzero(members).tolist(), 1, "REPLACE")
     set_bones(rule, armature, bones)
 
 
@@ -135,4 +136,5 @@ def _remember(obj: Object, members: Array, armature: Object, name: str) -> None:
                 active = obj.vertex_groups[max(obj.vertex_groups.active_index, 0)].name
                 obj.vertex_groups.remove(group)
                 obj.vertex_groups.active_index = max(obj.vertex_groups.find(active), 0)
-    add_rule(obj, "RIGID", members, new_part_name(), armature, [name])
+    add_rule(obj, "RIGID", members, armature, [name])
+    rules[-1].assigned_count = len(members) * bool(members.all())

@@ -6,7 +6,6 @@ from bpy.types import Constraint, Modifier, Object
 
 from ...core.errors import AutoSkinError
 from .carriers import find_carrier
-from .rules import covers_whole_mesh
 from .shape_keys import follow_rig
 from .targets import armatures_of, bone_constraints, is_superseded_by
 
@@ -35,7 +34,7 @@ def check_bindable(obj: Object, armature: Object) -> None:
     for constraint in bone_constraints(obj):
         if any(link.target == armature for link in getattr(constraint, "targets", [constraint])):
             raise _moves_twice(constraint)
-    if any(rule.kind == "RIGID" and covers_whole_mesh(obj, rule, armature) for rule in obj.auto_skin.rules):
+    if any(rule.kind == "RIGID" and not rule.group for rule in obj.auto_skin.rules):
         return
     for modifier in obj.modifiers:
         if modifier.type == "ARMATURE":

@@ -14,7 +14,7 @@ from ...core.job import Edit, Job, Lock, Rule, Settings, XSymmetry
 from ...core.weights.influences import Influences
 from . import read
 from .mirrors import WholeMesh, flipped_bones, read_whole_mesh
-from .rules import bones_of, group_of
+from .rules import bones_of, group_of, whole_mesh_of
 from .selection import hidden_vertices
 from .skeleton import read_skeleton
 from .targets import Targets, bound_meshes, rest_matrices
@@ -122,7 +122,7 @@ def gather_rules(gathered: Gathered) -> list[Rule]:
                 raise AutoSkinError(f'{where} names "{min(missing)}", which is no deform bone. Set its bones again.')
             if rule.kind == "BONES" and not names:
                 raise AutoSkinError(f"{where} has no bones. Select some and set them, or remove the rule.")
-            members = read.read_group_mask(obj, group) if group else np.ones(mesh.own_count, bool)
+            members = read.read_group_mask(obj, group) if group else whole_mesh_of(obj, rule, armature)
             kind, listed = rule.kind, read.bone_mask(armature, names) if names else deform
             if kind == "EXCLUDE":
                 kind, listed = "BONES", deform & ~read.bone_mask(armature, names)

@@ -12,9 +12,10 @@ from ...core.repairs.region import VISIBLE_CHANGE
 from ...core.weights.comparison import difference
 from ...core.weights.influences import Influences
 from .first_names import first_names, keep_first_names, present_names
-from .read import bone_numbers, read_cells, read_group_mask, read_weights
+from .read import bone_mask, bone_numbers, read_cells, read_group_mask, read_weights
 
 PART_GROUP = "Auto Skin Part"  # begins the names of the groups that are made for rules
+FORMER_PART = "Former Part"
 
 
 def new_part_name() -> str:
@@ -22,13 +23,20 @@ def new_part_name() -> str:
     return f"{PART_GROUP} {secrets.token_hex(3)}"
 
 
-def rename_part(obj: Object, rule: PropertyGroup) -> None:
+def rename_part(obj: Object, rule: PropertyGroup, name: str = "") -> None:
     """A duplicate has its original's groups, which must not merge once their rules differ."""
     if rule.group.startswith(PART_GROUP) and rule.group in obj.vertex_groups and obj.data.users == 1:
         group = obj.vertex_groups[rule.group]
-        sharing, group.name = [other for other in obj.auto_skin.rules if other.group == group.name], new_part_name()
+        sharing = [other for other in obj.auto_skin.rules if other.group == group.name]
+        group.name = name or new_part_name()
         for other in sharing:
             other.group = group.name
+
+
+def release_part(obj: Object, rule: PropertyGroup) -> None:
+    """Its group outlasts the rule, but must not merge with that of a duplicate which still has one."""
+    if sum(other.group == rule.group for other in obj.auto_skin.rules) == 1:
+        rename_part(obj, rule, FORMER_PART)
 
 
 def set_bones(rule: PropertyGroup, armature: Object | None, names: Sequence[str]) -> None:
@@ -59,8 +67,6 @@ def group_of(obj: Object, rule: PropertyGroup, armature: Object | None) -> str |
     """Its present name, or None if it was made for the rule and is gone: an undo in Edit Mode leaves only the rule."""
     if rule.group in obj.vertex_groups or not rule.group.startswith(PART_GROUP):
         return rule.group
-    if rule.checksum == checksum_of(np.arange(len(obj.data.vertices))):
-        return ""  # it was made for the whole of this mesh
     taken = {other.group for other in obj.auto_skin.rules} | set(armature.data.bones.keys() if armature else ())
     names = [group.name for group in obj.vertex_groups if group.name not in taken]
     vertices, columns, _ = read_cells(obj, {name: column for column, name in enumerate(names)})
@@ -79,6 +85,11 @@ def moves_unruled_part(obj: Object, armature: Object, weights: Influences, rows:
     return False
 
 
-def covers_whole_mesh(obj: Object, rule: PropertyGroup, armature: Object) -> bool:
-    group = group_of(obj, rule, armature)
-    return group is not None and (not group or bool(read_group_mask(obj, group).all()))
+def whole_mesh_of(obj: Object, rule: PropertyGroup, armature: Object) -> Array:
+    """A mask for a rule with no group. Of what has been joined to an assigned mesh, it spares what has other bones."""
+    count = len(obj.data.vertices)
+    if rule.assigned_count in (0, count):
+        return np.ones(count, bool)
+    weights = read_weights(obj, bone_numbers(armature))
+    own = weights.only(bone_mask(armature, set(bones_of(rule, armature)))).totals
+    return (own == weights.totals) | ~own.any()

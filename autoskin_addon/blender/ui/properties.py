@@ -131,6 +131,7 @@ class PartRule(PropertyGroup):
     group: StringProperty(name="Part", description="The vertex group to apply the rule to. If empty, the whole mesh")
     bones: CollectionProperty(type=RuleBone)
     checksum: StringProperty(options={"HIDDEN"})  # of the vertices that its own group was made with
+    assigned_count: IntProperty(options={"HIDDEN"})  # of the mesh's vertices, if Assign put them all on its bone
 
 
 class ObjectSettings(PropertyGroup):

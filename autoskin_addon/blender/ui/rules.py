@@ -1,13 +1,12 @@
 """Operators that add and change the rules of meshes."""
 
-import numpy as np
 from bpy.props import EnumProperty, IntProperty, StringProperty
 from bpy.types import Context, Object, Operator
 
 from ...core.errors import AutoSkinError
 from ..jobs.marks import add_rule, selected_parts
 from ..scene.read import selected_bone_names
-from ..scene.rules import new_part_name, rename_part, set_bones
+from ..scene.rules import release_part, rename_part, set_bones
 from ..scene.selection import shows_selection
 from ..scene.targets import bound_meshes, check_editable, find_targets, outside_edit_mode, quoted
 from .properties import FRESH, RULE_KINDS, PartRule
@@ -81,19 +80,20 @@ selected vertices"""
             parts = {obj: mask for obj in meshes if masked and (mask := selected_parts(obj)).any()}
             if masked and not parts:
                 raise AutoSkinError(f"No vertices of {quoted(meshes)} are selected. Select the parts for the rule.")
-            names = {obj.data: new_part_name() for obj in meshes}
-            for obj, members in (parts or {obj: np.ones(len(obj.data.vertices), bool) for obj in meshes}).items():
-                add_rule(obj, self.kind, members, names[obj.data], posed, bones)
+            for obj in parts or meshes:
+                add_rule(obj, self.kind, parts.get(obj), posed, bones)
 
 
 class OBJECT_OT_auto_skin_rule_remove(RuleChoice, RuleOperator):
-    """Remove this rule. Its vertex group stays"""
+    """Remove this rule. Its vertex group stays, under another name if Auto Skin made it"""
 
     bl_idname = "object.auto_skin_rule_remove"
     bl_label = "Remove Rule"
 
     def change(self, context: Context) -> None:
-        self.find_rule(context)[0].auto_skin.rules.remove(self.index)
+        obj, rule = self.find_rule(context)
+        release_part(obj, rule)
+        obj.auto_skin.rules.remove(self.index)
 
 
 class OBJECT_OT_auto_skin_rule_bones(RuleChoice, RuleOperator):
