@@ -25,12 +25,12 @@ from .weights.accessories import park_scenery
 from .weights.belongings import give_belongings
 from .weights.estimate import body_proxy, estimate
 from .weights.gear import with_gear
-from .weights.held import grip_things
+from .weights.held import grip_things, join_weapons
 from .weights.hoses import plug_in_hoses
 from .weights.influences import WIDTH, Influences
 from .weights.jaws import with_jaw_named
 from .weights.lips import part_lips
-from .weights.machines import armour_share, fasten_bolts, machine_share
+from .weights.machines import armour_share, fasten_bolts, machine_share, slide_pistons
 from .weights.mesh_names import with_hints
 from .weights.outfit import estimate_outfits, fit_outfit
 from .weights.overlaps import match_overlaps
@@ -116,7 +116,7 @@ def skin_figure(
     weights = park_scenery(figure, weights if paint.painted.any() else snap(figure, weights))
     if machine_share(figure, weights) or armour_share(figure, weights):
         weights = plug_in_hoses(figure, fasten_bolts(figure, weights, fittings), fittings | figure.body & unpainted)
-    for hand_over in (grip_things, give_belongings):
+    for hand_over in (slide_pistons, join_weapons, grip_things, give_belongings):
         weights = hand_over(figure, weights, ~figure.scenery & unpainted)
     width = settings.max_influences + SPARE_INFLUENCES if figure.embedding else WIDTH
     weights = weights.mixed(*figure.embedding, width) if figure.embedding else weights

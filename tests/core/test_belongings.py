@@ -83,3 +83,31 @@ def test_a_foot_that_is_named_for_its_shoe_keeps_its_skin():
     shoe = blob(((0.135, 0.015, 0.09), (0.14, -0.14, 0.04), 0.055, 0.052), spacing=0.02)
     skinned = PERSON.renamed({"foot.L": "shoe.L"}).wearing(Shoe=shoe).skin_with_mesh_names()
     assert skinned.share("Body", "shoe").max() > 0.9
+
+
+def test_what_another_mesh_adds_to_a_pack_comes_off_with_it():
+    person = PERSON.with_bone("Backpack", "chest", (0, 0.09, 1.27), (0, 0.25, 1.27))
+    person = person.wearing(Backpack=PACK, Bedroll=tube(0.04, (-0.16, 0.21, 1.435), (0.16, 0.21, 1.435), rings=5))
+    assert person.skin_with_mesh_names().share("Bedroll", "Backpack").min() == 1
+
+
+def test_a_bone_does_not_take_its_namesake_on_the_other_side():
+    pouches = {f"Pouch_{side}": ball((x, -0.02, 1), 0.04) for side, x in (("L", 0.17), ("R", -0.17))}
+    person = PERSON.with_bone("Pouch_L", "hips", (0.17, -0.02, 1.02), (0.17, -0.02, 0.97)).wearing(**pouches)
+    assert_comes_off(person.skin_with_mesh_names(), "Pouch_L", "Pouch_L")
+
+
+def test_a_crowns_bone_takes_neither_of_two_horns():
+    horns = join(*(tube(0.015, (0.06 * side, 0, 1.79), (0.14 * side, 0, 1.95), rings=5) for side in (-1, 1)))
+    skinned = PERSON.with_bone("Crown", "head", (0, 0, 1.83), (0, 0, 1.9)).wearing(Horns=horns).skin()
+    assert skinned.share("Horns", "head").min() == 1
+
+
+def test_a_helmet_takes_its_plume_along_and_leaves_the_scalp():
+    joints = [(0, -0.01, 1.9), (0, 0.04, 2), (0, 0.16, 2)]
+    plume = blob((*joints[:2], 0.012, 0.025), (*joints[1:], 0.025, 0.012), spacing=0.01)
+    person = PERSON.with_bone("Helmet", "head", *IN_THE_SKULL).with_chain("Plume", "Helmet", joints)
+    skinned = person.wearing(Helmet=HAT, Plume=plume).skin_with_mesh_names()
+    assert (skinned.share("Helmet", "Helmet").min(), skinned.share("Body", "Helmet").max()) == (1, 0)
+    assert skinned.share("Plume", "Plume", "Helmet").min() == pytest.approx(1)
+    assert skinned.share("Plume", "Plume1").max() > 0.9

@@ -152,3 +152,15 @@ def test_a_sword_at_the_belt_does_not_swing_with_the_thigh(tip, named):
 
 def test_a_sword_that_lies_flat_against_a_leg_stays_straight():
     assert rides_on(PERSON.wearing(Sword=tube(0.02, (0.19, -0.04, 0.93), (0.19, 0, 0.3), 6, 4)).skin(), "Sword")
+
+
+def test_a_ties_chain_leaves_the_shirt_that_it_lies_on():
+    points, faces = skin_of(bulk=1.07)
+    used, faces = submesh(faces[((np.abs(points[:, 0]) < 0.3) & (np.abs(points[:, 2] - 1.23) < 0.23))[faces].all(1)])
+    heights = np.linspace(1.4, 1.08, 13)
+    front = [points[(np.abs(points[:, 0]) < 0.02) & (np.abs(points[:, 2] - z) < 0.02), 1].min() for z in heights]
+    path = np.column_stack([0 * heights, front, heights])
+    tie = grid(path[:, None] + [(-0.025, -0.005, 0), (0, -0.005, 0), (0.025, -0.005, 0)])
+    skinned = PERSON.with_chain("Tie", "chest", path[::4]).wearing(Shirt=(points[used], faces), Tie=tie).skin()
+    assert skinned.share("Shirt", "Tie").max() < 0.05
+    assert skinned.share("Tie", "Tie")[-9:].min() > 0.9

@@ -29,3 +29,19 @@ def test_a_claw_stays_on_its_finger_beside_an_idle_socket():
     claw = blob((THUMB[1], np.add(THUMB[1], (0.01, -0.12, -0.02)), 0.012, 0.004), spacing=0.004)
     skinned = HAND.with_bone("weapon_l", "hand.L", *AT_THE_WRIST).wearing(Claw=claw).skin()
     assert skinned.share("Claw", "thumb").min() > 0.95
+
+
+def test_a_scabbard_that_is_named_after_the_sword_stays_at_the_hip():
+    scabbard = blob(((-0.17, -0.1, 1.05), (-0.22, 0.4, 0.6), 0.02, 0.02), spacing=0.012)
+    person = HAND.with_bone("Sword", "hand.L", *AT_THE_WRIST).wearing(Sword=SWORD, Sword_Scabbard=scabbard)
+    skinned = person.skin_with_mesh_names()
+    assert (skinned.share("Sword", "Sword").min(), skinned.share("Sword_Scabbard", "Sword").max()) == (1, 0)
+
+
+def test_a_weapons_touching_pieces_share_a_bone_across_a_joint():
+    pieces = [
+        ((0.25, 0.01, 1.45), (0.43, 0.02, 1.37), 0.02, 0.02),
+        ((0.45, 0.02, 1.36), (0.66, -0.01, 1.28), 0.02, 0.02),
+    ]
+    blade = join(*(blob(piece, spacing=0.01) for piece in pieces))
+    assert np.ptp(PERSON.wearing(Blade=blade).skin_with_mesh_names().weights["Blade"], axis=0).max() == 0

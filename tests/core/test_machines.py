@@ -1,7 +1,8 @@
 """Robots and suits of armour: metal stays rigid, and what joins two segments bends."""
 
 import numpy as np
-from people import Person, ball, grid
+import pytest
+from people import Person, ball, grid, robot
 from production import PERSON, with_and_without_names
 from shapes import box, join, merged, sweep, tube
 
@@ -128,3 +129,15 @@ def test_a_ponytail_that_touches_a_robots_back_is_no_cable():
     course = (0, 0.05, 1.74) + np.hstack([0 * shares, 0.5 * shares * (1 - shares) ** 2 + 0.035 * shares, -0.5 * shares])
     person = ROBOT.with_chain("hair", "head", course[::6]).wearing(Tail=sweep(course, 0.012, 8))
     assert person.skin().share("Tail", "hair").mean() > 0.8
+
+
+@pytest.mark.parametrize("names", [("Piston_A", "Piston_B"), ("Bone.101", "Bone.102")])
+def test_each_half_of_a_piston_rides_on_the_bone_inside_it(names):
+    start, middle, end = np.linspace((0.33, 0.01, 1.44), (0.53, 0.01, 1.37), 3)
+    person = robot().with_bone(names[0], "upper_arm.L", start, middle).with_bone(names[1], "forearm.L", end, middle)
+    cylinder, rod = (
+        tube(0.016, start, middle + 0.1 * (end - start), 5),
+        tube(0.008, middle - 0.35 * (end - start), end, 5),
+    )
+    skinned = person.wearing(Cylinder=cylinder, Rod=rod).skin()
+    assert (skinned.share("Cylinder", names[0]).min(), skinned.share("Rod", names[1]).min()) == (1, 1)

@@ -39,6 +39,7 @@ class Hints:
     """What the meshes' names add to the part network's scores."""
 
     stiffness: Array  # for each part, against bending
+    weapons: Array  # a mask of the parts
     meshes: Array  # each part's row in `claims`
     claims: Array  # (meshes, bones), for riding on each
 

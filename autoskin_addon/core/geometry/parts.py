@@ -53,6 +53,13 @@ def bone_samples(rig: Rig) -> Array:
     return rig.heads[:, None] + SAMPLES[:, None] * (rig.tails - rig.heads)[:, None]
 
 
+def gaps_to_boxes(mesh: WeldedMesh, groups: Array, rig: Rig, bone: int) -> Array:
+    """From a bone to the box round each group of parts. `groups` numbers the parts' groups from 0, and skips none."""
+    lows, highs = (reduce_by(extreme, groups[mesh.parts], mesh.points)[:, None] for extreme in (np.minimum, np.maximum))
+    samples = bone_samples(rig)[bone]
+    return norm(np.maximum(lows - samples, samples - highs).clip(0)).min(1)
+
+
 def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
     count, part_count = len(SAMPLES) * RAYS, mesh.part_count
     steps = np.arange(count).reshape(RAYS, -1).T.ravel()  # a Fibonacci spiral, dealt out among the samples

@@ -16,8 +16,10 @@ EYEWEAR = "glasses|sunglasses|eyeglasses|spectacles|goggles|monocle|eyepatch"
 ORNAMENTS = "crown|tiara|halo|headphones|headset|earmuffs"
 HEADWEAR = f"{HATS}|{EYEWEAR}|{ORNAMENTS}|mask|gasmask"
 BAGS = "backpack|rucksack|jetpack|bag|pouch|canteen|satchel"
+TRIMMINGS = "plume|feather|crest|ribbon|tassel|pompom|visor|end"
 AMBIGUOUS = ("cap", "crown", "mask")  # a knee has a cap too, and a crown may be the head's own bone
-_SUFFIX = re.compile("|".join([FILLERS, *PREFIXES, r"skn|skin|bind|root|socket|attach\w*|slot|mount|prop|\w\w?"]))
+_TAGS = r"skn|skin|bind|root|socket|attach\w*|slot|mount|prop|geo|mesh|lod|low|high|\w\w?"
+_SUFFIX = re.compile("|".join([FILLERS, *PREFIXES, _TAGS]))
 
 
 def thing_nouns(rig: Rig) -> list[str]:
@@ -26,7 +28,12 @@ def thing_nouns(rig: Rig) -> list[str]:
     if not any(nouns):
         return nouns.tolist()
     links = rig.parents[~named(rig.names, "end", "control", "socket")]
-    lone = ~mask_of(links, len(rig)) & (rig.parents >= 0) & (nouns != nouns[rig.parents])
+    lone = ~mask_of(links, len(rig))
+    for bone in np.flatnonzero(~lone & (nouns != "")).tolist():  # a helmet may have a plume
+        if re.fullmatch(HATS, nouns[bone]):
+            below = [name for each, name in enumerate(rig.names) if rig.is_ancestor[each, bone] and each != bone]
+            lone[bone] = all(re.fullmatch(TRIMMINGS, last_word(name)) for name in below)
+    lone &= (rig.parents >= 0) & (nouns != nouns[rig.parents])
     lone &= ~np.isin(nouns, AMBIGUOUS) | rig.skulls[rig.parents]
     counts = Counter(nouns[lone].tolist())
     flaps = [noun for noun, count in counts.items() if count > 1 and re.fullmatch(HEADWEAR, noun)]
@@ -41,8 +48,12 @@ def bones_for(rig: Rig, *kinds: str) -> Array:
     return np.array([bool(pattern.fullmatch(noun)) for noun in thing_nouns(rig)])
 
 
+def last_word(name: str) -> str:
+    """Of those that say anything. So a `hat_brim` is a brim."""
+    return next((word for word in reversed(words_of(name)) if not _SUFFIX.fullmatch(word)), "")
+
+
 @functools.lru_cache(maxsize=8192)
 def _noun_of(name: str) -> str:
-    """Its last word that says anything, unless that has another role. So a `hat_brim` is for a brim."""
-    noun = next((word for word in reversed(words_of(name)) if not _SUFFIX.fullmatch(word)), "")
-    return noun if re.fullmatch(f"{HEADWEAR}|{BAGS}", noun) or not roles_of(noun) else ""
+    noun = last_word(name)
+    return noun if re.fullmatch(f"{HEADWEAR}|{BAGS}|visor", noun) or not roles_of(noun) else ""

@@ -9,7 +9,7 @@ from ..geometry.arrays import Array, dot, mask_of, unit
 from ..geometry.figures import Figure
 from ..geometry.parts import bone_samples
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import HANGING_ROLES, named
+from ..skeleton.roles import HANGING_ROLES, named, words_of
 from .accessories import host_parts
 from .chains import strand_parts
 from .influences import Influences
@@ -18,6 +18,7 @@ from .rules import keep_to_bones
 OWNED = 0.06  # the greatest gap from a chain to its own cloth, and from that to its hem
 ALONG = 0.9  # the cosine between a rod and a bone that is its own
 BRUSHED, MOSTLY = 0.08, 0.6  # the chains' mean shares: of a garment that does not swing, and of a part that surely does
+NARROW_THINGS = {"tie", "necktie", "scarf", "ribbon", "necklace", "pendant", "drawstring", "tassel", "sash", "strap"}
 ON_HEAD = 0.5  # the head's weight at the root of a lock
 
 
@@ -49,12 +50,16 @@ def off_the_chains(figure: Figure, weights: Influences) -> Influences:
 
 def _nameless_hair(figure: Figure, weights: Influences, rooted: Array, strands: Array) -> Array:
     """A mask of the chains with no telling name that swing only strands, of which some are rooted on the head."""
-    rig, nameless = figure.rig, figure.chain_bones & ~named(figure.rig.names, *HANGING_ROLES)
-    if not nameless.any():
+    if not (nameless := figure.chain_bones & ~named(figure.rig.names, *HANGING_ROLES)).any():
         return nameless
-    kin = (rig.is_ancestor | rig.is_ancestor.T) & nameless
-    own, others = (weights[some[figure.mesh.parts]].in_use(len(rig), MOSTLY) for some in (rooted & strands, ~strands))
-    return nameless & kin[:, own].any(1) & ~kin[:, others].any(1)
+    return _swinging(figure, weights, nameless, rooted & strands) & ~_swinging(figure, weights, nameless, ~strands)
+
+
+def _swinging(figure: Figure, weights: Influences, chains: Array, parts: Array) -> Array:
+    """Those of the chains of a mask that have a link which swings one of the parts of another."""
+    rig = figure.rig
+    links = chains & weights[parts[figure.mesh.parts]].in_use(len(rig), MOSTLY)
+    return chains & (rig.is_ancestor[:, links].any(1) | rig.is_ancestor[links].any(0))
 
 
 def _barred(figure: Figure, weights: Influences) -> Iterator[tuple[Array, Array]]:
@@ -71,11 +76,13 @@ def _barred(figure: Figure, weights: Influences) -> Iterator[tuple[Array, Array]
     yield on_hair > on_cloth, cloth
 
     garments = figure.holding(figure.body_bones) & ~figure.body
+    if (ties := chains & [not NARROW_THINGS.isdisjoint(words_of(name)) for name in rig.names]).any():
+        shirts = figure.holding(figure.body_bones & named(rig.names, "hips", "spine", "chest")) & ~figure.body
+        yield shirts, _swinging(figure, weights, ties, ~shirts & ~figure.body)
     capes = host_parts(figure) & ~(figure.body | rooted | strands | figure.holding(hair))
     locks = rooted & (strands | (~garments & (on_cloth < MOSTLY)))
     # A chain that swings some hair is not the cape's, even if it runs through that.
-    swinging = hair & weights[rooted[mesh.parts]].in_use(len(rig), MOSTLY)
-    yield capes, hair & (rig.is_ancestor[:, swinging].any(1) | rig.is_ancestor[swinging].any(0))
+    yield capes, _swinging(figure, weights, hair, rooted)
     for kind, shares, strangers in ((hair, on_hair, capes), (cloth, on_cloth, locks)):
         leggings = garments & (shares < BRUSHED)
         if (strangers := (strangers | leggings) & (shares > 0)).any():

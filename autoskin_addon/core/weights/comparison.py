@@ -25,12 +25,17 @@ def leading_bones(weights: Influences) -> Array:
     return np.take_along_axis(weights.bones, weights.weights.argmax(1)[:, None], 1)[:, 0]
 
 
+def bones_of_parts(parts: Array, weights: Influences) -> Array:
+    """For each loose part, the bone that leads one of its rows."""
+    rows = np.zeros(parts.max() + 1, int)
+    rows[parts] = np.arange(len(parts))
+    return leading_bones(weights[rows])
+
+
 def on_one_bone(parts: Array, weights: Influences) -> Array:
     """A mask of the rows whose whole loose part follows a single bone."""
-    leaders = leading_bones(weights)
-    any_leader = np.zeros(parts.max() + 1, leaders.dtype)
-    any_leader[parts] = leaders
-    return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | (leaders != any_leader[parts]))[parts] == 0
+    differs = leading_bones(weights) != bones_of_parts(parts, weights)[parts]
+    return np.bincount(parts, (weights.weights.max(1) < ONE_BONE) | differs)[parts] == 0
 
 
 def rigid_parts(parts: Array, weights: Influences) -> Array:

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of, norm
+from ..geometry.arrays import Array, largest_of, mask_of, norm, reduce_by
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
 from ..skeleton.hierarchy import nearest_kept
 from ..skeleton.roles import named
-from .comparison import leading_bones, rigid_parts
+from .comparison import bones_of_parts, rigid_parts
 from .influences import Influences
 
 # Lengths are in a space where the character is 2 across.
@@ -20,16 +20,27 @@ MOST_CLIPPED = 2  # finger bones; with more, the pieces are the fingers
 GLOVE = 0.45  # of the hand's rays
 
 
+def join_weapons(figure: Figure, weights: Influences, eligible: Array) -> Influences:
+    """The touching pieces of one that is named so, and that ride on the body's bones, go as the largest does."""
+    mesh, hints = figure.mesh, figure.hints
+    if not hints or (eligible & hints.weapons).sum() < 2:
+        return weights
+    leaders = bones_of_parts(mesh.parts, weights)
+    pieces = eligible & hints.weapons & ~figure.body & rigid_parts(mesh.parts, weights) & figure.body_bones[leaders]
+    assemblies = find_assemblies(mesh, pieces)
+    bones = reduce_by(np.maximum, assemblies, np.where(largest_of(assemblies, mesh.areas_by_part), leaders, -1))
+    return weights.riding(np.where(pieces, bones[assemblies], -1)[mesh.parts])
+
+
 def grip_things(figure: Figure, weights: Influences, eligible: Array) -> Influences:
     """For the rigid parts of a mask."""
-    mesh, rig, solid = figure.mesh, figure.rig, figure.stiffness > 0
+    mesh, rig, solid = figure.mesh, figure.rig, figure.hints.weapons if figure.hints else np.zeros_like(eligible)
     hands = named(rig.names, "hand") & figure.body_bones & ~named(rig.names, "twist", "helper")
     hands &= nearest_kept(rig.parents, hands) < 0
     eligible = eligible & (solid | ~figure.body) & ~figure.holding(hands, GLOVE)
     if not (hands.any() and eligible.any()):
         return weights
-    leaders, bones = np.zeros(mesh.part_count, int), np.full(mesh.part_count, -1)
-    leaders[mesh.parts] = leading_bones(weights)
+    leaders, bones = bones_of_parts(mesh.parts, weights), np.full(mesh.part_count, -1)
     eligible &= rigid_parts(mesh.parts, weights)
     # A ring stays on its finger, and so does all that a finger with no skin has.
     fleshy = figure.skin_shares(weights) > 0

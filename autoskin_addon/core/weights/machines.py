@@ -3,12 +3,13 @@
 import numpy as np
 
 from ..geometry import kernels
-from ..geometry.arrays import Array, mask_of, norm, pick, smoothstep
+from ..geometry.arrays import Array, dot, largest_of, mask_of, norm, pick, smoothstep, unit
 from ..geometry.assemblies import TOUCH
 from ..geometry.figures import Figure
 from ..network.part_features import PartFeatures
 from ..skeleton.roles import FACE_ROLES, named
-from .comparison import leading_bones, rigid_parts
+from ..skeleton.vocabulary import ROLES
+from .comparison import bones_of_parts, leading_bones, rigid_parts
 from .influences import Influences
 
 LEAST_SEGMENTS = 4
@@ -18,6 +19,7 @@ METAL = 4.5  # on the logit of riding; a rubber limb or a spine in one piece is 
 NEEDED, MAIN = 0.15, 0.55  # of a part's weight
 AROUND, WORN = 0.45, 0.35  # of a bone's rays: for the segment that it moves, and for a garment over that
 STOCKY = 0.5  # its second spread over its first
+ALONG = 0.95  # the cosine between a piston and its bone
 LARGEST_BOLT = 0.07
 LARGEST_SHEET = 0.33  # a larger open part that holds no bone may be a cape or a wing
 OPEN = 2.0  # the square of its points on open edges, over all its points
@@ -90,6 +92,28 @@ def _busy_bones(figure: Figure, weights: Influences) -> Array:
     rings = ~figure.body & (rig.distances_to(mesh.centres_by_part) < mesh.spreads_by_part[0][:, 1] / 2)
     ringed = kernels.segment_distances(mesh.centres_by_part[rings], rig.spans, rig.span_bones).argmin(1)
     return mask_of(np.append(leading_bones(weights)[segments], ringed), len(rig)) & ~named(rig.names, *FACE_ROLES)
+
+
+def slide_pistons(figure: Figure, weights: Influences, eligible: Array) -> Influences:
+    """A rod with a bone of its own along its inside rides on that, and not on the other half's. For a mask of parts."""
+    mesh, rig, rays = figure.mesh, figure.rig, figure.enclosures
+    leaves = (
+        figure.live_bones & ~mask_of(rig.parents, len(rig)) & (named(rig.names, "gear") | ~named(rig.names, *ROLES))
+    )
+    inside = leaves[rays.bones] & eligible[rays.parts] & (rays.first > WORN)
+    if inside.sum() < 2:
+        return weights
+    inside[inside] = largest_of(rays.parts[inside], rays.first[inside])  # the cylinder's bone ends in the rod
+    bones, parts = rays.bones[inside], rays.parts[inside]
+    along = np.abs(dot(mesh.spreads_by_part[1][parts], unit(rig.tails - rig.heads)[bones])) > ALONG
+    halves = along & mesh.rods[parts] & rigid_parts(mesh.parts, weights)[parts]
+    bones, parts = bones[halves], parts[halves]
+    present = bones_of_parts(mesh.parts, weights)[parts]
+    stuck = np.isin(present, bones) | named(rig.names, "gear")[bones]
+    stuck &= ~weights.in_use(len(rig), NEARLY_RIGID)[bones]
+    chosen = np.full(mesh.part_count, -1)
+    chosen[parts[stuck]] = bones[stuck]
+    return weights.riding(chosen[mesh.parts])
 
 
 def fasten_bolts(figure: Figure, weights: Influences, eligible: Array) -> Influences:

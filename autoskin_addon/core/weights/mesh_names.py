@@ -14,10 +14,11 @@ from ..geometry.arrays import Array, normalise_rows, reduce_by
 from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
-from ..skeleton.things import EYEWEAR, HEADWEAR, ORNAMENTS, thing_nouns
+from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named, roles_of, words_of
+from ..skeleton.things import EYEWEAR, HEADWEAR, ORNAMENTS, bones_for, thing_nouns
 from ..skeleton.vocabulary import ROLES
 from .influences import Influences
+from .namesakes import find_namesakes
 
 ARMS = "sword|blade|dagger|knife|axe|spear|bow|staff|shield|gun|rifle|pistol|scabbard|quiver"  # solid at any size
 THINGS = (
@@ -25,7 +26,7 @@ THINGS = (
     f"|{EYEWEAR}|{ORNAMENTS}|rerebrace|couter|cuisse|poleyn|tasset|plackart|besagew|schynbald|kneepad|elbowpad|{ARMS}"
 )
 HAIR = "(hair|ponytail|pigtail|twintail|braid)s?"
-FACIAL_HAIR = "(beard|mo?ustache|goatee|stubble|sideburn)s?"
+FACIAL_HAIR = "(beard|mo?ustache|goatee|stubble|sideburn|(eye)?lash|tearline)(e?s)?"
 ON_THE_SKULL = f"({HEADWEAR}|headband|horn|antler)s?"
 NECKWEAR = "collar|ruff|gorget"
 # How far each word lowers the part network's logit of bending. Armour may be leather, and a pack canvas.
@@ -70,20 +71,17 @@ def named_as_solid(name: str) -> bool:
 
 def with_hints(figures: list[Figure], whole: WeldedMesh, meshes: list[NamedMesh]) -> list[Figure]:
     """The meshes' vertices are those of `whole`."""
-    nouns = {form for figure in figures for noun in thing_nouns(figure.rig) if noun for form in _forms_of(noun)}
-    numbers, words = np.zeros(len(whole.points), np.int32), [frozenset[str]()]
+    nouns = {noun + end for figure in figures for noun in thing_nouns(figure.rig) if noun for end in ("", "s", "es")}
+    numbers, names, words = np.zeros(len(whole.points), np.int32), [""], [frozenset[str]()]
     for each in meshes:
         if own := telling_words(each.name) | nouns.intersection(words_of(each.name)):
             numbers[whole.vertex_points[each.start : each.stop]] = len(words)
+            names.append(each.name)
             words.append(own)
-    return [replace(figure, hints=_hints_of(figure, numbers, words)) for figure in figures] if words[1:] else figures
+    return [replace(each, hints=_hints_of(each, numbers, names, words)) for each in figures] if names[1:] else figures
 
 
-def _forms_of(noun: str) -> set[str]:
-    return {noun, f"{noun}s", f"{noun}es"}
-
-
-def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hints:
+def _hints_of(figure: Figure, numbers: Array, names: list[str], words: list[frozenset[str]]) -> Hints:
     """`numbers` gives each of the character's points its mesh's place in `words`."""
     mesh = figure.mesh
     owners = reduce_by(np.maximum, mesh.parts, numbers[figure.rows[figure.seeds]])
@@ -96,7 +94,8 @@ def _hints_of(figure: Figure, numbers: Array, words: list[frozenset[str]]) -> Hi
     arms = _saying(f"({ARMS}|weapon)s?", words)[owners]
     plates = (arms | (mesh.extents_by_part < LARGEST_PLATE)) & (_segments_held(figure) < 2)
     stiffness = values * np.where(values > 0, plates, mesh.extents_by_part > LEAST_CLOTH)
-    return Hints(stiffness, owners, _claims(figure, words))
+    namesakes = find_namesakes(figure, owners, names, words, f"{THINGS}|hat")
+    return Hints(stiffness, arms & (stiffness > 0), owners, _claims(figure, words, namesakes))
 
 
 def _saying(pattern: str, words: list[frozenset[str]]) -> Array:
@@ -104,32 +103,28 @@ def _saying(pattern: str, words: list[frozenset[str]]) -> Array:
     return np.array([any(re.fullmatch(pattern, word) for word in each) for each in words])
 
 
-def _claims(figure: Figure, words: list[frozenset[str]]) -> Array:
+def _claims(figure: Figure, words: list[frozenset[str]], namesakes: Array) -> Array:
     """A solid mesh takes the bone of its own name, as a visor does, and leaves those of the others.
 
     The head turns inside a collar and the face moves behind glasses, and hair rides on no other part of the body.
     """
-    solid, claims = np.array([_stiffness_of(each) > 0 for each in words]), np.zeros((len(words), len(figure.rig)))
-    for bone in np.flatnonzero(figure.live_bones & (~figure.body_bones | named(figure.rig.names, "gear"))).tolist():
-        # "Armour" or "weapons" may be a mesh of many things, of which the bone has one.
-        theirs = {word for word in words_of(figure.rig.names[bone]) if re.fullmatch(f"{THINGS}|hat", word)}
-        theirs = {form for word in theirs for form in _forms_of(word)}
-        if theirs and (namesakes := solid & [not theirs.isdisjoint(each) for each in words]).any():
-            claims[solid, bone] = np.where(namesakes, CLAIM, -CLAIM)[solid]
-    hair = _saying(HAIR, words)
-    firm = np.array([min(map(_value_of, each), default=0) >= 0 for each in words]) & ~hair
-    for bone, noun in enumerate(thing_nouns(figure.rig)):
-        if noun:
-            claims[firm & _saying("|".join(_forms_of(noun)), words), bone] = CLAIM
-    collars = solid & _saying(NECKWEAR, words)
-    head = branches_named(figure.rig, "head")
-    claims[np.ix_(collars, head)] = -2 * CLAIM
-    face = named(figure.rig.names, "eye", "iris", *FACE_ROLES) & (claims.max(0) <= 0)
-    claims[np.ix_(solid & _saying(EYEWEAR, words), face)] = -2 * CLAIM
-    claims[np.ix_(hair & head.any(), figure.body_bones & ~head)] = -2 * CLAIM
-    locks = named(figure.rig.names, "hair") & (claims.max(0) <= 0)
-    claims[np.ix_(_saying(ON_THE_SKULL, words) & ~hair, locks)] = -2 * CLAIM
-    claims[np.ix_(_saying(FACIAL_HAIR, words), ~locks)] = -2 * CLAIM
+    rig, hair, on_skull = figure.rig, _saying(HAIR, words), _saying(ON_THE_SKULL, words)
+    solid, head = np.array([_stiffness_of(each) > 0 for each in words]), branches_named(rig, "head")
+    namesakes = namesakes & np.array([min(map(_value_of, each), default=0) >= 0 for each in words] & ~hair)[:, None]
+    others = solid[:, None] & namesakes.any(0) | (solid | on_skull)[:, None] & bones_for(rig, HEADWEAR)
+    claims = CLAIM * np.where(namesakes, 1.0, -1.0 * others)
+    unclaimed, inner = ~namesakes.any(0), named(rig.names, *INNER_ROLES)
+    for meshes, bones in (
+        (solid & _saying(NECKWEAR, words), head),
+        (
+            solid & _saying(f"{EYEWEAR}|{ORNAMENTS}", words),
+            named(rig.names, "eye", "iris", "ear", *FACE_ROLES) & unclaimed,
+        ),
+        (hair & head.any(), figure.body_bones & ~head),
+        (on_skull & ~hair, named(rig.names, "hair") & unclaimed),
+        (_saying(FACIAL_HAIR, words), figure.body_bones | inner),
+    ):
+        claims[np.ix_(meshes, bones)] = -2 * CLAIM
     return claims
 
 
