@@ -43,7 +43,7 @@ def meshes_beneath(character: Character, context: list[PaintedMesh], reach: floa
 def _is_not_over(character: Character, mesh: PaintedMesh, reach: float) -> bool:
     """Hair on the back or a shoe's sole may be no further from a bone than the skin, which it still hides."""
     rise = rise_above(character, mesh, reach)
-    if not LEVEL < rise < -LEVEL:
+    if not (LEVEL < rise < -LEVEL and area_of(mesh)):
         return rise > LEVEL
     over = _covering_share(Character(mesh.vertices, mesh.triangles, character.skeleton), [character])
     return over < max(COVERING, ONE_SIDED * _covering_share(character, [mesh]))
