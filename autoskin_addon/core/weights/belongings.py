@@ -24,7 +24,7 @@ HUGGING = 0.01  # the mean gap to the skin of a lash, a brow or a strap
 FAR = 0.2  # gaps are measured no further
 WORN = 0.45  # of a limb's or the trunk's rays, for a garment
 LIMB = 0.01  # of the skin; a bone with more is a foot, even if it is named for the shoe
-RIDING = 0.8  # the skull's mean share of what is worn on it
+RIDING = 0.8  # a bone's mean share of what is worn on it
 CROWN, COVER = 0.2, 0.5  # the top of the head, in its widths, and how much of that a hat or a head of hair hides
 SWINGS = 0.3  # a part's mean share on the bones that hang from the thing's
 HOOP = 0.6  # the second spread of a hat's band or a wire frame, over its first
@@ -97,7 +97,13 @@ class _Search:
         eligible = eligible & self.unclaimed & ~figure.barred_from(np.array([bone]))
         if is_headwear and self.head:
             return self._on_the_head(bone, self.head, eligible)
+        if (own := eligible & self._riding(bone)).any():
+            return self._with_fittings(bone, own, eligible)
+        eligible &= self._riding(int(figure.rig.parents[bone]))
         return self._nearest_assembly(bone, self._pieces(eligible), REACH)
+
+    def _riding(self, bone: int) -> Array:
+        return self.figure.part_shares(self.weights, mask_of(bone, len(self.figure.rig))) > RIDING
 
     def _on_other_bones(self, bone: int) -> Array:
         """The parts that have bones of their own, as a visor has."""
@@ -107,7 +113,7 @@ class _Search:
     def _with_fittings(self, bone: int, own: Array, eligible: Array) -> Array:
         """Other meshes may hold its lenses, its band or its pockets. What touches a wheel need not turn with it."""
         figure, mesh = self.figure, self.figure.mesh
-        own = own | eligible & (figure.part_shares(self.weights, mask_of(bone, len(figure.rig))) > RIDING)
+        own = own | eligible & self._riding(bone)
         if not (own.any() and bones_for(figure.rig, HEADWEAR, BAGS)[bone]):
             return own
         small = mesh.areas_by_part < mesh.areas_by_part[own].sum()

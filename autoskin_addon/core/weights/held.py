@@ -55,11 +55,13 @@ def grip_things(figure: Figure, weights: Influences, eligible: Array) -> Influen
             used, idle = mask_of(leaders[thing], len(rig)), sockets & ~mask_of(leaders, len(rig))
             idle &= rig.subset(mask_of(hand, len(rig))).distances_to(rig.heads) < IN_THE_PALM
             own = used & sockets if (used & sockets).any() else idle & weapons[thing].any()
+            if (used & sockets).any():  # the network has told the socket's thing from the hand's
+                thing &= solid | (leaders != hand)
             if own.any():
                 gaps = norm(rig.heads - mesh.centres_by_part[thing].mean(0))
                 # With several, it has moving pieces, such as a magazine.
                 bones[thing & ~sockets[leaders]] = np.where(own, gaps, np.inf).argmin()
-            elif (used[hand] and used.sum() <= 1 + MOST_CLIPPED) or solid[thing].all():
+            elif (used[hand] and used.sum() <= 1 + MOST_CLIPPED and not figure.segmented) or solid[thing].all():
                 bones[thing] = hand
     return weights.riding(bones[mesh.parts])
 

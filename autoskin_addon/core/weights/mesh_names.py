@@ -14,7 +14,7 @@ from ..geometry.arrays import Array, normalise_rows, reduce_by
 from ..geometry.figures import Figure, Hints
 from ..geometry.welding import WeldedMesh
 from ..skeleton.purposes import branches_named
-from ..skeleton.roles import FACE_ROLES, INNER_ROLES, named, roles_of, words_of
+from ..skeleton.roles import FACE_ROLES, named, roles_of, words_of
 from ..skeleton.things import EYEWEAR, HEADWEAR, ORNAMENTS, bones_for, thing_nouns
 from ..skeleton.vocabulary import ROLES
 from .influences import Influences
@@ -113,7 +113,7 @@ def _claims(figure: Figure, words: list[frozenset[str]], namesakes: Array) -> Ar
     namesakes = namesakes & np.array([min(map(_value_of, each), default=0) >= 0 for each in words] & ~hair)[:, None]
     others = solid[:, None] & namesakes.any(0) | (solid | on_skull)[:, None] & bones_for(rig, HEADWEAR)
     claims = CLAIM * np.where(namesakes, 1.0, -1.0 * others)
-    unclaimed, inner = ~namesakes.any(0), named(rig.names, *INNER_ROLES)
+    unclaimed, mouth = ~namesakes.any(0), named(rig.names, "teeth", "tongue")
     for meshes, bones in (
         (solid & _saying(NECKWEAR, words), head),
         (
@@ -122,7 +122,7 @@ def _claims(figure: Figure, words: list[frozenset[str]], namesakes: Array) -> Ar
         ),
         (hair & head.any(), figure.body_bones & ~head),
         (on_skull & ~hair, named(rig.names, "hair") & unclaimed),
-        (_saying(FACIAL_HAIR, words), figure.body_bones | inner),
+        (_saying(FACIAL_HAIR, words), figure.body_bones | mouth),
     ):
         claims[np.ix_(meshes, bones)] = -2 * CLAIM
     return claims
