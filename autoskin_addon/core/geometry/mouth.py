@@ -26,13 +26,13 @@ def find_mouth(mesh: WeldedMesh, skin: Array, chin: Array, eligible: Array, head
         ends = np.stack([centres[near & eligible]] * 2, axis=1)
         mouth &= kernels.segment_distances(centres, ends, np.zeros(len(ends), int))[:, 0] < NEXT_TOOTH * spread
     if mouth.any():
-        # A beard curves round the chin, so its centre is in the flesh, but its surface is in the open.
+        # A shell of beard curves round the chin, so its centre is in the flesh, but its surface is in the open.
         rows = np.flatnonzero(mouth[mesh.parts])
         rows = rows[largest_of(mesh.parts[rows], -norm(mesh.points[rows] - centres[mesh.parts[rows]]))]
         places = np.vstack([centres[mouth], mesh.points[rows[mesh.parts[rows].argsort()]]])
         faces = mesh.triangles[skin[mesh.triangles[:, 0]]]
         middles, surfaces = hidden_shares(mesh.points, faces, places).reshape(2, -1)
-        mouth[mouth] = np.where(middles < 1, middles, surfaces) > HIDDEN
+        mouth[mouth] = np.where((middles == 1) & (mesh.borders_by_part[mouth] > 0), surfaces, middles) > HIDDEN
     if MANY <= mouth.sum() <= MOST_TEETH:  # an eyelash can be as small and as hidden as a tooth, but it lies apart
         gaps, sizes = kernels.point_distances(centres[mouth], centres[mouth]), mesh.areas_by_part[mouth]
         clusters = kernels.components(len(gaps), np.argwhere(gaps < NEXT_TOOTH * spread))
