@@ -71,7 +71,7 @@ class Job:
     painted_is_body: bool = False  # the user picked it, so there is no need to ask what lies beneath
     rules: list[Rule] = field(default_factory=list)
     edit: Edit | None = None
-    named: list[NamedMesh] = field(default_factory=list)  # the meshes whose names hint at what bends
+    named: list[NamedMesh] = field(default_factory=list)  # their names hint at what bends, and at whose bone
 
 
 @dataclass(frozen=True)

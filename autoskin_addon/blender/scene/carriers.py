@@ -13,7 +13,7 @@ TIES = {"ARMATURE", "CHILD_OF", "COPY_TRANSFORMS", "COPY_LOCATION", "COPY_ROTATI
 DEFORMERS = {"HOOK", "LATTICE", "MESH_DEFORM", "SURFACE_DEFORM"}
 
 
-def find_carrier(obj: Object, armature: Object, skinned: Collection[Object] = ()) -> Constraint | Modifier | None:
+def find_carrier(obj: Object, armature: Object, skinned: Collection[Object]) -> Constraint | Modifier | None:
     """`skinned` are the meshes of this click. On a mesh that has its weights, whatever else moves it is meant to."""
     carriers = [tie for tie in _live_ties(obj) if any(map(_moves_skin, _bones_behind(tie, armature, {obj})))]
     carriers += [modifier for modifier in obj.modifiers if _carries(modifier, armature, skinned)]

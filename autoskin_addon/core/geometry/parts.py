@@ -53,11 +53,9 @@ def bone_samples(rig: Rig) -> Array:
     return rig.heads[:, None] + SAMPLES[:, None] * (rig.tails - rig.heads)[:, None]
 
 
-def gaps_to_boxes(mesh: WeldedMesh, groups: Array, rig: Rig, bone: int) -> Array:
-    """From a bone to the box round each group of parts. `groups` numbers the parts' groups from 0, and skips none."""
-    lows, highs = (reduce_by(extreme, groups[mesh.parts], mesh.points)[:, None] for extreme in (np.minimum, np.maximum))
+def gaps_to_boxes(lows: Array, highs: Array, rig: Rig, bone: int) -> Array:
     samples = bone_samples(rig)[bone]
-    return norm(np.maximum(lows - samples, samples - highs).clip(0)).min(1)
+    return norm(np.maximum(lows[:, None] - samples, samples - highs[:, None]).clip(0)).min(1)
 
 
 def find_enclosures(mesh: WeldedMesh, rig: Rig) -> Enclosures:
@@ -96,7 +94,7 @@ def find_body(mesh: WeldedMesh, rig: Rig, rays: Enclosures) -> tuple[Array, Arra
         body &= _covering_shares(mesh, rig.subset(structural), body) < COVERING
     enclosed = np.bincount(rays.bones, counted & body[rays.parts], len(rig)) > 0
 
-    lows, highs = (reduce_by(extreme, mesh.parts, mesh.points) for extreme in (np.minimum, np.maximum))
+    lows, highs = mesh.boxes_by_part
     core = np.vstack([rig.heads, rig.tails, lows[body], highs[body]])
     size, gaps = norm(np.ptp(core, axis=0)), reduce_by(np.minimum, mesh.parts, rig.distances_to(mesh.points))
     scenery = ~body & ((norm(highs - lows) > LARGEST_WORN * size) | (gaps > FURTHEST_WORN * size))

@@ -51,9 +51,15 @@ class WeldedMesh:
         return sum_by(self.parts, self.full_surface.on_border, self.part_count)
 
     @cached_property
+    def boxes_by_part(self) -> tuple[Array, Array]:
+        """The low and the high corners."""
+        return reduce_by(np.minimum, self.parts, self.points), reduce_by(np.maximum, self.parts, self.points)
+
+    @cached_property
     def extents_by_part(self) -> Array:
         """The diagonal of each part's bounding box."""
-        return norm(reduce_by(np.maximum, self.parts, self.points) - reduce_by(np.minimum, self.parts, self.points))
+        lows, highs = self.boxes_by_part
+        return norm(highs - lows)
 
     @cached_property
     def spreads_by_part(self) -> tuple[Array, Array]:
@@ -85,6 +91,13 @@ class WeldedMesh:
     def faces_of(self, parts: Array) -> Array:
         """The triangles of the parts of a mask."""
         return self.triangles.compress(parts[self.parts[self.triangles[:, 0]]], 0)
+
+    def gaps_to(self, faces: Array, parts: Array, reach: float) -> Array:
+        """For each point. Infinite past `reach`, and outside the parts of the mask."""
+        rows, gaps = np.flatnonzero(parts[self.parts]), np.full(len(self.points), np.inf, np.float32)
+        if len(faces):
+            gaps[rows] = kernels.closest_points(self.points, faces, self.points[rows], reach)[1]
+        return gaps
 
     @cached_property
     def point_vertices(self) -> Array:

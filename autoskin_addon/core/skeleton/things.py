@@ -30,22 +30,25 @@ def thing_nouns(rig: Rig) -> list[str]:
     links = rig.parents[~named(rig.names, "end", "control", "socket")]
     lone = ~mask_of(links, len(rig))
     for bone in np.flatnonzero(~lone & (nouns != "")).tolist():  # a helmet may have a plume
-        if re.fullmatch(HATS, nouns[bone]):
+        if is_any(nouns[bone], HATS):
             below = [name for each, name in enumerate(rig.names) if rig.is_ancestor[each, bone] and each != bone]
-            lone[bone] = all(re.fullmatch(TRIMMINGS, last_word(name)) for name in below)
+            lone[bone] = all(is_any(last_word(name), TRIMMINGS) for name in below)
     lone &= (rig.parents >= 0) & (nouns != nouns[rig.parents])
     lone &= ~np.isin(nouns, AMBIGUOUS) | rig.skulls[rig.parents]
     counts = Counter(nouns[lone].tolist())
-    flaps = [noun for noun, count in counts.items() if count > 1 and re.fullmatch(HEADWEAR, noun)]
+    flaps = [noun for noun, count in counts.items() if count > 1 and is_any(noun, HEADWEAR)]
     return np.where(lone & ~np.isin(nouns, flaps), nouns, "").tolist()
 
 
 def bones_for(rig: Rig, *kinds: str) -> Array:
     """A mask of those for a thing of any of these kinds."""
-    pattern = re.compile("|".join(kinds))
-    if not any(map(pattern.fullmatch, set(map(_noun_of, rig.names)))):
+    if not any(is_any(noun, *kinds) for noun in set(map(_noun_of, rig.names))):
         return np.zeros(len(rig), bool)
-    return np.array([bool(pattern.fullmatch(noun)) for noun in thing_nouns(rig)])
+    return np.array([is_any(noun, *kinds) for noun in thing_nouns(rig)])
+
+
+def is_any(noun: str, *kinds: str) -> bool:
+    return bool(re.fullmatch("|".join(kinds), noun))
 
 
 def last_word(name: str) -> str:
@@ -56,4 +59,4 @@ def last_word(name: str) -> str:
 @functools.lru_cache(maxsize=8192)
 def _noun_of(name: str) -> str:
     noun = last_word(name)
-    return noun if re.fullmatch(f"{HEADWEAR}|{BAGS}|visor", noun) or not roles_of(noun) else ""
+    return noun if is_any(noun, HEADWEAR, BAGS, "visor") or not roles_of(noun) else ""

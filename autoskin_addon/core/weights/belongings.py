@@ -12,7 +12,7 @@ from ..geometry.figures import Figure
 from ..geometry.parts import gaps_to_boxes
 from ..skeleton.hierarchy import folded_into_parents
 from ..skeleton.roles import named
-from ..skeleton.things import BAGS, HATS, HEADWEAR, ORNAMENTS, bones_for, thing_nouns
+from ..skeleton.things import BAGS, HATS, HEADWEAR, ORNAMENTS, bones_for, is_any, thing_nouns
 from .chains import strand_parts
 from .influences import Influences
 from .long_hair import Head, find_head
@@ -70,9 +70,13 @@ class _Search:
 
     def _gaps(self, parts: Array, others: Array) -> Array:
         """The mean distance of each part of one mask from those of another."""
-        mesh, rows = self.figure.mesh, np.flatnonzero(parts[self.figure.mesh.parts])
-        gaps = np.minimum(kernels.closest_points(mesh.points, mesh.faces_of(others), mesh.points[rows], FAR)[1], FAR)
-        return mean_by(mesh.parts[rows], gaps, mesh.full_surface.areas[rows], mesh.part_count)
+        mesh = self.figure.mesh
+        gaps = np.minimum(mesh.gaps_to(mesh.faces_of(others), parts, FAR), FAR)
+        return parts * mean_by(mesh.parts, gaps, mesh.full_surface.areas, mesh.part_count)
+
+    @cached_property
+    def nouns(self) -> list[str]:
+        return thing_nouns(self.figure.rig)
 
     @cached_property
     def skin_gaps(self) -> Array:
@@ -86,7 +90,7 @@ class _Search:
         return ~figure.body & (figure.stiffness >= 0) & ~hair & (not hints or hints.claims.max(1)[hints.meshes] <= 0)
 
     def parts_for(self, bone: int, eligible: Array) -> Array:
-        figure, hints, is_headwear = self.figure, self.figure.hints, bones_for(self.figure.rig, HEADWEAR)[bone]
+        figure, hints, is_headwear = self.figure, self.figure.hints, is_any(self.nouns[bone], HEADWEAR)
         if hints and (namesakes := hints.claims[:, bone] > 0).any():
             own = eligible & namesakes[hints.meshes]
             if not is_headwear:  # a pack's straps stay on the shoulders
@@ -112,9 +116,9 @@ class _Search:
 
     def _with_fittings(self, bone: int, own: Array, eligible: Array) -> Array:
         """Other meshes may hold its lenses, its band or its pockets. What touches a wheel need not turn with it."""
-        figure, mesh = self.figure, self.figure.mesh
+        mesh = self.figure.mesh
         own = own | eligible & self._riding(bone)
-        if not (own.any() and bones_for(figure.rig, HEADWEAR, BAGS)[bone]):
+        if not (own.any() and is_any(self.nouns[bone], HEADWEAR, BAGS)):
             return own
         small = mesh.areas_by_part < mesh.areas_by_part[own].sum()
         return self._with_what_sits_on(own, self._pieces(eligible & small & ~self._on_other_bones(bone)))
@@ -134,11 +138,11 @@ class _Search:
         worn = eligible & (figure.part_shares(self.weights, skull) > RIDING)
         depths = head.depths(figure.mesh.points)
         depths -= depths[head.skin].min()
-        if not bones_for(rig, HATS, ORNAMENTS)[bone]:  # it is worn on the face, and a lock comes from higher up
+        if not is_any(self.nouns[bone], HATS, ORNAMENTS):  # it is worn on the face, and a lock comes from higher up
             worn &= ~mask_of(figure.mesh.parts[depths < CROWN / 2], len(worn))
         layers = self._layers_over(figure.mesh.points[head.skin & (depths < CROWN)], head.down, worn)
         pieces = self._pieces(worn) & np.isinf(layers)
-        if not bones_for(rig, HATS)[bone]:
+        if not is_any(self.nouns[bone], HATS):
             own = self._nearest_assembly(bone, pieces, head.width)
             return own if self._spans_the_head(own, head) else self._nearest_assembly(bone, pieces, 0)
         return self._with_what_sits_on(mask_of(layers.argmin(), len(worn)) & np.isfinite(layers), pieces)
@@ -175,7 +179,7 @@ class _Search:
         mesh = self.figure.mesh
         assemblies = find_assemblies(mesh, pieces)
         lows, highs = (reduce_by(extreme, assemblies[mesh.parts], mesh.points) for extreme in (np.minimum, np.maximum))
-        gaps = gaps_to_boxes(mesh, assemblies, self.figure.rig, bone)
+        gaps = gaps_to_boxes(lows, highs, self.figure.rig, bone)
         costs = (norm((lows + highs) / 2 - self.figure.rig.heads[bone]) + REACH) / (norm(highs - lows) + 1e-6)
         counts = np.bincount(assemblies, pieces)
         costs[(gaps > reach) | (counts == 0) | (counts > MOST_PIECES)] = np.inf

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ..geometry import kernels
 from ..geometry.arrays import Array, largest_of, mask_of, norm, reduce_by
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
@@ -15,7 +14,7 @@ from .influences import Influences
 STANDS_OUT = 0.06  # from the skin; a gauntlet's plates lie closer
 SHAFT = 0.25  # the least length of a rod that is no part of a fist
 IN_THE_PALM = 0.06  # a socket that is further from the hand may be for something else, such as a bowstring
-RING = 0.05
+RING = 0.05  # its greatest extent
 MOST_CLIPPED = 2  # finger bones; with more, the pieces are the fingers
 GLOVE = 0.45  # of the hand's rays
 
@@ -34,43 +33,46 @@ def join_weapons(figure: Figure, weights: Influences, eligible: Array) -> Influe
 
 def grip_things(figure: Figure, weights: Influences, eligible: Array) -> Influences:
     """For the rigid parts of a mask."""
-    mesh, rig, solid = figure.mesh, figure.rig, figure.hints.weapons if figure.hints else np.zeros_like(eligible)
+    mesh, rig, by_name = figure.mesh, figure.rig, figure.hints.weapons if figure.hints else np.zeros_like(eligible)
     hands = named(rig.names, "hand") & figure.body_bones & ~named(rig.names, "twist", "helper")
     hands &= nearest_kept(rig.parents, hands) < 0
-    eligible = eligible & (solid | ~figure.body) & ~figure.holding(hands, GLOVE)
-    if not (hands.any() and eligible.any()):
-        return weights
     leaders, bones = bones_of_parts(mesh.parts, weights), np.full(mesh.part_count, -1)
+    eligible = eligible & (by_name | ~figure.body) & ~figure.holding(hands, GLOVE)
+    eligible &= (rig.is_ancestor[:, hands].sum(1) > 0)[leaders]
+    if not eligible.any():
+        return weights
     eligible &= rigid_parts(mesh.parts, weights)
     # A ring stays on its finger, and so does all that a finger with no skin has.
     fleshy = figure.skin_shares(weights) > 0
-    loose = (solid | (mesh.extents_by_part > RING)) & (solid | fleshy[leaders])
-    weapons = solid | mesh.rods & (mesh.extents_by_part > SHAFT)
+    loose = by_name | (mesh.extents_by_part > RING) & fleshy[leaders]
+    weapons = by_name | mesh.rods & (mesh.extents_by_part > SHAFT)
     for hand in np.flatnonzero(hands).tolist():
         branch = rig.is_ancestor[:, hand]
         sockets = named(rig.names, "socket") & figure.live_bones & ~figure.body_bones & (rig.parents == hand)
         pieces = eligible & ((leaders == hand) | sockets[leaders] | loose & (branch & figure.body_bones)[leaders])
+        idle = sockets & ~mask_of(leaders, len(rig))
+        idle &= rig.subset(mask_of(hand, len(rig))).distances_to(rig.heads) < IN_THE_PALM
         for thing in _standing_out(figure, pieces):
-            thing &= solid | ~solid[thing].any()
-            used, idle = mask_of(leaders[thing], len(rig)), sockets & ~mask_of(leaders, len(rig))
-            idle &= rig.subset(mask_of(hand, len(rig))).distances_to(rig.heads) < IN_THE_PALM
-            own = used & sockets if (used & sockets).any() else idle & weapons[thing].any()
-            if (used & sockets).any():  # the network has told the socket's thing from the hand's
-                thing &= solid | (leaders != hand)
+            thing &= by_name | ~by_name[thing].any()
+            used = mask_of(leaders[thing], len(rig))
+            if (own := used & sockets).any():  # the network has told the socket's thing from the hand's
+                thing &= by_name | (leaders != hand)
+            else:
+                own = idle & weapons[thing].any()
             if own.any():
                 gaps = norm(rig.heads - mesh.centres_by_part[thing].mean(0))
                 # With several, it has moving pieces, such as a magazine.
                 bones[thing & ~sockets[leaders]] = np.where(own, gaps, np.inf).argmin()
-            elif (used[hand] and used.sum() <= 1 + MOST_CLIPPED and not figure.segmented) or solid[thing].all():
+            elif (used[hand] and used.sum() <= 1 + MOST_CLIPPED and not figure.segmented) or by_name[thing].all():
                 bones[thing] = hand
     return weights.riding(bones[mesh.parts])
 
 
 def _standing_out(figure: Figure, pieces: Array) -> list[Array]:
     """A mask for each assembly of the pieces that reaches well clear of the skin."""
-    mesh, rows = figure.mesh, np.flatnonzero(pieces[figure.mesh.parts])
-    if not len(rows):
+    if not pieces.any():
         return []
-    gaps = kernels.closest_points(mesh.points, mesh.faces_of(figure.body & ~pieces), mesh.points[rows], STANDS_OUT)[1]
+    mesh = figure.mesh
+    far = np.isinf(mesh.gaps_to(mesh.faces_of(figure.body & ~pieces), pieces, STANDS_OUT))
     assemblies = find_assemblies(mesh, pieces)
-    return [assemblies == each for each in np.unique(assemblies[mesh.parts[rows[np.isinf(gaps)]]])]
+    return [assemblies == each for each in np.unique(assemblies[pieces & mask_of(mesh.parts[far], len(pieces))])]

@@ -19,7 +19,7 @@ METAL = 4.5  # on the logit of riding; a rubber limb or a spine in one piece is 
 NEEDED, MAIN = 0.15, 0.55  # of a part's weight
 AROUND, WORN = 0.45, 0.35  # of a bone's rays: for the segment that it moves, and for a garment over that
 STOCKY = 0.5  # its second spread over its first
-ALONG = 0.95  # the cosine between a piston and its bone
+ALONG, SHEATHED = 0.95, 0.35  # the cosine between a piston and its bone, and the share of its rays that it stops
 LARGEST_BOLT = 0.07
 LARGEST_SHEET = 0.33  # a larger open part that holds no bone may be a cape or a wing
 OPEN = 2.0  # the square of its points on open edges, over all its points
@@ -100,7 +100,7 @@ def slide_pistons(figure: Figure, weights: Influences, eligible: Array) -> Influ
     leaves = (
         figure.live_bones & ~mask_of(rig.parents, len(rig)) & (named(rig.names, "gear") | ~named(rig.names, *ROLES))
     )
-    inside = leaves[rays.bones] & eligible[rays.parts] & (rays.first > WORN)
+    inside = leaves[rays.bones] & eligible[rays.parts] & (rays.first > SHEATHED)
     if inside.sum() < 2:
         return weights
     inside[inside] = largest_of(rays.parts[inside], rays.first[inside])  # the cylinder's bone ends in the rod

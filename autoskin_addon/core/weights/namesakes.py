@@ -8,7 +8,7 @@ from ..geometry.arrays import Array, mask_of
 from ..geometry.figures import Figure
 from ..geometry.parts import gaps_to_boxes
 from ..skeleton.roles import named, words_of
-from ..skeleton.things import BAGS, EYEWEAR, HATS, HEADWEAR, last_word, thing_nouns
+from ..skeleton.things import BAGS, EYEWEAR, HATS, HEADWEAR, is_any, last_word, thing_nouns
 
 # From the bone to the box round one of the mesh's parts, where the character is 2 across.
 NEAR, NEAR_ON_THE_HEAD = 0.12, 0.4
@@ -31,14 +31,14 @@ def find_namesakes(figure: Figure, owners: Array, names: list[str], words: list[
         if not saying.any():
             continue
         exact = saying & [bool(re.fullmatch(pattern, last)) for last in lasts]
-        reach = NEAR_ON_THE_HEAD if re.fullmatch(f"{HEADWEAR}|visor", noun) else NEAR
-        near = mask_of(owners[gaps_to_boxes(mesh, np.arange(len(owners)), rig, bone) < reach], len(names))
+        reach = NEAR_ON_THE_HEAD if is_any(noun, HEADWEAR, "visor") else NEAR
+        near = mask_of(owners[gaps_to_boxes(*mesh.boxes_by_part, rig, bone) < reach], len(names))
         # Of a word that is not known, a `Wheel_Guard` may say anything.
-        found = (saying if own or re.fullmatch(f"{HEADWEAR}|{BAGS}", noun) else exact) & near
+        found = (saying if own or is_any(noun, HEADWEAR, BAGS) else exact) & near
         table[:, bone] = found if found.any() else exact & sockets[bone]
     return table
 
 
 def _kind_of(noun: str) -> str:
     """A `Hat` bone takes a helmet too."""
-    return next((kind for kind in (HATS, EYEWEAR) if re.fullmatch(kind, noun)), noun)
+    return next((kind for kind in (HATS, EYEWEAR) if is_any(noun, kind)), noun)

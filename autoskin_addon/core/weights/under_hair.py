@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..geometry import kernels
 from ..geometry.arrays import Array, mask_of, reduce_by
 from ..geometry.assemblies import find_assemblies
 from ..geometry.figures import Figure
@@ -70,10 +69,7 @@ def apart_from_hair(figure: Figure, estimate: Influences, eligible: Array) -> tu
 
 def _gaps(mesh: WeldedMesh, parts: Array, faces: Array) -> Array:
     """The least of each part of a mask, and infinite past NEAR."""
-    rows, gaps = np.flatnonzero(parts[mesh.parts]), np.full(len(mesh.points), np.inf)
-    if len(faces):
-        gaps[rows] = kernels.closest_points(mesh.points, faces, mesh.points[rows], NEAR)[1]
-    return reduce_by(np.minimum, mesh.parts, gaps)
+    return reduce_by(np.minimum, mesh.parts, mesh.gaps_to(faces, parts, NEAR))
 
 
 def _braids(mesh: WeldedMesh, lobes: Array, rooted: Array, hanging: Array) -> Array:
@@ -87,6 +83,6 @@ def _braids(mesh: WeldedMesh, lobes: Array, rooted: Array, hanging: Array) -> Ar
 
 def _in_the_box_of(mesh: WeldedMesh, parts: Array) -> Array:
     """A mask of those whose boxes meet the box round the parts of a mask."""
-    lows, highs = (reduce_by(extreme, mesh.parts, mesh.points) for extreme in (np.minimum, np.maximum))
+    lows, highs = mesh.boxes_by_part
     low, high = lows[parts].min(0, initial=np.inf), highs[parts].max(0, initial=-np.inf)
     return ((lows < high + LYING_ON) & (highs > low - LYING_ON)).all(1)
